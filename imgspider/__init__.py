@@ -1,0 +1,3 @@
+"""Link previews and polite image harvesting, on Scrapy."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,133 @@
+"""A page, parsed once, with its declarations indexed."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
+from w3lib.encoding import html_to_unicode
+
+from imgspider.extract.linked_data import LinkedData
+from imgspider.extract.nesting import parseable_length
+from imgspider.extract.text import clean
+from imgspider.urls import resolve
+
+_MOST_ANCESTORS = 40
+
+
+class Document:
+    def __init__(self, html: bytes | str, url: str, content_type: str | None = None) -> None:
+        markup = html if isinstance(html, str) else html_to_unicode(content_type, html)[1]
+        length = parseable_length(markup)
+        self.truncated = length < len(markup)
+        self.tree = LexborHTMLParser(markup[:length], options=LexborDocumentOptions.WO_EVENTS)
+        self.url = self.base = url
+        # Every <meta> in order, as (lower-case name, content): Open Graph's structure depends on order.
+        self.meta_tags: list[tuple[str, str]] = []
+        self._meta: defaultdict[str, list[str]] = defaultdict(list)
+        self._links: defaultdict[str, list[dict[str, str | None]]] = defaultdict(list)
+        self.title: str | None = None
+        self.has_scripts = False
+        self._index()
+
+    def _index(self) -> None:
+        blocks = []
+        has_base = False
+        for node in self.tree.css("meta, link, script, title, base"):
+            tag = node.tag
+            if tag == "meta":
+                self._add_meta(node.attributes)
+            elif tag == "script":
+                if "ld+json" in (node.attrs.get("type") or "").lower():
+                    blocks.append(node.text())
+                else:
+                    self.has_scripts = True
+            elif tag == "link":
+                attributes = node.attributes
+                for relation in (attributes.get("rel") or "").lower().split():
+                    self._links[relation].append(attributes)
+            elif tag == "title":
+                if self.title is None and not any(parent.tag == "svg" for parent in ancestors(node)):
+                    self.title = clean(node.text())
+            elif not has_base and (base := resolve(self.url, node.attrs.get("href"))):
+                self.base, has_base = base, True
+        self.linked_data = LinkedData(blocks)
+        # Dropped so that an element's text is what a reader sees.
+        self.tree.strip_tags(["script", "style", "svg"], recursive=True)
+
+    def _add_meta(self, attributes: dict[str, str | None]) -> None:
+        content = attributes.get("content") or attributes.get("value")
+        if not content or content.isspace():
+            return
+        names = f"{attributes.get('property') or ''} {attributes.get('name') or ''} {attributes.get('http-equiv') or ''}"
+        for name in dict.fromkeys(names.lower().split()):
+            self.meta_tags.append((name, content))
+            self._meta[name].append(content)
+
+    def meta(self, *names: str) -> str | None:
+        """The content of the first of these tags that the page has."""
+        return next((text for name in names for value in self._meta.get(name, ()) if (text := clean(value))), None)
+
+    def all_meta(self, name: str) -> list[str]:
+        return self._meta.get(name, [])[:100]
+
+    def links(self, relation: str) -> list[dict[str, str | None]]:
+        return self._links.get(relation, [])[:100]
+
+    def link(self, relation: str) -> str | None:
+        return next((url for link in self.links(relation) if (url := self.resolve(link.get("href")))), None)
+
+    def resolve(self, reference: str | None) -> str | None:
+        return resolve(self.base, reference)
+
+    @cached_property
+    def _microdata(self) -> dict[str, list[LexborNode]]:
+        found = defaultdict(list)
+        for node in self.tree.css("[itemprop]"):
+            for name in (node.attrs.get("itemprop") or "").lower().split():
+                found[name].append(node)
+        return found
+
+    def item_nodes(self, name: str) -> list[LexborNode]:
+        return self._microdata.get(name, [])[:30]
+
+    def item(self, name: str) -> str | None:
+        """A microdata property of the page's own subject, not of its author or of a comment."""
+        return next((text for node in self.item_nodes(name) if is_top_level(node) and (text := item_value(node))), None)
+
+
+def ancestors(node: LexborNode, most: int = _MOST_ANCESTORS) -> Iterator[LexborNode]:
+    parent = node.parent
+    for _ in range(most):
+        if parent is None or parent.tag in ("body", "html", "-document"):
+            return
+        yield parent
+        parent = parent.parent
+
+
+def label_of(node: LexborNode) -> str:
+    """The names that a template gave an element."""
+    attributes = node.attributes
+    names = attributes.get("class"), attributes.get("id"), attributes.get("data-testid"), attributes.get("role")
+    return " ".join(filter(None, names))[:400]
+
+
+def text_of(node: LexborNode) -> str:
+    return clean(node.text()) or ""
+
+
+def is_top_level(node: LexborNode) -> bool:
+    for parent in ancestors(node):
+        attributes = parent.attrs
+        if "itemscope" in attributes:
+            role = (attributes.get("itemprop") or "").lower()
+            kind = (attributes.get("itemtype") or "").rpartition("/")[2]
+            return (not role or "mainentity" in role or "blogpost" in role) and not kind.endswith(
+                ("Person", "Organization", "Comment", "ListItem", "Breadcrumb", "Element", "ImageObject")
+            )
+    return True
+
+
+def item_value(node: LexborNode) -> str | None:
+    attributes = node.attrs
+    return clean(attributes.get("content") or attributes.get("datetime") or node.text())

@@ -1,0 +1,59 @@
+"""Pick people's names out of a byline."""
+
+import re
+
+from imgspider.extract.text import clean
+
+_LEAD_IN = re.compile(
+    r"^(?:(?:written|posted|reported|story|words|text|reviewed|published|reporting|analysis|opinion)\s+)?"
+    r"(?:by|von|par|por|door|av|af|di|de|from|authors?|autor(?:in)?|auteur|text|автор)(?:\s*:\s*|\s+)"
+    r"|^(?:文|作者|记者|撰文)\s*[:：/]\s*",
+    re.I,
+)
+_ASIDE = re.compile(r"\([^()]*\)|（[^（）]*）|\S+@\S+|(?<!\S)@\w+|https?://\S+")
+_TAIL = re.compile(
+    r"\s+(?:for|für|pour|in|on|at|via|[-–—])\s.*|\s*[|·•].*|\s+(?i:updated|published|posted|last)\b.*"
+)
+_JOINER = re.compile(r"\s*[,;、،/]\s*(?:and\s+)?|\s+(?i:and|und|et|og|och|with|&)\s+|\s+[ye]\s+(?=\S+\s+\S)")
+_ROLE = re.compile(
+    r"\b(?:(?:senior|chief|staff|deputy|associate|assistant|contributing|political|foreign|national|managing|special"
+    r"|executive|news|sports?|business|digital|tech|science|health)\s+)*"
+    r"(?:editors?|writers?|reporters?|correspondents?|columnist|contributors?|journalist|producer|analyst|critic"
+    r"|redakteur(?:in)?|korrespondent(?:in)?|ceo|founder|director|professor|ph\.?d\.?|m\.d\.)(?!\w).*",
+    re.I,
+)
+_NOT_A_PERSON = re.compile(
+    r"admin(?:istrator)?|authors?|staff|unknown|anonymous|none|null|undefined|guest|by|von|par|por|share|follow.*"
+    r"|about.*|read more|view .*|more .*|written by|posted.*|updated.*|published.*|(?:inc|llc|ltd|gmbh)\.?",
+    re.I,
+)
+_SUFFIX = re.compile(r",\s*((?:Jr|Sr)\.?|II|III)(?!\w)")
+_PARTICLES = frozenset("al bin da das de del della den der di do dos du el ibn la le ten ter van von y zu".split())
+
+
+def people_in(byline: str, *, strict: bool = False) -> list[str]:
+    """`strict` is for visible text, where only what is shaped like a full name counts."""
+    text = _ASIDE.sub(" ", (clean(byline) or "")[:600]).strip()
+    introduced = _LEAD_IN.match(text)
+    if introduced and introduced[0].strip() not in ("De", "Di"):  # those begin surnames too
+        text = text[introduced.end() :]
+    names = []
+    for part in _JOINER.split(_SUFFIX.sub(r" \1", _TAIL.sub("", text))):
+        role = _ROLE.search(part)
+        name = " ".join((part[: role.start()] if role else part).split()).strip(" :-–—")
+        if role and " " not in name:
+            continue
+        if _is_name(name, strict and not introduced):
+            names.append(name)
+    return names
+
+
+def _is_name(text: str, strict: bool) -> bool:
+    parts = text.split()
+    if not 0 < len(parts) <= 5 or not 2 <= len(text) <= 60 or _NOT_A_PERSON.fullmatch(text):
+        return False
+    if not re.search(r"[^\W\d_]", text) or re.search(r"(?<![^\W\d])\d|[{}<>:=]", text):
+        return False
+    if not strict:
+        return True
+    return (len(parts) > 1 or not text.isascii()) and all(not part[0].islower() or part in _PARTICLES for part in parts)

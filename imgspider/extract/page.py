@@ -1,0 +1,89 @@
+"""One page's fields and image candidates."""
+
+from dataclasses import dataclass, field
+
+from imgspider.extract.authors import find_authors
+from imgspider.extract.body_images import BodyImages
+from imgspider.extract.declared_images import declared_images, mark_logos
+from imgspider.extract.description import find_description
+from imgspider.extract.document import Document
+from imgspider.extract.embeds import Embed, declared_embed
+from imgspider.extract.layout import Layout
+from imgspider.extract.licences import attach_licences
+from imgspider.extract.published import find_published
+from imgspider.extract.rules import Found, first
+from imgspider.extract.site import CANONICAL, LANGUAGE, find_icon, find_site_name, language_tag
+from imgspider.extract.text import shorten
+from imgspider.extract.title import find_title
+from imgspider.imaging.candidates import Candidate, Clue
+from imgspider.imaging.rank import rank
+from imgspider.urls import parse_link
+
+TEXT_LIMITS = {"title": 300, "description": 1000, "site_name": 100, "author": 500, "alt": 1000, "caption": 1000}
+
+
+@dataclass(slots=True)
+class Page:
+    """What is known about a link. `sources` says, for each field that has a value, where it came from."""
+
+    title: str | None = None
+    description: str | None = None
+    site_name: str | None = None
+    author: str | None = None
+    published_at: str | None = None
+    language: str | None = None
+    canonical_url: str | None = None
+    icon_url: str | None = None
+    embed: Embed | None = None
+    candidates: list[Candidate] = field(default_factory=list)
+    sources: dict[str, str] = field(default_factory=dict)
+
+    def set(self, name: str, found: Found | None) -> None:
+        if found:
+            setattr(self, name, shorten(found.value, TEXT_LIMITS[name]) if name in TEXT_LIMITS else found.value)
+            self.sources[name] = found.source
+
+    def offer(self, name: str, value: str | None, source: str) -> None:
+        """Fill a field that is still unknown."""
+        if value and getattr(self, name) is None:
+            self.set(name, Found(value, source))
+
+
+def extract(html: bytes | str, url: str, content_type: str | None = None) -> Page:
+    """Read a page's preview from its HTML, with no network. Candidates come best first, by markup alone.
+
+    `url` is where the page was served from, and `content_type` its Content-Type header, if known.
+    Raises ValueError if `url` is no http(s) address.
+    """
+    return read_page(Layout(Document(html, parse_link(url).url.partition("#")[0], content_type)))
+
+
+def read_page(layout: Layout) -> Page:
+    page = Page()
+    page.set("site_name", find_site_name(layout))
+    page.set("language", first(layout, LANGUAGE, language_tag))
+    page.set("title", find_title(layout, page.site_name))
+    page.set("description", find_description(layout, page.title))
+    page.set("author", find_authors(layout, page.site_name))
+    page.set("published_at", find_published(layout, page.language))
+    page.set("canonical_url", first(layout, CANONICAL))
+    page.set("icon_url", find_icon(layout))
+    page.embed = declared_embed(layout.document)
+    page.candidates = [each.candidate for each in rank(_candidates(layout, page))]
+    return page
+
+
+def _candidates(layout: Layout, page: Page) -> list[Candidate]:
+    by_url = {candidate.url: candidate for candidate in declared_images(layout.document)}
+    for shown in BodyImages(layout, page.title).find():
+        if (declared := by_url.setdefault(shown.url, shown)) is not shown:
+            declared.alt, declared.caption = shown.alt or declared.alt, shown.caption or declared.caption
+            declared.license = shown.license
+            declared.clues |= shown.clues & {Clue.LOGO}
+    candidates = list(by_url.values())
+    mark_logos(layout.document, candidates, page.title, page.site_name)
+    attach_licences(layout.document, candidates)
+    for candidate in candidates:
+        candidate.alt = shorten(candidate.alt, TEXT_LIMITS["alt"])
+        candidate.caption = shorten(candidate.caption, TEXT_LIMITS["caption"])
+    return candidates

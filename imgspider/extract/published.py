@@ -1,0 +1,73 @@
+"""When the page was first published."""
+
+import re
+
+from imgspider.extract.dates import date_in_url, parse_date
+from imgspider.extract.document import label_of, text_of
+from imgspider.extract.layout import Layout
+from imgspider.extract.regions import OFF_TOPIC, Region
+from imgspider.extract.rules import Found, Rule, first, json_ld, meta, microdata
+
+_DATE_ELEMENTS = (
+    "time, [class*=date i], [class*=time i], [class*=publish i], [class*=posted i], [class*=byline i], "
+    "[class*=meta i], [id*=date i]"
+)
+_PUBLISHED_NAME = re.compile(r"pub(?:lish|licat)?\w*[-_.:]?(?:date|time|at)|date[-_.]?(?:pub|creat)|(?:^|[.:_-])date$")
+_CHANGED = re.compile(r"update|modif|aktualis|edited", re.I)
+_ELSEWHERE = OFF_TOPIC & ~int(Region.SIDEBAR) | int(Region.CAPTION)
+
+
+def _other_meta(page: Layout) -> str | None:
+    names = ((name, value) for name, value in page.document.meta_tags if _PUBLISHED_NAME.search(name))
+    return next((value for name, value in names if not _CHANGED.search(name) and parse_date(value)), None)
+
+
+def _shown(page: Layout) -> str | None:
+    """The dated element nearest to the headline; a date of change only where there is no other."""
+    found = []
+    for node in page.document.tree.css(_DATE_ELEMENTS)[:80]:
+        if node.mem_id in page.spine or node.tag in ("body", "html") or page.regions(node) & _ELSEWHERE:
+            continue
+        shown = text_of(node)
+        texts = node.attrs.get("datetime"), node.attrs.get("title"), shown if len(shown) < 160 else None
+        if text := next((text for text in texts if text and parse_date(text, "en-US")), None):
+            distance = page.distance_from_headline(node)
+            changed = bool(_CHANGED.search(label_of(node)) or _CHANGED.match(shown))
+            found.append((99 if distance is None else distance + 2 * changed, node.tag != "time", text))
+    if not found:
+        return None
+    distance, _, text = min(found, key=lambda each: each[:2])
+    # Many dates equally far from the headline belong to a list of other pages.
+    return text if len({parse_date(each[2]) for each in found if each[0] == distance}) <= 3 else None
+
+
+def _under_headline(page: Layout) -> str | None:
+    node, text = page.headline, ""
+    for _ in range(12):
+        if node is None or len(text) > 150:
+            break
+        if node.next is None:
+            node = node.parent
+        elif (node := node.next).tag != "-comment":
+            text += " " + text_of(node)
+    # Only a short line: a date inside a sentence is what the page is about.
+    return text[:150] if len(text) < 400 else None
+
+
+PUBLISHED: tuple[Rule, ...] = (
+    json_ld("datePublished"),
+    meta("article:published_time"),
+    microdata("datePublished"),
+    ("meta date", _other_meta),
+    json_ld("dateCreated"),
+    json_ld("uploadDate"),
+    meta("dcterms.created"),
+    meta("dc.date.issued"),
+    ("visible date", _shown),
+    ("url", lambda page: date_in_url(page.document.url)),
+    ("visible date", _under_headline),
+)
+
+
+def find_published(page: Layout, language: str | None) -> Found | None:
+    return first(page, PUBLISHED, lambda text: parse_date(text, language))

@@ -1,0 +1,82 @@
+"""The best address of the picture that one element shows."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborNode
+
+from imgspider.extract.srcset import parse_srcset
+from imgspider.imaging.candidates import Source
+from imgspider.imaging.filters import is_named_placeholder
+
+IMAGE_FILE = re.compile(r"\.(?:jpe?g|png|gif|webp|avif|bmp|tiff?|svg)(?:$|\?)", re.I)
+
+# Where lazy-loading scripts keep the real address, the full-size ones first.
+_FULL_SIZE = ("data-orig-file", "data-zoom-image", "data-large_image", "data-full-src", "data-hi-res-src", "data-full")
+_LAZY = ("data-src", "data-lazy-src", "data-original", "data-lazy", "data-lazyload", "data-url", "data-image")
+_SRCSETS = ("data-srcset", "data-lazy-srcset", "srcset")
+_BACKGROUNDS = ("data-bg", "data-background", "data-background-image", "data-bg-src")
+_CSS_URL = re.compile(r"""background(?:-image)?\s*:[^;(]{0,200}(?:[^;]{0,300}?)url\(\s*(["']?)(.{1,4000}?)\1\s*\)""", re.I)
+_UNSUPPORTED_TYPE = re.compile(r"jxl|hei[cf]|jp2|ms-photo", re.I)
+_NOT_AN_ADDRESS = re.compile(r"\s*(?:data:|blob:|about:|#|$)|.*[{}]")
+_USUAL_WIDTH = 600
+
+
+class Shown(NamedTuple):
+    reference: str
+    source: Source
+    # Every address that the element has for the picture.
+    aliases: list[str]
+
+
+def shown_by(node: LexborNode, attributes: dict[str, str | None], width: int | None) -> Shown | None:
+    if node.tag == "video":
+        options = [(0.0, attributes.get("poster") or "", Source.POSTER)]
+    elif node.tag in ("img", "amp-img", "picture"):
+        options = list(_image_options(node, attributes, width or _USUAL_WIDTH))
+    else:
+        css = _CSS_URL.search((attributes.get("style") or "")[:5000])
+        references = [*(attributes.get(name) or "" for name in _BACKGROUNDS), css[2] if css else ""]
+        options = [(0.0, reference, Source.CSS) for reference in references]
+    if not (options := [option for option in options if not _NOT_AN_ADDRESS.match(option[1])]):
+        return None
+    options.sort(key=lambda option: -option[0])
+    real = (option for option in options if not is_named_placeholder("http://host/" + option[1]))
+    _, reference, source = next(real, options[0])
+    return Shown(reference, source, [option[1] for option in options])
+
+
+def _image_options(
+    node: LexborNode, attributes: dict[str, str | None], width: int
+) -> Iterator[tuple[float, str, Source]]:
+    """Each address with its likely width. Of equals, the first is preferred."""
+    lazy = [name for name in attributes if name.startswith("data-")]
+    for name in _FULL_SIZE if lazy else ():
+        if (value := attributes.get(name)) and "/" in value:
+            yield 1e6, value, Source.ORIGINAL
+    yield from _in_srcset(attributes, width, Source.SRCSET)
+    picture = node if node.tag == "picture" else _picture_around(node)
+    for source in picture.css("source")[:20] if picture else ():
+        if not _UNSUPPORTED_TYPE.search(source.attrs.get("type") or ""):
+            yield from _in_srcset(source.attributes, width, Source.PICTURE)
+    for name in sorted(lazy, key=lambda name: _LAZY.index(name) if name in _LAZY else len(_LAZY)):
+        value = attributes[name] or ""
+        if name in _LAZY[:3] or (name in _LAZY and "/" in value):
+            yield 2, value, Source.IMG
+        elif "src" in name and "set" not in name and "/" in value and "fallback" not in name:
+            yield 1.5, value, Source.IMG
+    yield 1, attributes.get("src") or "", Source.IMG
+
+
+def _picture_around(node: LexborNode) -> LexborNode | None:
+    parent = node.parent
+    if parent is not None and parent.tag != "picture":
+        parent = parent.parent
+    return parent if parent is not None and parent.tag == "picture" else None
+
+
+def _in_srcset(attributes: dict[str, str | None], width: int, source: Source) -> Iterator[tuple[float, str, Source]]:
+    srcset = next((value for name in _SRCSETS if (value := attributes.get(name))), "")
+    for rendition in parse_srcset(srcset):
+        yield rendition.width or rendition.density * width, rendition.url, source

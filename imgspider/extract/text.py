@@ -1,0 +1,51 @@
+"""Turn what publishers write into one clean line."""
+
+import html
+import re
+
+_UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u00ad\u200b\ufeff\ufffe\uffff\ud800-\udfff]")
+# Only the tags that editors leave behind: "<script>" or "vector<int>" in a title is what the author wrote.
+_LEFTOVER_TAG = re.compile(r"</?(p|br|div|li|ul|h[1-6])(?:\s[^<>]*)?/?>|</?(?:a|b|i|em|strong|span|img)\b[^<>]*>", re.I)
+_ENTITY = re.compile(r"&(?:#\d{1,7}|#x[\da-f]{1,6}|[a-z]{2,8});", re.I)
+_WORD = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]|[^\W_]+")
+_MOST_READ = 10_000
+
+
+def clean(text: object) -> str | None:
+    """Collapse white space, and undo the second layer of escaping that many templates add."""
+    if not isinstance(text, str):
+        return None
+    line = " ".join(_UNPRINTABLE.sub("", text.strip()[:_MOST_READ]).split())
+    if "&" in line:
+        line = " ".join(_UNPRINTABLE.sub("", _ENTITY.sub(lambda found: html.unescape(found[0]), line)).split())
+    return line or None
+
+
+def without_markup(text: str | None) -> str | None:
+    """For descriptions that were filled from an editor's HTML."""
+    if text and re.search(r"</\w+>|<br\b", text):
+        return clean(_LEFTOVER_TAG.sub(lambda tag: " " if tag[1] else "", text))
+    return text
+
+
+def shorten(text: str | None, limit: int) -> str | None:
+    if text is None or len(text) <= limit:
+        return text
+    cut = text[: limit - 1]
+    return (cut.rpartition(" ")[0] if " " in cut[-30:] else cut) + "…"
+
+
+def words(text: str) -> list[str]:
+    """Lower-case words; in scripts without spaces, characters."""
+    return _WORD.findall(text.casefold())
+
+
+def squash(text: str) -> str:
+    """Letters and digits only, for comparing two spellings."""
+    return "".join(words(text))
+
+
+def whole_number(value: object) -> int | None:
+    """A positive size written as 640, 640.0, "640" or "640px"; not a percentage."""
+    found = re.fullmatch(r"\s*(\d{1,6})(?:\.\d*)?(?:px)?\s*", str(value)) if isinstance(value, str | int | float) else None
+    return (int(found[1]) or None) if found else None

@@ -1,0 +1,1 @@
+"""Size, filter, rank, crop and hash pictures. No Scrapy and no network."""

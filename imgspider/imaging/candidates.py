@@ -1,0 +1,77 @@
+"""A picture that might stand for a page, with what the markup and the pixels say about it."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from imgspider.imaging.appearance import Style
+from imgspider.imaging.size import Size
+
+
+class Source(StrEnum):
+    """Where a picture was found. The first eight are declarations, best first."""
+
+    LINK = "link"
+    EMBEDDED = "embedded"
+    OPEN_GRAPH = "og:image"
+    TWITTER = "twitter:image"
+    OEMBED = "oembed"
+    JSON_LD = "json-ld"
+    IMAGE_SRC = "image_src"
+    MICRODATA = "microdata"
+    IMG = "img"
+    SRCSET = "srcset"
+    PICTURE = "picture"
+    ORIGINAL = "original"
+    POSTER = "poster"
+    CSS = "css"
+    SITEMAP = "sitemap"
+
+
+DECLARED = tuple(Source)[:8]
+
+
+class Clue(StrEnum):
+    """A fact from the markup. Ranking gives each its weight."""
+
+    MAIN_CONTENT = "in the main content"
+    BESIDE_HEADLINE = "beside the headline"
+    FIGURE = "in a figure"
+    CAPTION = "has a caption"
+    HERO = "marked as the lead picture"
+    PRIORITY = "loaded first"
+    RESPONSIVE = "offered in several sizes"
+    ECHOES_TITLE = "named like the title"
+    FURNITURE = "in the navigation, sidebar or footer"
+    TEASER = "among other stories"
+    LINKS_AWAY = "links to another page"
+    ADVERT = "advert"
+    AVATAR = "avatar"
+    ICON = "icon"
+    LOGO = "logo"
+    HIDDEN = "hidden"
+    BEFORE_HEADLINE = "well above the headline"
+    AFTER_TEXT = "below the main text"
+
+
+@dataclass(slots=True)
+class Candidate:
+    url: str
+    source: Source
+    alt: str | None = None
+    caption: str | None = None
+    license: str | None = None
+    # The picture that is shown, where `url` is the original that it links to.
+    fallback_url: str | None = None
+    clues: set[Clue] = field(default_factory=set)
+    # How many plausible pictures come before this one, counting from the headline.
+    place: int = 0
+    stated_width: int | None = None
+    stated_height: int | None = None
+    # Filled in as the file is looked at.
+    size: Size | None = None
+    style: Style | None = None
+    problem: str | None = None
+
+    @property
+    def declared(self) -> bool:
+        return self.source in DECLARED

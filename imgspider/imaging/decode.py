@@ -1,0 +1,152 @@
+"""Bytes to upright sRGB pixels, at no more than the size that is needed."""
+
+import contextlib
+import io
+import math
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+
+import imagesize
+from PIL import ExifTags, Image, ImageCms
+
+from imgspider.imaging.size import Size, image_format, probe_size
+from imgspider.imaging.vector import draw_svg
+from imgspider.reasons import LinkError, Reason
+
+MAX_PIXELS = 52_000_000
+
+_TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+_HUGE_AREA = 12_000_000
+_one_huge_at_a_time = threading.Lock()
+
+
+@dataclass(frozen=True, slots=True)
+class Decoded:
+    pixels: Image.Image  # RGB and upright; often smaller than `size`
+    size: Size
+    format: str
+    transparent: bool
+
+
+def check_pixels(size: Size, max_pixels: int) -> None:
+    if size.area > max_pixels:
+        raise LinkError(Reason.TOO_LARGE, f"{size} is more than IMGSPIDER_MAX_PIXELS={max_pixels}.")
+
+
+def decode(data: bytes, scale_for: Callable[[Size], float], max_pixels: int = MAX_PIXELS) -> Decoded:
+    """Decode the first frame. `scale_for` says what fraction of the upright size is enough."""
+    kind = image_format(data)
+    if kind is None:
+        raise LinkError(Reason.NOT_IMAGE, "The file is not a JPEG, PNG, GIF, WebP, AVIF, BMP, TIFF, ICO or SVG.")
+    drawn_size = None
+    if kind == "svg":
+        data, drawn_size = draw_svg(data)
+    elif stated := probe_size(data):
+        check_pixels(stated, max_pixels)
+    try:
+        with Image.open(io.BytesIO(data), formats=["PNG" if drawn_size else kind.upper()]) as image:
+            check_pixels(Size(*image.size), max_pixels)
+            with _one_huge_at_a_time if image.width * image.height > _HUGE_AREA else contextlib.nullcontext():
+                pixels, size = _upright(image, data, scale_for)
+            profile = image.info.get("icc_profile")
+        pixels, transparent = _on_background(_to_srgb(pixels, profile))
+    except LinkError:
+        raise
+    except (Image.DecompressionBombError, MemoryError):
+        raise LinkError(Reason.TOO_LARGE, "The picture has too many pixels to decode.") from None
+    except Exception as error:  # Pillow's plug-ins raise many unrelated types on damaged files
+        raise LinkError(Reason.CORRUPT, f"The {kind} file is cut off or damaged.") from error
+    return Decoded(pixels, drawn_size or size, kind, transparent)
+
+
+def _upright(image: Image.Image, data: bytes, scale_for: Callable[[Size], float]) -> tuple[Image.Image, Size]:
+    if image.format not in ("JPEG", "MPO"):
+        image.load()  # the TIFF plug-in turns the picture here; PNG may keep its EXIF after the pixels
+    orientation = _orientation(image, data)
+    size = Size(image.height, image.width) if orientation > 4 else Size(*image.size)
+    scale = min(1.0, scale_for(size))
+    target = max(1, round(image.width * scale)), max(1, round(image.height * scale))
+    drafted = image.draft(None, target)
+    box = drafted[1] if drafted else (0, 0, image.width, image.height)
+    factor = max(1, int(image.width / target[0] / 2))
+    pixels = _reduced(image, factor)
+    if pixels.size != target:
+        pixels = pixels.resize(target, Image.Resampling.HAMMING, (0, 0, box[2] / factor, box[3] / factor))
+    return (pixels.transpose(_TURNS[orientation]) if orientation in _TURNS else pixels), size
+
+
+def _orientation(image: Image.Image, data: bytes) -> int:
+    try:
+        orientation = image.getexif().get(ExifTags.Base.Orientation)
+        if image.format == "AVIF" and orientation == 1:
+            # Pillow reads only AVIF's own rotation boxes, but converters often leave just the EXIF tag.
+            orientation = imagesize.get_info(io.BytesIO(data)).rotation
+    except Exception:  # broken EXIF costs only the rotation
+        return 1
+    return int(orientation) if orientation in _TURNS else 1
+
+
+def _reduced(image: Image.Image, factor: int) -> Image.Image:
+    """Shrink by a whole factor, in strips, so that a change of mode never copies a huge picture whole."""
+    if factor == 1:
+        return _plain_mode(image)
+    rows = factor * 64
+    reduced = None
+    for top in range(0, image.height, rows):
+        strip = _plain_mode(image.crop((0, top, image.width, min(top + rows, image.height)))).reduce(factor)
+        reduced = reduced or Image.new(strip.mode, (strip.width, math.ceil(image.height / factor)))
+        reduced.paste(strip, (0, top // factor))
+    assert reduced is not None
+    return reduced
+
+
+def _plain_mode(image: Image.Image) -> Image.Image:
+    if image.mode.startswith("I"):  # 16-bit grey: convert() alone would clip it to white
+        return image.convert("I").point(lambda value: value / 256).convert("L")
+    if image.mode == "F":
+        return image.point(lambda value: value * 255).convert("L")
+    if image.has_transparency_data:
+        return image.convert("RGBA")
+    return image.convert(image.mode if image.mode in ("L", "CMYK") else "RGB")
+
+
+def _to_srgb(pixels: Image.Image, profile: object) -> Image.Image:
+    if isinstance(profile, bytes) and (transform := _transform(profile, pixels.mode)):
+        return transform.apply(pixels)
+    return pixels if pixels.mode in ("RGB", "RGBA") else pixels.convert("RGB")
+
+
+@lru_cache(maxsize=8)
+def _transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
+    """None where the profile is sRGB already, or is unusable: a browser ignores it too."""
+    try:
+        source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
+        if (source.profile.profile_description or "").startswith("sRGB IEC"):
+            return None
+        output = "RGBA" if mode == "RGBA" else "RGB"
+        return ImageCms.buildTransform(source, ImageCms.createProfile("sRGB"), mode, output)
+    except (OSError, ValueError, ImageCms.PyCMSError):
+        return None
+
+
+def _on_background(pixels: Image.Image) -> tuple[Image.Image, bool]:
+    if pixels.mode != "RGBA":
+        return pixels, False
+    transparent = any(pixels.getchannel("A").histogram()[:128])
+    # White artwork would vanish on white, so it gets grey.
+    for shade in (255, 160):
+        flat = Image.new("RGB", pixels.size, (shade,) * 3)
+        flat.paste(pixels, mask=pixels)
+        if not transparent or any(flat.convert("L").histogram()[:240]):
+            break
+    return flat, transparent

@@ -1,0 +1,97 @@
+"""Tell whether two files show one picture, whatever their size and compression.
+
+A 64-bit perceptual hash finds suspects. It cannot tell two charts apart, so a small sketch then
+confirms: copies agree everywhere, while look-alikes differ sharply somewhere.
+"""
+
+import math
+import zlib
+from dataclasses import dataclass
+from operator import mul
+from statistics import median
+
+from PIL import Image, ImageChops
+
+from imgspider.imaging.size import Size
+
+SKETCH_SIDE = 64
+# The index finds every hash within this many bits, and most of those a little further off.
+INDEXED_DISTANCE = 5
+MAX_DISTANCE = 12
+
+_HASH_SIDE = 16
+_COSINES = [
+    [math.cos(math.pi * (2 * x + 1) * wave / (2 * _HASH_SIDE)) for x in range(_HASH_SIDE)] for wave in range(8)
+]
+_BANDS, _BAND_BITS = 3, 21
+
+
+@dataclass(frozen=True, slots=True)
+class Fingerprint:
+    phash: int
+    sketch: bytes  # deflated: 64×64 grey, then 16×16 RGB
+    size: Size
+    lossless: bool
+
+    def distance(self, phash: int) -> int:
+        return (self.phash ^ phash).bit_count()
+
+
+def fingerprint(pixels: Image.Image, size: Size, format_name: str) -> Fingerprint:
+    small = pixels.resize((SKETCH_SIDE, SKETCH_SIDE), Image.Resampling.BILINEAR)
+    grey = small.convert("L")
+    sketch = zlib.compress(grey.tobytes() + small.reduce(4).tobytes(), 1)
+    return Fingerprint(_perceptual_hash(grey), sketch, size, format_name in ("png", "bmp", "tiff", "svg"))
+
+
+def _perceptual_hash(grey: Image.Image) -> int:
+    """Which of the 8×8 lowest cosine waves are stronger than their median."""
+    values = grey.reduce(SKETCH_SIDE // _HASH_SIDE).tobytes()
+    rows = [values[start : start + _HASH_SIDE] for start in range(0, len(values), _HASH_SIDE)]
+    across = [[sum(map(mul, row, wave)) for row in rows] for wave in _COSINES]
+    waves = [sum(map(mul, column, wave)) for wave in _COSINES for column in across]
+    # The margin keeps the many near-zero waves of a symmetric picture from flipping with noise.
+    threshold = median(waves) + 16
+    return sum(1 << bit for bit, wave in enumerate(reversed(waves)) if wave > threshold)
+
+
+def band_keys(phash: int) -> list[int]:
+    """The keys under which a hash is indexed: one for each third of its bits."""
+    return [band << _BAND_BITS | (phash >> band * _BAND_BITS) & ((1 << _BAND_BITS) - 1) for band in range(_BANDS)]
+
+
+def nearby_keys(phash: int) -> list[int]:
+    """Two hashes within five bits differ by at most one bit in some third."""
+    return [key ^ flip for key in band_keys(phash) for flip in (0, *(1 << bit for bit in range(_BAND_BITS)))]
+
+
+def same_picture(first: Fingerprint, second: Fingerprint) -> bool:
+    shortest = min(*first.size, *second.size)
+    shapes = first.size.width * second.size.height / (first.size.height * second.size.width)
+    if first.distance(second.phash) > MAX_DISTANCE or abs(math.log(shapes)) > 0.01 + 1.5 / shortest:
+        return False
+    (grey, colour), (other_grey, other_colour) = _unpack(first.sketch), _unpack(second.sketch)
+    contrast = max(_spread(grey), _spread(other_grey))
+    if first.size == second.size and first.lossless and second.lossless:
+        # Neither was resampled nor blurred, so any visible difference is a real one.
+        allowed = 2.0
+    elif first.size == second.size:
+        allowed = 6 + contrast * 0.03
+    else:
+        # Resampling moves edges by a fraction of a pixel, which shows more in a small copy.
+        allowed = 6 + contrast * min(0.2, 0.03 + 10 / shortest)
+    return _peak(grey, other_grey) <= allowed and _peak(colour, other_colour) <= allowed + 4
+
+
+def _unpack(sketch: bytes) -> tuple[Image.Image, Image.Image]:
+    raw, side = zlib.decompress(sketch), SKETCH_SIDE
+    return Image.frombytes("L", (side, side), raw), Image.frombytes("RGB", (side // 4, side // 4), raw[side * side :])
+
+
+def _spread(grey: Image.Image) -> int:
+    values = grey.tobytes()
+    return max(values) - min(values)
+
+
+def _peak(first: Image.Image, second: Image.Image) -> int:
+    return max(ImageChops.difference(first, second).tobytes())

@@ -1,0 +1,128 @@
+"""Order a page's candidates as a person would. A signal is one function; add it to SIGNALS.
+
+A candidate that has not been measured is scored as if its size were good. So a score can only fall
+as more is learnt, and the leader is the winner as soon as it has been seen whole.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+from imgspider.imaging.appearance import Style
+from imgspider.imaging.candidates import DECLARED, Candidate, Clue, Source
+from imgspider.imaging.filters import Filters, is_sprite
+
+Points = Iterator[tuple[str, float]]
+
+_BASE = 50.0
+_FULL_MARKS_AREA = 500 * 300
+_CLUE_WEIGHTS = {
+    Clue.MAIN_CONTENT: 10,
+    Clue.BESIDE_HEADLINE: 10,
+    Clue.FIGURE: 5,
+    Clue.CAPTION: 4,
+    Clue.HERO: 8,
+    Clue.PRIORITY: 8,
+    Clue.RESPONSIVE: 3,
+    Clue.ECHOES_TITLE: 8,
+    Clue.FURNITURE: -22,
+    Clue.TEASER: -16,
+    Clue.LINKS_AWAY: -20,
+    Clue.ADVERT: -40,
+    Clue.AVATAR: -35,
+    Clue.ICON: -35,
+    Clue.HIDDEN: -8,
+    Clue.BEFORE_HEADLINE: -12,
+    Clue.AFTER_TEXT: -12,
+}
+_NEVER_ALONE = frozenset({Clue.ADVERT, Clue.AVATAR})
+
+
+def declaration(candidate: Candidate) -> Points:
+    if candidate.declared:
+        yield f"declared as {candidate.source}", 100 - 2 * DECLARED.index(candidate.source)
+
+
+def markup(candidate: Candidate) -> Points:
+    if not candidate.declared:
+        yield from ((clue.value, weight) for clue, weight in _CLUE_WEIGHTS.items() if clue in candidate.clues)
+
+
+def position(candidate: Candidate) -> Points:
+    if not candidate.declared and candidate.source is not Source.SITEMAP:
+        yield f"picture {candidate.place + 1} from the headline", 14 / (1 + candidate.place)
+
+
+def logo(candidate: Candidate) -> Points:
+    """Low enough to lose to any picture of the page's own, and still the last resort."""
+    if candidate.source in (Source.LINK, Source.EMBEDDED):
+        return
+    if Clue.LOGO in candidate.clues:
+        yield "logo, by its name or markup", -108 if candidate.declared else -45
+    elif candidate.style is Style.MARK:
+        yield "logo, by its flat pixels", -95 if candidate.declared else -12
+
+
+def size(candidate: Candidate) -> Points:
+    if candidate.size and candidate.size.area < _FULL_MARKS_AREA:
+        halvings = math.log2(_FULL_MARKS_AREA / candidate.size.area)
+        yield f"only {candidate.size}", -(2 if candidate.declared else 8) * halvings
+        if candidate.declared and max(candidate.size) < 200:
+            yield "icon-sized", -80
+
+
+def shown_size(candidate: Candidate) -> Points:
+    """A large file that the page shows small is an avatar or a teaser."""
+    if not candidate.declared and candidate.stated_width and candidate.stated_width < 300:
+        yield f"shown {candidate.stated_width} wide", -8 * math.log2(300 / max(candidate.stated_width, 30))
+
+
+def shape(candidate: Candidate) -> Points:
+    if candidate.size and candidate.size.aspect > 3:
+        yield "elongated", -85 if candidate.declared else -25
+
+
+SIGNALS: tuple[Callable[[Candidate], Points], ...] = (declaration, markup, position, logo, size, shown_size, shape)
+
+
+@dataclass(frozen=True, slots=True)
+class Ranked:
+    candidate: Candidate
+    score: float  # 0 for a picture that cannot be the thumbnail
+    why: str
+
+
+def disqualification(candidate: Candidate, filters: Filters) -> str | None:
+    if candidate.problem or candidate.source in (Source.LINK, Source.EMBEDDED):
+        return candidate.problem
+    if candidate.style is Style.BLANK:
+        return "placeholder: the picture is blank"
+    if not candidate.declared and (clues := candidate.clues & _NEVER_ALONE) and Clue.HERO not in candidate.clues:
+        return f"{min(clues)}, by its name or markup"
+    if candidate.size and (objection := filters.objection(candidate.size)):
+        # A declared banner or a tall infographic can be cropped; a banner in the body is decoration.
+        croppable = candidate.declared or candidate.size.height > candidate.size.width >= 300
+        if not (croppable and objection.reason == "bad_aspect"):
+            return f"{objection.reason}: {objection.detail.rstrip('.')}"
+    return None
+
+
+def judge(candidate: Candidate, filters: Filters) -> Ranked:
+    if fault := disqualification(candidate, filters):
+        return Ranked(candidate, 0, fault)
+    points = [point for signal in SIGNALS for point in signal(candidate)]
+    why = [f"{name} {weight:+.0f}" for name, weight in points]
+    score = _BASE + sum(weight for _, weight in points)
+    if score < 10:
+        score = 10 / (2 - score / 10)  # stays above zero, in the same order
+    if is_sprite(candidate.url):
+        score /= 10
+        why.append("sprite, counts a tenth")
+    if not candidate.size:
+        why.append("size not checked")
+    return Ranked(candidate, score, "; ".join(why))
+
+
+def rank(candidates: Iterable[Candidate], filters: Filters | None = None) -> list[Ranked]:
+    """Best first; equal scores keep the page's order."""
+    return sorted((judge(candidate, filters or Filters()) for candidate in candidates), key=lambda each: -each.score)

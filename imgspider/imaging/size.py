@@ -1,0 +1,58 @@
+"""A picture's format and size, from its first bytes."""
+
+import io
+import re
+from typing import NamedTuple
+
+import filetype
+import imagesize
+
+# Format names as records give them, by the extension that `filetype` reports.
+_FORMATS = {"jpg": "jpeg", "apng": "png", "tif": "tiff"} | {
+    name: name for name in ("png", "gif", "webp", "avif", "bmp", "ico")
+}
+_SVG_START = re.compile(
+    rb"(?:\xef\xbb\xbf)?(?:\s|<\?[^>]*+>|<!--(?>.*?-->)|<!DOCTYPE\s+svg[^>\[]*+(?:\[[^\]]*+\])?\s*>)*+<(?:svg:)?svg[\s>]",
+    re.I | re.S,
+)
+SNIFF_BYTES = 4096
+
+
+class Size(NamedTuple):
+    width: int
+    height: int
+
+    @property
+    def area(self) -> int:
+        return self.width * self.height
+
+    @property
+    def aspect(self) -> float:
+        """Long side over short side."""
+        return max(self) / min(self)
+
+    def __str__(self) -> str:
+        return f"{self.width}×{self.height}"
+
+
+def image_format(head: bytes) -> str | None:
+    """The name of a format that can be decoded, or None."""
+    head = head[:SNIFF_BYTES]
+    if match := filetype.image_match(head):
+        return _FORMATS.get(match.extension)
+    return "svg" if _SVG_START.match(head) else None
+
+
+def probe_size(head: bytes) -> Size | None:
+    """The size that the file's header states, or None when more bytes are needed.
+
+    The rotation of a PNG, WebP or AVIF is known only from the whole file, so its two sides can still swap.
+    """
+    kind = image_format(head)
+    if kind in (None, "svg", "ico"):
+        return None
+    # imagesize fails on an AVIF with a rotation box if it is asked about rotation.
+    width, height = imagesize.get(io.BytesIO(head), exif_rotation=kind != "avif")
+    if kind == "webp" and head[12:16] == b"VP8 " and width > 0:
+        width, height = width & 0x3FFF, height & 0x3FFF  # the top two bits are a scaling hint
+    return Size(width, height) if width > 0 and height > 0 else None

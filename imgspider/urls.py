@@ -1,0 +1,130 @@
+"""Web addresses, read as a browser reads them (the WHATWG URL standard)."""
+
+import base64
+import re
+from dataclasses import dataclass
+from urllib.parse import unquote, unquote_to_bytes
+
+from ada_url import URL, join_url
+
+MAX_URL_LENGTH = 8192
+
+_INVISIBLE = re.compile("[\x00-\x1f\x7f\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff\ud800-\udfff]")
+_WRAPPERS = {"<": ">", '"': '"', "'": "'", "(": ")", "[": "]", "“": "”", "‘": "’", "«": "»", "`": "`"}
+_MARKDOWN_LINK = re.compile(r"\[[^\]]*\]\((\S+)\)")
+_SCHEME = re.compile(r"([a-z][a-z0-9+.-]*):(?!\d+(?:[/?#]|$))", re.I)
+_BARE_HOST = re.compile(
+    r"(?://)?(?:(?P<local>localhost|\d+(?:\.\d+){3}|\[[\da-f:.]+\])|[^\s/?#@:]+[.。][^\W\d][\w-]+\.?)"
+    r"(?::(?P<port>\d+))?(?:[/?#]|$)",
+    re.I,
+)
+_USERINFO = re.compile(r"^((?:https?:[/\\]*|[a-z][a-z0-9+.-]*://)?)[^/?#]*@", re.I)
+_BROKEN_USERINFO = re.compile(r"(?<=//)[^/@:]*:.*@")
+_NOISE_PARAMETER = re.compile(
+    r"(?:utm_\w+|fbclid|gclid|msclkid|mc_[ce]id|(?:php|j|asp)?sess(?:ion)?[_-]?(?:id)?|sid(?==\w{8})|oscsid|zenid"
+    r"|cfid|cftoken)=",
+    re.I,
+)
+_PATH_SESSION = re.compile(r";(?:jsessionid|phpsessid|sid)=[^/?]*", re.I)
+
+
+class InvalidUrlError(ValueError):
+    """Text that is no http(s) address. `shown` is that text, fit to be recorded."""
+
+    def __init__(self, shown: str, problem: str) -> None:
+        super().__init__(problem)
+        self.shown = _BROKEN_USERINFO.sub("", shown[:MAX_URL_LENGTH], count=1)
+
+
+@dataclass(frozen=True, slots=True)
+class PastedLink:
+    """A link as a person gave it. Neither `shown` nor `url` holds its password."""
+
+    shown: str
+    url: str
+    authorization: str | None = None
+
+
+def parse_link(text: str) -> PastedLink:
+    """Read a link that was typed or pasted, with the wrapping that mail and chat leave around it."""
+    text = _unwrap(_INVISIBLE.sub("", text[: MAX_URL_LENGTH * 2]).strip())
+    shown = _USERINFO.sub(r"\1", text, count=1)
+    try:
+        parsed = URL(_with_scheme(text, shown))
+    except InvalidUrlError:
+        raise
+    except ValueError:
+        raise InvalidUrlError(shown, "This is not a well-formed web address; check its host and port.") from None
+    authorization = None
+    if parsed.username or parsed.password:
+        login = unquote_to_bytes(f"{parsed.username}:{parsed.password}")
+        authorization = "Basic " + base64.b64encode(login).decode()
+        parsed.username = parsed.password = ""
+    if len(parsed.href) > MAX_URL_LENGTH:
+        raise InvalidUrlError(shown, f"The address is longer than {MAX_URL_LENGTH} characters.")
+    return PastedLink(shown, parsed.href, authorization)
+
+
+def _unwrap(text: str) -> str:
+    if link := _MARKDOWN_LINK.fullmatch(text):
+        text = link[1]
+    while len(text) > 1 and _WRAPPERS.get(text[0]) == text[-1]:
+        text = text[1:-1].strip()
+    return text
+
+
+def _with_scheme(text: str, shown: str) -> str:
+    if scheme := _SCHEME.match(text):
+        if scheme[1].lower() in ("http", "https"):
+            return text
+        raise InvalidUrlError(shown, "Only http and https links are fetched.")
+    if not (host := _BARE_HOST.match(text)):
+        raise InvalidUrlError(shown, "This is not a web address; give one such as https://example.com/page.")
+    # As in a browser's address bar: numbered hosts and unusual ports rarely have a certificate.
+    secure = host["port"] == "443" or not (host["local"] or host["port"])
+    return ("https://" if secure else "http://") + text.removeprefix("//")
+
+
+def resolve(base: str, reference: str | None) -> str | None:
+    """The http(s) address that a reference leads to, without its fragment or any password."""
+    if not reference or len(reference) > MAX_URL_LENGTH or reference.isspace():
+        return None
+    try:
+        url: str = join_url(base, reference)
+    except ValueError:
+        return None
+    if not url.startswith(("http://", "https://")) or len(url) > MAX_URL_LENGTH:
+        return None
+    url = url.partition("#")[0]
+    return _USERINFO.sub(r"\1", url, count=1) if "@" in url else url
+
+
+def host_of(url: str) -> str:
+    """The host of a resolved address, with its port unless that is the usual one."""
+    return url.split("/", 3)[2]
+
+
+def hostname_of(url: str) -> str:
+    host = host_of(url)
+    return host[1 : host.index("]")] if host.startswith("[") else host.partition(":")[0]
+
+
+def origin_of(url: str) -> str:
+    return "/".join(url.split("/", 3)[:3])
+
+
+def path_of(url: str) -> str:
+    return url[len(origin_of(url)) :].partition("#")[0].partition("?")[0]
+
+
+def file_name_of(url: str) -> str:
+    return unquote(path_of(url).rpartition("/")[2])
+
+
+def without_noise(url: str) -> str:
+    """Drop the session ids and campaign tags that give one page endless addresses."""
+    path, _, query = url.partition("?")
+    if ";" in path:
+        path = _PATH_SESSION.sub("", path)
+    kept = [pair for pair in query.split("&") if pair and not _NOISE_PARAMETER.match(pair)]
+    return f"{path}?{'&'.join(kept)}" if kept else path

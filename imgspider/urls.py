@@ -104,6 +104,14 @@ def host_of(url: str) -> str:
     return url.split("/", 3)[2]
 
 
+def site_of(text: str) -> str:
+    """The host of whatever stands in a record's `url`, for grouping."""
+    try:
+        return host_of(parse_link(text).url)
+    except InvalidUrlError:
+        return "(invalid)"
+
+
 def hostname_of(url: str) -> str:
     host = host_of(url)
     return host[1 : host.index("]")] if host.startswith("[") else host.partition(":")[0]

@@ -18,7 +18,9 @@ _BYLINES = (
     "[rel~=author], [class*=byline i], [class*=author i], [class*=autor i], [class*=auteur i], [class*=writer i], "
     "[data-testid*=author i], [data-testid*=byline i], [id*=byline i], [id*=author i]"
 )
-_PROFILE_LINK = re.compile(r"/(?:authors?|autor(?:en|es|e)?|auteurs?|by|profiles?|people|staff|writers?|contributors?)/.")
+_PROFILE_LINK = re.compile(
+    r"/(?:authors?|autor(?:en|es|e)?|auteurs?|by|profiles?|people|staff|writers?|contributors?)/."
+)
 _NOT_A_BYLINE = re.compile(r"bio|desc|image|photo|avatar|follow|twitter|social|job|role|title|date|time", re.I)
 _NOT_THE_AUTHOR = OFF_TOPIC & ~int(Region.SIDEBAR) | int(Region.CAPTION | Region.FIGURE)
 
@@ -72,7 +74,9 @@ def _names_in(byline: LexborNode) -> list[str]:
 
 
 def _profile_links(page: Layout) -> Iterable[str]:
-    for link in page.document.tree.css("a[href*='/author'], a[href*='/autor'], a[href*='/auteur'], a[href*='/by/']")[:9]:
+    for link in page.document.tree.css("a[href*='/author'], a[href*='/autor'], a[href*='/auteur'], a[href*='/by/']")[
+        :9
+    ]:
         distance = page.distance_from_headline(link)
         if distance is not None and distance <= 3 and not page.regions(link) & _NOT_THE_AUTHOR:
             yield from people_in(text_of(link), strict=True)

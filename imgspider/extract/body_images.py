@@ -29,8 +29,14 @@ _REGION_CLUES = (
 )
 _URL_CLUES = (
     (re.compile(r"avatar|/authors?/|headshot|profile[-_]?(?:image|pic|photo)"), Clue.AVATAR),
-    (re.compile(r"(?<![a-z])(?:icons?|emoji|smil(?:ey|ies)|badges?|buttons?|btn|spinner|loader|arrow)(?![a-z])"), Clue.ICON),
-    (re.compile(r"//ads?\.|/(?:ads?|adverts?|adserver|pagead)/|doubleclick|[/_-](?:300x250|728x90|160x600)\."), Clue.ADVERT),
+    (
+        re.compile(r"(?<![a-z])(?:icons?|emoji|smil(?:ey|ies)|badges?|buttons?|btn|spinner|loader|arrow)(?![a-z])"),
+        Clue.ICON,
+    ),
+    (
+        re.compile(r"//ads?\.|/(?:ads?|adverts?|adserver|pagead)/|doubleclick|[/_-](?:300x250|728x90|160x600)\."),
+        Clue.ADVERT,
+    ),
 )
 _HERO_LABEL = re.compile(
     r"(?:main|top|header|article|post|story|product|feature|title)[-_]{0,2}(?:image|img|photo|media|picture|figure|visual)"

@@ -105,7 +105,9 @@ def mark_logos(document: Document, candidates: list[Candidate], title: str | Non
 
 def _emblem_references(document: Document) -> Iterator[str | None]:
     data = document.linked_data
-    publishers = [value for node in data.subjects for value in data.values(node, "publisher") if isinstance(value, dict)]
+    publishers = [
+        value for node in data.subjects for value in data.values(node, "publisher") if isinstance(value, dict)
+    ]
     for node in (*publishers, *data.of_type("Organization")):
         yield from data.texts(node, "logo", "url", "contentUrl")
     for relation in ("icon", "apple-touch-icon"):

@@ -59,7 +59,9 @@ class Document:
         content = attributes.get("content") or attributes.get("value")
         if not content or content.isspace():
             return
-        names = f"{attributes.get('property') or ''} {attributes.get('name') or ''} {attributes.get('http-equiv') or ''}"
+        names = (
+            f"{attributes.get('property') or ''} {attributes.get('name') or ''} {attributes.get('http-equiv') or ''}"
+        )
         for name in dict.fromkeys(names.lower().split()):
             self.meta_tags.append((name, content))
             self._meta[name].append(content)

@@ -40,7 +40,9 @@ def embed_in_html(html: str, base: str, width: object, height: object, source: s
     """The first iframe of a provider's HTML. An embed that needs a script in the host page is dropped."""
     if frame := Document(html, base).tree.css_first("iframe[src]"):
         width = whole_number(width) or frame.attrs.get("width")
-        return make_embed(base, frame.attrs.get("src"), width, whole_number(height) or frame.attrs.get("height"), source)
+        return make_embed(
+            base, frame.attrs.get("src"), width, whole_number(height) or frame.attrs.get("height"), source
+        )
     return None
 
 

@@ -11,9 +11,7 @@ _LEAD_IN = re.compile(
     re.I,
 )
 _ASIDE = re.compile(r"\([^()]*\)|（[^（）]*）|\S+@\S+|(?<!\S)@\w+|https?://\S+")
-_TAIL = re.compile(
-    r"\s+(?:for|für|pour|in|on|at|via|[-–—])\s.*|\s*[|·•].*|\s+(?i:updated|published|posted|last)\b.*"
-)
+_TAIL = re.compile(r"\s+(?:for|für|pour|in|on|at|via|[-–—])\s.*|\s*[|·•].*|\s+(?i:updated|published|posted|last)\b.*")
 _JOINER = re.compile(r"\s*[,;、،/]\s*(?:and\s+)?|\s+(?i:and|und|et|og|och|with|&)\s+|\s+[ye]\s+(?=\S+\s+\S)")
 _ROLE = re.compile(
     r"\b(?:(?:senior|chief|staff|deputy|associate|assistant|contributing|political|foreign|national|managing|special"
@@ -28,7 +26,7 @@ _NOT_A_PERSON = re.compile(
     re.I,
 )
 _SUFFIX = re.compile(r",\s*((?:Jr|Sr)\.?|II|III)(?!\w)")
-_PARTICLES = frozenset("al bin da das de del della den der di do dos du el ibn la le ten ter van von y zu".split())
+_PARTICLES = frozenset(["al", "bin", "da", "das", "de", "del", "della", "den", "der", "di", "do", "dos", "du", "el", "ibn", "la", "le", "ten", "ter", "van", "von", "y", "zu"])
 
 
 def people_in(byline: str, *, strict: bool = False) -> list[str]:

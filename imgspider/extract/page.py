@@ -43,6 +43,10 @@ class Page:
             setattr(self, name, shorten(found.value, TEXT_LIMITS[name]) if name in TEXT_LIMITS else found.value)
             self.sources[name] = found.source
 
+    def set_embed(self, embed: Embed | None) -> None:
+        if embed:
+            self.embed, self.sources["embed"] = embed, embed.source
+
     def offer(self, name: str, value: str | None, source: str) -> None:
         """Fill a field that is still unknown."""
         if value and getattr(self, name) is None:
@@ -68,7 +72,7 @@ def read_page(layout: Layout) -> Page:
     page.set("published_at", find_published(layout, page.language))
     page.set("canonical_url", first(layout, CANONICAL))
     page.set("icon_url", find_icon(layout))
-    page.embed = declared_embed(layout.document)
+    page.set_embed(declared_embed(layout.document))
     page.candidates = [each.candidate for each in rank(_candidates(layout, page))]
     return page
 

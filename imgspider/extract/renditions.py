@@ -17,7 +17,9 @@ _FULL_SIZE = ("data-orig-file", "data-zoom-image", "data-large_image", "data-ful
 _LAZY = ("data-src", "data-lazy-src", "data-original", "data-lazy", "data-lazyload", "data-url", "data-image")
 _SRCSETS = ("data-srcset", "data-lazy-srcset", "srcset")
 _BACKGROUNDS = ("data-bg", "data-background", "data-background-image", "data-bg-src")
-_CSS_URL = re.compile(r"""background(?:-image)?\s*:[^;(]{0,200}(?:[^;]{0,300}?)url\(\s*(["']?)(.{1,4000}?)\1\s*\)""", re.I)
+_CSS_URL = re.compile(
+    r"""background(?:-image)?\s*:[^;(]{0,200}(?:[^;]{0,300}?)url\(\s*(["']?)(.{1,4000}?)\1\s*\)""", re.I
+)
 _UNSUPPORTED_TYPE = re.compile(r"jxl|hei[cf]|jp2|ms-photo", re.I)
 _NOT_AN_ADDRESS = re.compile(r"\s*(?:data:|blob:|about:|#|$)|.*[{}]")
 _USUAL_WIDTH = 600

@@ -7,7 +7,9 @@ from imgspider.extract.rules import Found, Rule, first, json_ld, meta
 from imgspider.extract.text import squash, whole_number
 from imgspider.urls import hostname_of, origin_of
 
-SEPARATOR = re.compile(r"\s+(?:[-–—|·•»«›‹/~]|::|//|--|>>?)\s+|\s*[|｜]\s*|(?<=[^\x00-\u2e7f])[_－-]|_(?=[^\x00-\u2e7f])")
+SEPARATOR = re.compile(
+    r"\s+(?:[-–—|·•»«›‹/~]|::|//|--|>>?)\s+|\s*[|｜]\s*|(?<=[^\x00-\u2e7f])[_－-]|_(?=[^\x00-\u2e7f])"
+)
 _LANGUAGE_TAG = re.compile(r"([a-z]{2,3})(?:[-_]([a-z]{4}))?(?:[-_]([a-z]{2}|\d{3}))?(?:$|[-_,;. ])", re.I)
 _NOT_A_NAME = frozenset({"www", "com", "org", "net", "co", "blog", "news", "en", "m"})
 

@@ -47,5 +47,7 @@ def squash(text: str) -> str:
 
 def whole_number(value: object) -> int | None:
     """A positive size written as 640, 640.0, "640" or "640px"; not a percentage."""
-    found = re.fullmatch(r"\s*(\d{1,6})(?:\.\d*)?(?:px)?\s*", str(value)) if isinstance(value, str | int | float) else None
+    found = (
+        re.fullmatch(r"\s*(\d{1,6})(?:\.\d*)?(?:px)?\s*", str(value)) if isinstance(value, str | int | float) else None
+    )
     return (int(found[1]) or None) if found else None

@@ -48,10 +48,10 @@ def decode(data: bytes, scale_for: Callable[[Size], float], max_pixels: int = MA
     kind = image_format(data)
     if kind is None:
         raise LinkError(Reason.NOT_IMAGE, "The file is not a JPEG, PNG, GIF, WebP, AVIF, BMP, TIFF, ICO or SVG.")
-    drawn_size = None
-    if kind == "svg":
-        data, drawn_size = draw_svg(data)
-    elif stated := probe_size(data):
+    stated, drawn_size = probe_size(data), None
+    if stated and kind == "svg":
+        data, drawn_size = draw_svg(data, stated), stated
+    elif stated:
         check_pixels(stated, max_pixels)
     try:
         with Image.open(io.BytesIO(data), formats=["PNG" if drawn_size else kind.upper()]) as image:

@@ -20,9 +20,7 @@ INDEXED_DISTANCE = 5
 MAX_DISTANCE = 12
 
 _HASH_SIDE = 16
-_COSINES = [
-    [math.cos(math.pi * (2 * x + 1) * wave / (2 * _HASH_SIDE)) for x in range(_HASH_SIDE)] for wave in range(8)
-]
+_COSINES = [[math.cos(math.pi * (2 * x + 1) * wave / (2 * _HASH_SIDE)) for x in range(_HASH_SIDE)] for wave in range(8)]
 _BANDS, _BAND_BITS = 3, 21
 
 

@@ -15,6 +15,9 @@ _SVG_START = re.compile(
     rb"(?:\xef\xbb\xbf)?(?:\s|<\?[^>]*+>|<!--(?>.*?-->)|<!DOCTYPE\s+svg[^>\[]*+(?:\[[^\]]*+\])?\s*>)*+<(?:svg:)?svg[\s>]",
     re.I | re.S,
 )
+_SVG_ATTRIBUTE = re.compile(rb"""\s(width|height|viewBox)\s*=\s*["']([^"']{0,80})""")
+_SVG_LENGTH = re.compile(rb"\s*(\d{0,9}\.?\d{1,20})([a-z]*)\s*")
+_PIXELS_PER_UNIT = {b"pt": 4 / 3, b"pc": 16, b"in": 96, b"cm": 96 / 2.54, b"mm": 96 / 25.4, b"em": 16}
 SNIFF_BYTES = 4096
 
 
@@ -49,10 +52,29 @@ def probe_size(head: bytes) -> Size | None:
     The rotation of a PNG, WebP or AVIF is known only from the whole file, so its two sides can still swap.
     """
     kind = image_format(head)
-    if kind in (None, "svg", "ico"):
+    if kind == "svg":
+        return _svg_size(head)
+    if kind in (None, "ico"):
         return None
     # imagesize fails on an AVIF with a rotation box if it is asked about rotation.
     width, height = imagesize.get(io.BytesIO(head), exif_rotation=kind != "avif")
     if kind == "webp" and head[12:16] == b"VP8 " and width > 0:
         width, height = width & 0x3FFF, height & 0x3FFF  # the top two bits are a scaling hint
     return Size(width, height) if width > 0 and height > 0 else None
+
+
+def _svg_size(head: bytes) -> Size | None:
+    start = _SVG_START.match(head)
+    if not start or (end := head.find(b">", start.end() - 1)) < 0:
+        return None
+    stated = dict(_SVG_ATTRIBUTE.findall(head, start.end() - 1, end))
+    box = [_svg_length(number) for number in stated.get(b"viewBox", b"").replace(b",", b" ").split()[2:]]
+    box_width, box_height = box if len(box) == 2 and all(box) else (300, 150)  # a browser's default
+    width, height = (_svg_length(stated.get(side, b"")) for side in (b"width", b"height"))
+    width = width or (height * box_width / box_height if height else box_width)
+    return Size(max(1, round(width)), max(1, round(height or width * box_height / box_width)))
+
+
+def _svg_length(text: bytes) -> float:
+    found = _SVG_LENGTH.fullmatch(text)
+    return float(found[1]) * _PIXELS_PER_UNIT.get(found[2], 1) if found else 0

@@ -22,24 +22,24 @@ class PdfFront:
     picture: bytes | None  # None when the first page could not be drawn in time
 
 
-def draw_svg(data: bytes) -> tuple[bytes, Size]:
-    """A PNG of the drawing, and the size that the drawing states for itself."""
-    facts, picture = _draw("svg", data)
+def draw_svg(data: bytes, size: Size) -> bytes:
+    """A PNG of a drawing that states that size for itself."""
+    facts, picture = _draw(data, "svg", *map(str, size))
     if not facts:
         raise LinkError(Reason.CORRUPT, "The svg file is cut off or damaged.")
     if not picture:
         raise LinkError(Reason.TOO_LARGE, f"The SVG could not be drawn in {DRAW_SECONDS} seconds and 1 GB.")
-    return picture, Size(facts["width"], facts["height"])
+    return picture
 
 
 def read_pdf(data: bytes) -> PdfFront:
-    facts, picture = _draw("pdf", data)
+    facts, picture = _draw(data, "pdf")
     return PdfFront(facts.get("Title"), facts.get("Author"), facts.get("Subject"), facts.get("CreationDate"), picture)
 
 
-def _draw(kind: str, data: bytes) -> tuple[dict[str, Any], bytes | None]:
+def _draw(data: bytes, *arguments: str) -> tuple[dict[str, Any], bytes | None]:
     """The child writes a line of facts, then the picture: the facts survive a slow drawing."""
-    command = [sys.executable, "-S", "-m", "imgspider.imaging.vector_child", kind]
+    command = [sys.executable, "-S", "-m", "imgspider.imaging.vector_child", *arguments]
     # The search path is passed on because under scrapyd the package is in an egg that only this process knows.
     environment = os.environ | {"PYTHONPATH": os.pathsep.join([*sys.path, _package_root()]), "PYTHONSAFEPATH": "1"}
     try:

@@ -8,18 +8,12 @@ from xml.etree import ElementTree
 
 _LONG_SIDE = 800
 _MEMORY_BYTES = 1 << 30
-_PIXELS_PER_UNIT = {"": 1, "px": 1, "pt": 4 / 3, "pc": 16, "in": 96, "cm": 96 / 2.54, "mm": 96 / 25.4, "em": 16}
 _INSIDE_REFERENCE = re.compile(r"\s*(?:#|data:image/(?:png|jpe?g|gif|webp);base64,(?:iVBOR|/9j/|R0lG|UklG))")
 
 
 def _say(facts: dict[str, object]) -> None:
     sys.stdout.buffer.write(json.dumps(facts).encode() + b"\n")
     sys.stdout.buffer.flush()
-
-
-def _length(text: str | None) -> float | None:
-    found = re.fullmatch(r"\s*(\d*\.?\d+)([a-z]*)\s*", text or "")
-    return float(found[1]) * _PIXELS_PER_UNIT.get(found[2], 1) if found else None
 
 
 def _svg(data: bytes) -> None:
@@ -31,12 +25,8 @@ def _svg(data: bytes) -> None:
         for name, value in list(element.items()):
             if name.endswith("href") and not _INSIDE_REFERENCE.match(value):
                 del element.attrib[name]  # resvg would read it from the local disk
-    box = [float(number) for number in root.get("viewBox", "").replace(",", " ").split()]
-    box_width, box_height = box[2:] if len(box) == 4 else (300, 150)
-    width, height = _length(root.get("width")), _length(root.get("height"))
-    width = width or (height * box_width / box_height if height else box_width)
-    height = height or width * box_height / box_width
-    _say({"width": max(1, min(round(width), 1 << 30)), "height": max(1, min(round(height), 1 << 30))})
+    width, height = map(int, sys.argv[2:])
+    _say({"parsed": True})
     scale = _LONG_SIDE / max(width, height)
     root.set("viewBox", root.get("viewBox") or f"0 0 {width} {height}")
     root.set("width", str(max(1, round(width * scale))))

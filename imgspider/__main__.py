@@ -1,0 +1,5 @@
+import sys
+
+from imgspider.cli import main
+
+sys.exit(main())

@@ -1,0 +1,44 @@
+"""`scrapy crawl`, with one line for a bad argument and an exit status that tells when output was lost."""
+
+import argparse
+import asyncio
+import sys
+from collections.abc import Mapping
+
+from scrapy.commands import crawl
+from scrapy.crawler import Crawler, CrawlerProcessBase
+from scrapy.exceptions import UsageError
+from twisted.internet.defer import Deferred
+
+from imgspider.frontier.job import Job
+from imgspider.reasons import SetupError
+
+
+class Command(crawl.Command):
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        if len(args) != 1:
+            raise UsageError("name one spider: scrapy crawl preview -a url=...", print_help=False)
+        process = self.crawler_process
+        assert process
+        try:
+            if args[0] not in process.spider_loader.list():
+                raise SetupError(f"There is no spider {args[0]!r}; it is called preview.")
+            self.exitcode = run_crawl(process, process.create_crawler(args[0]), opts.spargs)
+        except SetupError as error:
+            print(f"imgspider: {error}", file=sys.stderr)
+            self.exitcode = 2
+
+
+def run_crawl(process: CrawlerProcessBase, crawler: Crawler, arguments: Mapping[str, object]) -> int:
+    """Run to the end and return the exit status. Raises SetupError, which Scrapy would log with a traceback."""
+    errors: list[BaseException] = []
+    crawl = process.crawl(crawler, **arguments)
+    if isinstance(crawl, Deferred):
+        crawl.addErrback(lambda failure: errors.append(failure.value))
+    process.start()
+    if isinstance(crawl, asyncio.Task) and crawl.done() and not crawl.cancelled() and (error := crawl.exception()):
+        errors.append(error)
+    if errors:
+        raise errors[0]
+    lost_feed = any(name.startswith("feedexport/failed_count") for name in crawler.stats.get_stats())
+    return int(bool(Job.of(crawler).failure or lost_feed))

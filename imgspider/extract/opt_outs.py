@@ -1,0 +1,77 @@
+"""How a publisher says "do not collect my pictures": robots directives and TDM reservation."""
+
+import json
+import re
+from collections.abc import Iterable
+from enum import StrEnum
+from fnmatch import fnmatchcase
+from urllib.parse import unquote
+
+from imgspider.reasons import LinkError, Reason
+
+
+class OptOut(StrEnum):
+    NOAI = "noai"
+    NOIMAGEAI = "noimageai"
+    NOIMAGEINDEX = "noimageindex"
+    NOINDEX = "noindex"
+    TDM = "tdm"
+
+
+# Directives that take a value, and so look like "botname:".
+_WITH_VALUE = frozenset({"max-image-preview", "max-snippet", "max-video-preview", "unavailable_after"})
+_SCOPE = re.compile(r"\s*([a-z][\w-]*)\s*:(.*)")
+
+
+def robot_token(user_agent: str) -> str:
+    return re.split(r"[/\s]", user_agent.strip().lower())[0]
+
+
+def directives(values: Iterable[str], robot: str) -> set[str]:
+    """The directives that apply to this robot, from X-Robots-Tag headers or robots meta tags."""
+    found = set()
+    for value in values:
+        applies = True
+        for part in value.lower().split(","):
+            if (scope := _SCOPE.match(part)) and scope[1] not in _WITH_VALUE:
+                applies, part = scope[1] in (robot, "robots"), scope[2]
+            if applies:
+                found.update(re.split(r"[\s;]+", part))
+    return found | {"noindex", "nofollow"} if "none" in found else found
+
+
+def reservation(*values: str | None) -> bool | None:
+    """The last of these that says anything: file, header, meta. Absence resets nothing."""
+    stated = [value.strip() for value in values if value and value.strip() in ("0", "1")]
+    return stated[-1] == "1" if stated else None
+
+
+def objection(said: Iterable[str], honoured: frozenset[OptOut], who: str) -> LinkError | None:
+    if not (names := sorted(honoured.intersection(said))):
+        return None
+    what = "reserves text and data mining" if names == [OptOut.TDM] else "says " + ", ".join(names)
+    return LinkError(Reason.OPTED_OUT, f"{who} {what}; IMGSPIDER_OPT_OUTS lists what is honoured.")
+
+
+class TdmRules:
+    """/.well-known/tdmrep.json. The first rule that matches a path wins."""
+
+    def __init__(self, body: bytes) -> None:
+        try:
+            rules = json.loads(body)
+        except (ValueError, RecursionError):
+            rules = None
+        self._rules = [
+            (_as_glob(rule["location"]), str(rule.get("tdm-reservation")) in ("1", "True"))
+            for rule in (rules[:1000] if isinstance(rules, list) else ())
+            if isinstance(rule, dict) and isinstance(rule.get("location"), str)
+        ]
+
+    def reserves(self, path: str) -> bool:
+        return next((reserved for glob, reserved in self._rules if fnmatchcase(unquote(path), glob)), False)
+
+
+def _as_glob(location: str) -> str:
+    """Locations are written as in robots.txt: a prefix, with * and a closing $."""
+    glob = re.sub(r"[?\[]", r"[\g<0>]", unquote(location[:500]))
+    return glob[:-1] if glob.endswith("$") else glob + "*"

@@ -1,0 +1,70 @@
+"""What a body is, from its first bytes. The Content-Type counts only where the bytes say nothing."""
+
+import re
+from enum import StrEnum
+from typing import NamedTuple
+
+import filetype
+
+from imgspider.imaging.size import SNIFF_BYTES, image_format
+
+
+class Kind(StrEnum):
+    PAGE = "page"
+    IMAGE = "image"
+    VIDEO = "video"
+    AUDIO = "audio"
+    PDF = "pdf"
+    FILE = "file"
+
+
+class Sniffed(NamedTuple):
+    kind: Kind
+    mime: str | None
+    format: str | None
+
+
+_HTML = re.compile(
+    rb"<(?:!doctype\s+html|html|head|body|title|meta|script|link|h[1-6]|div|p|img|a|table|br)[\s/>]", re.I
+)
+_MARKUP_FIRST = re.compile(rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?\s*<")
+_OTHER_XML = re.compile(rb"<\?xml[^>]*>\s*(?:<[?!][^>]*>\s*)*<(?!html|!)", re.I)
+_BINARY = re.compile(rb"[\x00-\x08\x0e-\x1a]")
+_MEDIA_TYPE = re.compile(r"\s*([\w.+-]{1,60}/[\w.+-]{1,100})", re.A)
+_PAGE_TYPES = ("text/html", "application/xhtml+xml")
+_PLAYLISTS = {
+    "application/vnd.apple.mpegurl": Kind.VIDEO,
+    "application/x-mpegurl": Kind.VIDEO,
+    "application/ogg": Kind.AUDIO,
+}
+
+
+def media_type(content_type: str | None) -> str | None:
+    found = _MEDIA_TYPE.match(content_type or "")
+    return found[1].lower() if found else None
+
+
+def sniff(head: bytes, content_type: str | None) -> Sniffed:
+    head, stated = head[:SNIFF_BYTES], media_type(content_type)
+    wide = head.startswith((b"\xff\xfe", b"\xfe\xff"))
+    text = head.replace(b"\0", b"") if wide else head
+    is_text = len(_BINARY.findall(text, 0, 512)) <= 3
+    # Two letters make a signature for BMP and for executables, so text is never taken for either.
+    if (name := image_format(head)) and (name == "svg" or not is_text):
+        if name != "svg" or stated not in _PAGE_TYPES or not _HTML.search(head.rpartition(b"</svg>")[2]):
+            return Sniffed(Kind.IMAGE, {"svg": "image/svg+xml", "ico": "image/x-icon"}.get(name, f"image/{name}"), name)
+    if _MARKUP_FIRST.match(text) and _HTML.search(text) and not _OTHER_XML.search(text, 0, 1024):
+        return Sniffed(Kind.PAGE, stated if stated in _PAGE_TYPES else "text/html", None)
+    if b"%PDF-" in head[:1024] and (head.lstrip().startswith(b"%PDF-") or not is_text):
+        return Sniffed(Kind.PDF, "application/pdf", "pdf")
+    if (not is_text or head.startswith(b"ID3")) and (match := filetype.guess(head)):
+        video_in_ogg = match.extension == "ogg" and b"theora" in head
+        return Sniffed(Kind.VIDEO if video_in_ogg else _media_kind(match.mime), match.mime, match.extension)
+    if stated in _PAGE_TYPES:
+        return Sniffed(Kind.PAGE, stated, None) if is_text else Sniffed(Kind.FILE, "application/octet-stream", None)
+    # A stream is joined in the middle of a frame, so only its label can tell.
+    return Sniffed(_media_kind(stated or ""), stated, None)
+
+
+def _media_kind(mime: str) -> Kind:
+    return {"audio": Kind.AUDIO, "video": Kind.VIDEO}.get(mime.partition("/")[0]) or _PLAYLISTS.get(mime, Kind.FILE)

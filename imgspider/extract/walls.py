@@ -1,0 +1,127 @@
+"""Pages that stand in front of the page that was asked for, and pages that are only a script.
+
+A wall has little text of its own. That is what keeps an article about walls from being one.
+"""
+
+import re
+
+from imgspider.extract.layout import Layout
+from imgspider.extract.text import clean
+from imgspider.reasons import LinkError, Reason
+from imgspider.urls import hostname_of, path_of
+
+_MOST_WALL_TEXT = 1500
+_BOT_TITLE = re.compile(
+    r"(?:just a moment|un (?:instant|momento)|einen moment bitte|nur einen moment|one moment,? please"
+    r"|attention required|checking your browser.*|pardon our interruption|are you a (?:robot|human)|robot check"
+    r"|(?:please )?(?:verify|verifying|confirm) (?:that )?you(?: are|'re) (?:a )?(?:human|not a (?:ro)?bot)"
+    r"|(?:human|bot) verification|security check(?:point)?|vercel security checkpoint|ddos-guard|captcha"
+    r"|access to this page has been denied|making sure you're not a bot|robot or human|you have been blocked"
+    r"|request rejected|client challenge)\W*",
+    re.I,
+)
+_BOT_TEXT = re.compile(
+    r"enable javascript and cookies to continue|(?:verify|verifying|confirm) (?:that )?you are (?:a )?human"
+    r"|checking (?:your browser|if the site connection)|unusual traffic from your|incapsula incident id"
+    r"|enable js and disable any ad ?blocker|press (?:&|and) hold|(?:not|are) a robot|complete the (?:security check|captcha)"
+    r"|you don't have permission to access.{0,300}reference #",
+    re.I,
+)
+_BOT_MARKUP = (
+    "#challenge-form, #challenge-running, #challenge-error-text, #cf-wrapper #cf-error-details, #px-captcha, "
+    ".cf-browser-verification, iframe[src*='captcha-delivery'], iframe[src*='_Incapsula_Resource'], "
+    "form[action*='validateCaptcha']"
+)
+_CAPTCHA = ".g-recaptcha, .h-captcha, .cf-turnstile, iframe[src*=captcha]"
+_CONSENT_TITLE = re.compile(
+    r"(?:before you continue|bevor sie (?:zu|fortfahren)|avant d[e'’] ?(?:continuer|accéder)|antes de (?:ir a|continuar)"
+    r"|prima di continuare|voordat je verdergaat)(?: to \w+| \w+| à \w+| su \w+| naar \w+| \w+ weitergehen)?(?: \w+)?\W*"
+    r"|(?:cookie (?:consent|wall|settings|preferences|notice)|consent(?: required)?|we (?:value|care about) your privacy"
+    r"|your privacy choices|privacy (?:gate|settings|choices)|we use cookies|zustimmung|datenschutzeinstellungen)\W*",
+    re.I,
+)
+_CONSENT_ADDRESS = re.compile(
+    r"^(?:consent|myprivacy)\.|/(?:cookie-?)?(?:consent|cookiewall|zustimmung)(?:[/.]|$)|collectconsent"
+)
+_ACCEPT = re.compile(r"\b(?:accept|agree|allow all|akzeptieren|zustimmen|accepter|aceptar|accetta|akkoord)", re.I)
+_LOGIN_ADDRESS = re.compile(
+    r"/(?:wp-|service)?(?:log[-_]?[io]n|sign[-_]?in|sso|authwall|authorize|auth|session/new)(?:[/.]|$)"
+)
+_LOGIN_TITLE = re.compile(r"\b(?:log[ -]?in|sign[ -]?in|anmelden|connexion|iniciar sesión)\b", re.I)
+_TITLE_PARTS = re.compile(r"\s[-–—|·]\s")
+
+BOT_WALL = "The site answered with a check for bots. imgspider does not get around these; ask the site for access."
+
+
+def find_wall(page: Layout, requested_url: str, status: int) -> LinkError | None:
+    document = page.document
+    parts = _TITLE_PARTS.split(document.title or "")
+    here = (hostname_of(document.url) + path_of(document.url)).lower()
+    moved = here.rstrip("/") != (hostname_of(requested_url) + path_of(requested_url)).lower().rstrip("/")
+    if moved and _CONSENT_ADDRESS.search(here) and not _CONSENT_ADDRESS.search(requested_url.lower()):
+        return _consent(status)
+    if moved and not _LOGIN_ADDRESS.search(path_of(requested_url).lower()):
+        signs = _LOGIN_ADDRESS.search(here), _LOGIN_TITLE.search(document.title or ""), _asks_password(page)
+        if sum(map(bool, signs)) >= 2 or (signs[0] and "?" in document.url):
+            return _login(status)
+    prose = sum(len(node.text()) for node in page.paragraphs[:20])
+    if prose > _MOST_WALL_TEXT or (status < 400 and document.meta("og:type") == "article"):
+        return None
+    text = visible_text(page)
+    described = status < 400 and document.meta("og:description", "og:image")
+    if not described and _is_challenge(page, parts, text, status):
+        return LinkError(Reason.BOT_WALL, BOT_WALL, status)
+    if not described and any(map(_CONSENT_TITLE.fullmatch, parts)) and _offers_to_accept(page):
+        return _consent(status)
+    if status in (401, 403) and _asks_password(page):
+        return _login(status)
+    return None
+
+
+def _is_challenge(page: Layout, title_parts: list[str], text: str, status: int) -> bool:
+    tree, titled = page.document.tree, any(map(_BOT_TITLE.fullmatch, title_parts))
+    worded = len(text) < _MOST_WALL_TEXT and _BOT_TEXT.search(text)
+    if status >= 400:
+        return status not in (404, 410) and bool(titled or worded or tree.css_first(f"{_BOT_MARKUP}, {_CAPTCHA}"))
+    return bool(
+        tree.css_first(_BOT_MARKUP)
+        or (titled and (worded or len(text) < 300))
+        or (worded and len(text) < 200 and not tree.css_first("textarea"))
+    )
+
+
+def _asks_password(page: Layout) -> bool:
+    return page.document.tree.css_first("input[type=password i]") is not None
+
+
+def _offers_to_accept(page: Layout) -> bool:
+    controls = page.document.tree.css("button, input[type=submit], a")[:60]
+    return any(_ACCEPT.search(node.attrs.get("value") or "") or _ACCEPT.search(node.text()[:200]) for node in controls)
+
+
+def _consent(status: int) -> LinkError:
+    return LinkError(
+        Reason.CONSENT_WALL, "The site shows a consent page first, and imgspider consents for nobody.", status
+    )
+
+
+def _login(status: int) -> LinkError:
+    return LinkError(Reason.LOGIN_WALL, "The link leads to a login page; use a public link.", status)
+
+
+def visible_text(page: Layout) -> str:
+    body = page.document.tree.body
+    return (clean(body.text(separator=" ")) if body else None) or ""
+
+
+def is_empty_shell(page: Layout) -> bool:
+    """Whether the page has nothing to preview until its scripts have run."""
+    document = page.document
+    if not document.has_scripts or (document.meta("og:title") and document.meta("og:description", "og:image")):
+        return False
+    if document.tree.css_first("body :is(img, h1):not(noscript *)") and not document.tree.css_first(
+        "#root, #app, app-root"
+    ):
+        return False
+    fallback = sum(len(clean(node.text()) or "") for node in document.tree.css("noscript")[:10])
+    return len(visible_text(page)) - fallback < 80

@@ -1,0 +1,88 @@
+"""IMGSPIDER_STATE: what earlier runs saw. Several jobs may share the file, so writes are short and batched."""
+
+import time
+import zlib
+from collections.abc import Iterable
+from pathlib import Path
+
+import orjson
+
+from imgspider.frontier import looks, pictures
+from imgspider.frontier.database import Format, open_database
+from imgspider.frontier.looks import Look, LookTable
+from imgspider.frontier.pictures import Kept, PictureIndex
+from imgspider.reasons import LinkError, Reason, is_temporary
+
+STATE_FORMAT = Format(
+    "isST",
+    1,
+    looks.SCHEMA
+    + pictures.SCHEMA
+    + """
+    CREATE TABLE pages (key INTEGER UNIQUE, headers BLOB, body BLOB);
+    CREATE TABLE dead_pages (key INTEGER PRIMARY KEY, seen REAL, http_status INTEGER, detail TEXT)
+    """,
+)
+# Even a 404 is sometimes mended.
+FAILURE_DAYS = 7
+# These follow from the run's own settings, which may have changed.
+_DEPENDS_ON_SETTINGS = (Reason.BLOCKED_ADDRESS, Reason.OPTED_OUT, Reason.TOO_LARGE)
+
+StoredHeaders = dict[str, list[str]]
+
+
+class History:
+    def __init__(self, path: Path, image_days: float) -> None:
+        self._database = open_database(path, STATE_FORMAT, "IMGSPIDER_STATE")
+        self._image_days = image_days
+        self._looks = LookTable(self._database)
+        self.pictures = PictureIndex(self._database)
+        self._pages: list[tuple[int, bytes, bytes]] = []
+        self._dead_pages: list[tuple[int, float, int | None, str]] = []
+
+    def look(self, key: int) -> Look | None:
+        if not (known := self._looks.get(key)):
+            return None
+        look, days = known
+        if days >= (min(FAILURE_DAYS, self._image_days) if look.reason else self._image_days):
+            return None
+        look.from_earlier_run = True
+        return look
+
+    def page(self, key: int) -> tuple[StoredHeaders, bytes] | None:
+        row = self._database.execute("SELECT headers, body FROM pages WHERE key = ?", (key,)).fetchone()
+        return (orjson.loads(row[0]), zlib.decompress(row[1])) if row else None
+
+    def keep_page(self, key: int, headers: StoredHeaders, body: bytes) -> None:
+        self._pages.append((key, orjson.dumps(headers), zlib.compress(body, 1)))
+
+    def page_failure(self, key: int) -> LinkError | None:
+        row = self._database.execute(
+            "SELECT detail, http_status FROM dead_pages WHERE key = ? AND seen > ?",
+            (key, time.time() - FAILURE_DAYS * 86_400),
+        ).fetchone()
+        if not row:
+            return None
+        return LinkError(
+            Reason.HTTP_ERROR,
+            f"{row[0]} That was in an earlier run; it is asked again after {FAILURE_DAYS} days.",
+            row[1],
+        )
+
+    def keep_page_failure(self, key: int, error: LinkError) -> None:
+        if error.reason is Reason.HTTP_ERROR and error.http_status in (404, 410):
+            self._dead_pages.append((key, time.time(), error.http_status, error.detail))
+
+    def save(self, images: Iterable[tuple[int, Look, Kept | None]]) -> None:
+        with self._database:
+            for key, look, kept in images:
+                if not is_temporary(look.reason, look.http_status) and look.reason not in _DEPENDS_ON_SETTINGS:
+                    self._looks.put(key, look)
+                if kept:
+                    self.pictures.add(kept)
+            self._database.executemany("INSERT OR REPLACE INTO pages VALUES (?, ?, ?)", self._pages)
+            self._database.executemany("INSERT OR REPLACE INTO dead_pages VALUES (?, ?, ?, ?)", self._dead_pages)
+        self._pages, self._dead_pages = [], []
+
+    def close(self) -> None:
+        self._database.close()

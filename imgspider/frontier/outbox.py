@@ -1,0 +1,102 @@
+"""Write to files exactly once, though the process may die at any moment.
+
+A line is first committed to the job's database, together with the progress that it stands for, and
+only then appended to its file. After a crash, the lines that did not get there are appended again.
+"""
+
+import os
+import sqlite3
+from collections import defaultdict
+from pathlib import Path
+
+import orjson
+
+SCHEMA = "CREATE TABLE outbox (name TEXT, position INTEGER, lines BLOB);"
+
+
+class LineFile:
+    """A file that only ever gains whole lines."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        path.parent.mkdir(parents=True, exist_ok=True)
+        self._file = path.open("ab", buffering=0)
+        self._mend_last_line()
+
+    def _mend_last_line(self) -> None:
+        with self.path.open("rb") as file:
+            start = file.seek(max(0, self.size - (16 << 20)))
+            tail = file.read(self.size - start)
+        if torn := tail.rpartition(b"\n")[2]:
+            if torn.startswith(b'{"schema_version"'[: len(torn)]) and not _is_json(torn):
+                self._file.truncate(start + len(tail) - len(torn))
+            else:  # whole, or not ours: an editor dropped the line break
+                self._file.write(b"\n")
+
+    @property
+    def size(self) -> int:
+        return os.fstat(self._file.fileno()).st_size
+
+    def append(self, lines: bytes) -> None:
+        before, rest = self.size, memoryview(lines)
+        try:
+            while rest:
+                rest = rest[self._file.write(rest) :]
+        except OSError as error:
+            if self.size > before:
+                self._file.truncate(before)
+            raise OSError(error.errno, error.strerror, str(self.path)) from None
+
+    def append_missing(self, lines: bytes, position: int) -> None:
+        """Append those of the lines that are not in the file from that position on."""
+        missing = dict.fromkeys(lines.splitlines(keepends=True))
+        with self.path.open("rb") as file:
+            file.seek(position)
+            for line in file:
+                missing.pop(line, None)
+        self.append(b"".join(missing))
+
+    def close(self) -> None:
+        self._file.close()
+
+
+def _is_json(line: bytes) -> bool:
+    try:
+        orjson.loads(line)
+    except ValueError:
+        return False
+    return True
+
+
+class Outbox:
+    def __init__(self, database: sqlite3.Connection, durable: bool) -> None:
+        self._database = database
+        self._durable = durable
+        self._files: dict[str, LineFile] = {}
+        self._pending: defaultdict[str, list[bytes]] = defaultdict(list)
+
+    def attach(self, name: str, file: LineFile) -> None:
+        self._files[name] = file
+        for position, lines in self._database.execute("SELECT position, lines FROM outbox WHERE name = ?", (name,)):
+            file.append_missing(lines, position)
+        self._database.execute("DELETE FROM outbox WHERE name = ?", (name,))
+
+    def post(self, name: str, line: bytes) -> None:
+        self._pending[name].append(line)
+
+    def commit(self) -> None:
+        """Commit the database's open transaction, and deliver what was posted during it."""
+        batches = {name: b"".join(lines) for name, lines in self._pending.items()}
+        self._pending.clear()
+        if self._durable and batches:
+            rows = [(name, self._files[name].size, lines) for name, lines in batches.items()]
+            self._database.executemany("INSERT INTO outbox VALUES (?, ?, ?)", rows)
+        self._database.commit()
+        for name, lines in batches.items():
+            self._files[name].append(lines)
+        if self._durable and batches:
+            self._database.execute("DELETE FROM outbox")
+
+    def close(self) -> None:
+        for file in self._files.values():
+            file.close()

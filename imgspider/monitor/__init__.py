@@ -1,0 +1,1 @@
+"""Tell people and programs how a run is going, and how it went."""

@@ -1,0 +1,1 @@
+"""Everything between a request and the wire: the address guard, caps, politeness and the browser."""

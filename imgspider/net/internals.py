@@ -1,0 +1,89 @@
+"""Every use of a private API of Scrapy, Twisted or scrapy-playwright. Each has a test that fails without it."""
+
+from functools import cached_property
+from typing import Any
+
+from scrapy.core.downloader.contextfactory import _ScrapyClientContextFactory
+from scrapy.core.downloader.handlers.http11 import (
+    HTTP11DownloadHandler,
+    _LenientHTTP11ClientFactory,
+    _LenientHTTP11ClientProtocol,
+)
+from scrapy.core.engine import ExecutionEngine
+from scrapy.crawler import Crawler
+from twisted.internet._sslverify import ClientTLSOptions
+from twisted.internet.ssl import CertificateOptions, platformTrust
+from twisted.python.failure import Failure
+
+from imgspider.reasons import LinkError, Reason
+
+MAX_HEADER_BYTES = 256 * 1024
+# A list of links meets thousands of hosts once each; Twisted would hold their sockets for four minutes.
+_IDLE_CONNECTION_SECONDS = 5
+
+
+class _SharedTlsContext(_ScrapyClientContextFactory):
+    """Scrapy builds a context, and so reads the whole trust store, for every connection."""
+
+    @cached_property
+    def _options(self) -> Any:
+        if self._verify_certificates:
+            return CertificateOptions(trustRoot=platformTrust(), **self._get_cert_options_kwargs())
+        return self._get_cert_options()
+
+    def creatorForNetloc(self, hostname: bytes, port: int) -> Any:
+        name = hostname.decode("ascii").rstrip(".")
+        options = ClientTLSOptions if self._verify_certificates else _UnverifiedTls
+        return options(self._options._makeTLSConnection, name)
+
+
+class _UnverifiedTls(ClientTLSOptions):
+    def clientConnectionForTLS(self, tlsProtocol: Any) -> Any:
+        connection = super().clientConnectionForTLS(tlsProtocol)
+        connection.set_verify(0)
+        return connection
+
+
+class _BoundedHeaders(_LenientHTTP11ClientProtocol):
+    """Twisted limits the length of one header line, but not how many there are."""
+
+    _header_bytes = 0
+
+    def request(self, request: Any) -> Any:
+        self._header_bytes = 0
+        reply = super().request(request)
+        if self._parser:
+            self._parser.MAX_LENGTH = MAX_HEADER_BYTES
+        return reply
+
+    def dataReceived(self, bytes: bytes) -> None:
+        if not self._header_bytes and bytes.startswith(b"ICY "):  # how older radio servers say HTTP/1.0
+            bytes = b"HTTP/1.0" + bytes[3:]
+        super().dataReceived(bytes)
+        self._header_bytes += len(bytes)
+        if self._header_bytes > MAX_HEADER_BYTES and self._parser and self._parser.state in ("STATUS", "HEADER"):
+            self._giveUp(Failure(LinkError(Reason.TOO_LARGE, f"The headers are over {MAX_HEADER_BYTES} bytes.")))
+
+
+class _BoundedHeadersFactory(_LenientHTTP11ClientFactory):
+    def buildProtocol(self, addr: Any) -> _BoundedHeaders:
+        return _BoundedHeaders(self._quiescentCallback)
+
+
+def tune_handler(handler: HTTP11DownloadHandler, crawler: Crawler) -> None:
+    handler._contextFactory = _SharedTlsContext.from_crawler(crawler)
+    handler._pool._factory = _BoundedHeadersFactory
+    handler._pool.cachedConnectionTimeout = _IDLE_CONNECTION_SECONDS
+    handler._fail_on_dataloss_warned = True  # the record says so
+
+
+def wake(engine: ExecutionEngine) -> None:
+    """Have the engine ask the scheduler now; left alone, an idle engine asks every five seconds."""
+    if engine._slot:
+        engine._slot.nextcall.schedule()
+
+
+async def start_playwright(handler: Any) -> None:
+    """scrapy-playwright starts on `engine_started`, which is long past when the first page needs it."""
+    await handler._launch()
+    await handler._maybe_launch_browser()

@@ -1,0 +1,1 @@
+"""Item pipelines: fetch the images, pick the thumbnail, write the records."""

@@ -1,0 +1,37 @@
+"""Whether a publisher has opted a picture out of collection."""
+
+from scrapy.crawler import Crawler
+from scrapy.http import Headers
+
+from imgspider.config import Config
+from imgspider.extract.opt_outs import OptOut, TdmRules, directives, objection, reservation, robot_token
+from imgspider.net.errand import Errand
+from imgspider.net.fetch import all_headers, header
+from imgspider.net.site_files import SiteFiles, fetch_site_file
+from imgspider.reasons import LinkError
+from imgspider.urls import origin_of, path_of
+
+
+class Reservations:
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+        self._config = Config.of(crawler)
+        self._robot = robot_token(self._config.robot_name)
+        self._files = SiteFiles(self._load)
+
+    async def by_site(self, url: str, errand: Errand) -> LinkError | None:
+        """What the site's tdmrep.json says, which is known before any download."""
+        if OptOut.TDM not in self._config.opt_outs:
+            return None
+        rules = await self._files.get(origin_of(url), errand)
+        return objection({OptOut.TDM}, self._config.opt_outs, "The site") if rules.reserves(path_of(url)) else None
+
+    def by_headers(self, headers: Headers) -> LinkError | None:
+        said = directives(all_headers(headers, "X-Robots-Tag"), self._robot)
+        if reservation(header(headers, "TDM-Reservation")):
+            said.add(OptOut.TDM)
+        return objection(said, self._config.opt_outs, "The image")
+
+    async def _load(self, origin: str) -> TdmRules:
+        response = await fetch_site_file(self._crawler, origin + "/.well-known/tdmrep.json")
+        return TdmRules(response.body if response and response.status == 200 else b"")

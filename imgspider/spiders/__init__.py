@@ -1,0 +1,1 @@
+"""The spider: requests out, items in."""

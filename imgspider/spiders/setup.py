@@ -1,0 +1,52 @@
+"""Settings that follow from other settings, or from the spider's arguments."""
+
+import contextlib
+import os
+import re
+import sys
+from pathlib import Path
+
+from scrapy.settings import BaseSettings
+
+from imgspider.arguments import Arguments
+from imgspider.feeds import with_fixed_columns
+
+
+def derive_settings(settings: BaseSettings, arguments: Arguments, scrapyd_job: str | None) -> None:
+    """Whatever was given with `-s` keeps its meaning."""
+
+    def default(name: str, value: object) -> None:
+        if not settings.getpriority(name):
+            settings.set(name, value, "project")
+
+    # scrapyd runs every job in one working directory.
+    job_folder = re.sub(r"[^\w-]", "_", scrapyd_job or "")
+    if not settings.get("IMGSPIDER_OUTPUT"):
+        settings.set("IMGSPIDER_OUTPUT", str(Path("output", job_folder)), "cmdline")
+    output = str(settings["IMGSPIDER_OUTPUT"]).replace("%(job)s", job_folder)
+    settings.set("IMGSPIDER_OUTPUT", output, "cmdline")
+    store = str(settings.get("IMAGES_STORE") or Path(output, "images"))
+    # Scrapy glues the file's path to an S3 prefix, slash or no slash.
+    settings.set(
+        "IMAGES_STORE", store.rstrip("/") + "/" if "://" in store else str(Path(store).expanduser()), "cmdline"
+    )
+    default("AUTOTHROTTLE_ENABLED", arguments.depth > 0)
+    if settings.get("IMGSPIDER_PROXY"):
+        settings.set("HTTPPROXY_ENABLED", True, "cmdline")
+    if settings.get("LOG_FILE") and settings.get("LOG_LEVEL") == "WARNING":
+        settings.set("LOG_LEVEL", "INFO", "project")
+    feeds = {uri: with_fixed_columns(feed) for uri, feed in settings.getdict("FEEDS").items()}
+    settings.set("FEEDS", feeds, "cmdline")
+
+
+def prepare_process() -> None:
+    with contextlib.suppress(ImportError, ValueError):
+        import resource
+
+        # Each host holds a socket or two, and the usual limit is as low as 256.
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(10_000, hard if hard > 0 else 10_000)), hard))
+    if sys.platform != "linux":
+        import certifi
+
+        os.environ.setdefault("SSL_CERT_FILE", certifi.where())  # OpenSSL finds the system's roots only on Linux

@@ -31,14 +31,10 @@ class Command(crawl.Command):
 
 def run_crawl(process: CrawlerProcessBase, crawler: Crawler, arguments: Mapping[str, object]) -> int:
     """Run to the end and return the exit status. Raises SetupError, which Scrapy would log with a traceback."""
-    errors: list[BaseException] = []
     crawl = process.crawl(crawler, **arguments)
-    if isinstance(crawl, Deferred):
-        crawl.addErrback(lambda failure: errors.append(failure.value))
+    outcome = crawl.asFuture(asyncio.get_event_loop()) if isinstance(crawl, Deferred) else asyncio.ensure_future(crawl)
     process.start()
-    if isinstance(crawl, asyncio.Task) and crawl.done() and not crawl.cancelled() and (error := crawl.exception()):
-        errors.append(error)
-    if errors:
-        raise errors[0]
+    if outcome.done() and not outcome.cancelled() and (error := outcome.exception()):
+        raise error
     lost_feed = any(name.startswith("feedexport/failed_count") for name in crawler.stats.get_stats())
     return int(bool(Job.of(crawler).failure or lost_feed))

@@ -18,14 +18,14 @@ class Providers:
                 for endpoint in provider.get("endpoints", ()):
                     for scheme in endpoint.get("schemes") or ():
                         host, _, path = scheme.partition("://")[2].partition("/")
-                        self._schemes[_key(host)].append((host.lower(), path, endpoint["url"]))
+                        self._schemes[_key(host)].append((host.lower(), path, str(endpoint["url"])))
         except (AttributeError, KeyError, TypeError) as error:
             raise ValueError("not a list of providers with endpoints") from error
 
     def endpoint_for(self, url: str) -> str | None:
         """The address at which a provider describes this link."""
         host, path = host_of(url), url.split("/", 3)[3]
-        for host_glob, path_glob, endpoint in (*self._schemes.get(_key(host), ()), *self._schemes.get("*", ())):
+        for host_glob, path_glob, endpoint in self._schemes.get(_key(host), []) + self._schemes.get("*", []):
             same_host = fnmatchcase(host, host_glob) or host == host_glob.removeprefix("*.").removeprefix("www.")
             if same_host and fnmatchcase(path, path_glob.replace("[", "[[]").replace("?", "[?]")):
                 query = urlencode({"url": url} if "{format}" in endpoint else {"url": url, "format": "json"})

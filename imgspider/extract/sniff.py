@@ -31,6 +31,7 @@ _MARKUP_FIRST = re.compile(rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?\s*<")
 _OTHER_XML = re.compile(rb"<\?xml[^>]*>\s*(?:<[?!][^>]*>\s*)*<(?!html|!)", re.I)
 _BINARY = re.compile(rb"[\x00-\x08\x0e-\x1a]")
 _MEDIA_TYPE = re.compile(r"\s*([\w.+-]{1,60}/[\w.+-]{1,100})", re.A)
+_IMAGE_TYPES = {"svg": "image/svg+xml", "ico": "image/x-icon"}
 _PAGE_TYPES = ("text/html", "application/xhtml+xml")
 _PLAYLISTS = {
     "application/vnd.apple.mpegurl": Kind.VIDEO,
@@ -49,10 +50,10 @@ def sniff(head: bytes, content_type: str | None) -> Sniffed:
     wide = head.startswith((b"\xff\xfe", b"\xfe\xff"))
     text = head.replace(b"\0", b"") if wide else head
     is_text = len(_BINARY.findall(text, 0, 512)) <= 3
-    # Two letters make a signature for BMP and for executables, so text is never taken for either.
-    if (name := image_format(head)) and (name == "svg" or not is_text):
-        if name != "svg" or stated not in _PAGE_TYPES or not _HTML.search(head.rpartition(b"</svg>")[2]):
-            return Sniffed(Kind.IMAGE, {"svg": "image/svg+xml", "ico": "image/x-icon"}.get(name, f"image/{name}"), name)
+    name = image_format(head)
+    # Two letters make a signature for BMP, so text is never taken for one; and a page may open with an icon.
+    if name and (not _HTML.search(head.partition(b"</svg>")[2]) if name == "svg" else not is_text):
+        return Sniffed(Kind.IMAGE, _IMAGE_TYPES.get(name, f"image/{name}"), name)
     if _MARKUP_FIRST.match(text) and _HTML.search(text) and not _OTHER_XML.search(text, 0, 1024):
         return Sniffed(Kind.PAGE, stated if stated in _PAGE_TYPES else "text/html", None)
     if b"%PDF-" in head[:1024] and (head.lstrip().startswith(b"%PDF-") or not is_text):

@@ -3,9 +3,9 @@
 from functools import cached_property
 from typing import Any
 
+from OpenSSL import SSL
 from scrapy.core.downloader.contextfactory import _ScrapyClientContextFactory
 from scrapy.core.downloader.handlers.http11 import (
-    HTTP11DownloadHandler,
     _LenientHTTP11ClientFactory,
     _LenientHTTP11ClientProtocol,
 )
@@ -40,7 +40,8 @@ class _SharedTlsContext(_ScrapyClientContextFactory):
 class _UnverifiedTls(ClientTLSOptions):
     def clientConnectionForTLS(self, tlsProtocol: Any) -> Any:
         connection = super().clientConnectionForTLS(tlsProtocol)
-        connection.set_verify(0)
+        # Without a new callback OpenSSL keeps the old one, which pyOpenSSL then frees.
+        connection.set_verify(SSL.VERIFY_NONE, lambda *_: True)
         return connection
 
 
@@ -70,7 +71,7 @@ class _BoundedHeadersFactory(_LenientHTTP11ClientFactory):
         return _BoundedHeaders(self._quiescentCallback)
 
 
-def tune_handler(handler: HTTP11DownloadHandler, crawler: Crawler) -> None:
+def tune_handler(handler: Any, crawler: Crawler) -> None:
     handler._contextFactory = _SharedTlsContext.from_crawler(crawler)
     handler._pool._factory = _BoundedHeadersFactory
     handler._pool.cachedConnectionTimeout = _IDLE_CONNECTION_SECONDS

@@ -1,19 +1,23 @@
 """Everyone who wrote the page, without job titles or the publisher."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 from selectolax.lexbor import LexborNode
 
 from imgspider.extract.document import is_top_level, item_value, label_of, text_of
 from imgspider.extract.layout import Layout
-from imgspider.extract.names import people_in
+from imgspider.extract.linked_data import type_of
+from imgspider.extract.names import is_joiner, is_lead_in, opens_with_lead_in, people_in
 from imgspider.extract.regions import OFF_TOPIC, Region
 from imgspider.extract.rules import Found
 from imgspider.extract.site import names_host
 from imgspider.extract.text import squash
+from imgspider.urls import host_of
 
 _MOST_AUTHORS = 20
+_MOST_ELEMENTS = 60
+_FAR = 99
 _BYLINES = (
     "[rel~=author], [class*=byline i], [class*=author i], [class*=autor i], [class*=auteur i], [class*=writer i], "
     "[data-testid*=author i], [data-testid*=byline i], [id*=byline i], [id*=author i]"
@@ -21,6 +25,10 @@ _BYLINES = (
 _PROFILE_LINK = re.compile(
     r"/(?:authors?|autor(?:en|es|e)?|auteurs?|by|profiles?|people|staff|writers?|contributors?)/."
 )
+_PROFILE_LINKS = ", ".join(f"a[href*='/{word}']" for word in ("author", "autor", "auteur", "by/", "profile/", "staff/"))
+_AUTHOR_META = re.compile(r"(?:authors?|byline)(?:[-_]?names?)?$")
+# A collective byline stands only where no person is named.
+_DESK = re.compile(r"\b(?:staff|team|desk|newsroom|redaktion|rédaction|redacción|editorial)\b", re.I)
 _NOT_A_BYLINE = re.compile(r"bio|desc|image|photo|avatar|follow|twitter|social|job|role|title|date|time", re.I)
 _NOT_THE_AUTHOR = OFF_TOPIC & ~int(Region.SIDEBAR) | int(Region.CAPTION | Region.FIGURE)
 
@@ -31,24 +39,34 @@ def _json_ld(page: Layout) -> Iterable[str]:
     return next(filter(None, found), [])
 
 
+def _credits(page: Layout, selector: str) -> Iterator[tuple[int, LexborNode]]:
+    """Elements that may credit this page and not another, each with its distance from the headline."""
+    for node in dict.fromkeys(page.document.tree.css(selector)[:_MOST_ELEMENTS]):
+        if node.mem_id in page.spine or node.tag in ("body", "html", "link"):
+            continue
+        distance = page.distance_from_headline(node)
+        # A post's own <footer> holds its byline.
+        elsewhere = _NOT_THE_AUTHOR & ~int(Region.FOOTER) if distance is not None and distance <= 2 else _NOT_THE_AUTHOR
+        if not page.regions(node) & elsewhere:
+            yield _FAR if distance is None else distance, node
+
+
 def _microdata(page: Layout) -> Iterable[str]:
-    for node in page.document.item_nodes("author") or page.document.item_nodes("creator"):
-        if is_top_level(node) and not page.regions(node) & _NOT_THE_AUTHOR:
-            yield item_value(node.css_first("[itemprop~=name]") or node) or ""
+    if not page.document.item_nodes("author") and not page.document.item_nodes("creator"):
+        return []
+    found = [each for each in _credits(page, "[itemprop~=author], [itemprop~=creator]") if is_top_level(each[1])]
+    nearest = min((distance for distance, _ in found), default=0)
+    return [item_value(node.css_first("[itemprop~=name]") or node) or "" for distance, node in found if distance == nearest]
 
 
 def _byline(page: Layout) -> Iterable[str]:
-    """The marked element nearest to the headline, with any others as near."""
-    found: list[tuple[int, list[str]]] = []
-    for node in dict.fromkeys(page.document.tree.css(_BYLINES)[:60]):
-        if node.mem_id in page.spine or node.tag in ("body", "html", "link", "meta"):
-            continue
-        if page.regions(node) & _NOT_THE_AUTHOR or _NOT_A_BYLINE.search(label_of(node)):
-            continue
-        if names := _names_in(node):
-            distance = page.distance_from_headline(node)
-            found.append((99 if distance is None else distance, names))
-    return min(found, key=lambda each: each[0])[1] if found else []
+    """The byline or the links to profiles that are nearest to the headline."""
+    marked = sorted(_credits(page, _BYLINES), key=lambda each: each[0])
+    named = ((distance, _names_in(node)) for distance, node in marked if not _NOT_A_BYLINE.search(label_of(node)))
+    distance, names = next((each for each in named if each[1]), (_FAR, []))
+    links = [each for each in _credits(page, _PROFILE_LINKS) if each[0] < min(distance, 4)]
+    nearest = min((distance for distance, _ in links), default=0)
+    return [name for distance, link in links if distance == nearest for name in people_in(text_of(link), strict=True)] or names
 
 
 def _names_in(byline: LexborNode) -> list[str]:
@@ -57,33 +75,45 @@ def _names_in(byline: LexborNode) -> list[str]:
         for link in byline.css("a")[:_MOST_AUTHORS]
         if "author" in (link.attrs.get("rel") or "") or _PROFILE_LINK.search(link.attrs.get("href") or "")
     ]
+    if byline.tag == "a" and "author" in (byline.attrs.get("rel") or "") + label_of(byline):
+        links = [text_of(byline)]
     if linked := [name for text in links for name in people_in(text)]:
         return linked
     text = byline.text(separator="\n")
     pieces = [piece for piece in map(str.strip, text[:2000].split("\n")) if piece]
     if sum(map(len, pieces)) > 250:
         return []
+    return _run_of_names(pieces)
+
+
+def _run_of_names(pieces: list[str]) -> list[str]:
+    """The first names in the text, up to whatever follows them: a job title, a place or a date."""
     names: list[str] = []
+    only_names = all(people_in(piece, strict=True) for piece in pieces)
+    joined = introduced = False
     for piece in pieces:
-        if found := people_in(piece, strict=True):
-            if names and not joined:
-                break
-            names += found
-        joined = not found and piece.lower() in (",", "&", "and", "und", "et", "y", "e", ", and", "/")
+        found = people_in(f"By {piece}" if introduced else piece, strict=True)
+        if names and not (is_joiner(piece) or (found and (joined or only_names))):
+            break
+        names += found
+        joined, introduced = is_joiner(piece), is_lead_in(piece)
     return names
 
 
-def _profile_links(page: Layout) -> Iterable[str]:
-    for link in page.document.tree.css("a[href*='/author'], a[href*='/autor'], a[href*='/auteur'], a[href*='/by/']")[
-        :9
-    ]:
-        distance = page.distance_from_headline(link)
-        if distance is not None and distance <= 3 and not page.regions(link) & _NOT_THE_AUTHOR:
-            yield from people_in(text_of(link), strict=True)
+def _under_headline(page: Layout) -> Iterable[str]:
+    """A line that starts with "By", in markup that says nothing."""
+    lines = page.lines_under_headline
+    starts = (at for at, line in enumerate(lines) if is_lead_in(line) or opens_with_lead_in(line))
+    return next((names for at in starts if (names := _run_of_names([*lines[at : at + 12], "."]))), [])
 
 
 def _meta(name: str) -> tuple[str, Callable[[Layout], Iterable[str]]]:
     return f"meta {name}", lambda page: page.document.all_meta(name)
+
+
+def _other_meta(page: Layout) -> Iterable[str]:
+    tags = (content for name, content in page.document.meta_tags if _AUTHOR_META.search(name))
+    return (name for content in tags for name in people_in(content, strict=True))
 
 
 def _citation(page: Layout) -> Iterable[str]:
@@ -94,9 +124,9 @@ def _citation(page: Layout) -> Iterable[str]:
 AUTHORS: tuple[tuple[str, Callable[[Layout], Iterable[str]]], ...] = (
     ("json-ld author", _json_ld),
     ("meta citation_author", _citation),
-    _meta("author"),
     _meta("article:author"),
     _meta("og:article:author"),
+    _meta("author"),
     _meta("parsely-author"),
     _meta("sailthru.author"),
     _meta("dc.creator"),
@@ -104,15 +134,39 @@ AUTHORS: tuple[tuple[str, Callable[[Layout], Iterable[str]]], ...] = (
     _meta("byl"),
     ("microdata author", _microdata),
     ("byline", _byline),
-    ("profile link", _profile_links),
+    ("line under the headline", _under_headline),
+    ("meta author", _other_meta),
 )
 
 
 def find_authors(page: Layout, site_name: str | None) -> Found | None:
-    site = squash(site_name or "")
+    is_publisher = _publisher_test(page, site_name)
+    desk = None
     for source, rule in AUTHORS:
-        names = {squash(name): name for text in rule(page) for name in people_in(text)}
-        people = [name for key, name in names.items() if key != site and not names_host(name, page.document.url)]
-        if people:
-            return Found(", ".join(people[:_MOST_AUTHORS]), source)
-    return None
+        bylines = [text for text in rule(page) if not is_publisher(text)]
+        names = {squash(name): name for text in bylines for name in people_in(text) if not is_publisher(name)}
+        found = Found(", ".join(list(names.values())[:_MOST_AUTHORS]), source)
+        if not all(map(_DESK.search, names.values())):
+            return found
+        desk = desk or (found if names else None)
+    return desk
+
+
+def _publisher_test(page: Layout, site_name: str | None) -> Callable[[str], bool]:
+    document, data = page.document, page.document.linked_data
+    owners = {squash(name) for name in (site_name, data.text("publisher", "name")) if name}
+    # On a personal site, the author is the publisher.
+    owners -= {
+        squash(name)
+        for node in data.of_type("Person")
+        if "Organization" in type_of(node)
+        for name in data.texts(node, "name")
+    }
+
+    def is_publisher(name: str) -> bool:
+        first_word, *others = name.split() or [""]
+        could_be_a_person = others and first_word != "The" and squash(others[-1]) in squash(host_of(document.url))
+        in_house = first_word.isupper() and names_host(first_word, document.url) and not _DESK.search(name)
+        return squash(name) in owners or in_house or (not could_be_a_person and not _DESK.search(name) and names_host(name, document.url))
+
+    return is_publisher

@@ -28,9 +28,11 @@ _REGION_CLUES = (
     (int(Region.FIGURE), Clue.FIGURE),
 )
 _URL_CLUES = (
-    (re.compile(r"avatar|/authors?/|headshot|profile[-_]?(?:image|pic|photo)"), Clue.AVATAR),
+    (re.compile(r"gravatar|[^/]/[^?]*avatar|/authors?/|headshot|profile[-_]?(?:image|pic|photo)"), Clue.AVATAR),
     (
-        re.compile(r"(?<![a-z])(?:icons?|emoji|smil(?:ey|ies)|badges?|buttons?|btn|spinner|loader|arrow)(?![a-z])"),
+        re.compile(
+            r"(?<![a-z])(?:icons?|emoji|smil(?:ey|ies)|badges?|buttons?|btn|spinner|(?:ajax)?loader|arrow|pixel)(?![a-z])"
+        ),
         Clue.ICON,
     ),
     (
@@ -38,6 +40,7 @@ _URL_CLUES = (
         Clue.ADVERT,
     ),
 )
+_CAMEL_HUMP = re.compile(r"(?<=[a-z]{3})(?=[A-Z][a-z]{3})")
 _HERO_LABEL = re.compile(
     r"(?:main|top|header|article|post|story|product|feature|title)[-_]{0,2}(?:image|img|photo|media|picture|figure|visual)"
     r"|post-thumbnail|wp-post-image",
@@ -66,8 +69,8 @@ class BodyImages:
             shown = shown_by(node, attributes, width)
             if not shown or not (url := self._document.resolve(shown.reference)) or url == self._document.url:
                 continue
-            if shown.aliases == [attributes.get("src")] and width and height and max(width, height) <= 2:
-                continue  # a tracking pixel: fetching it would count as a visit
+            if self._is_tracker(node, shown, url, max(width or 0, height or 0)):
+                continue
             candidate = Candidate(url, shown.source, clean(attributes.get("alt")))
             if width and width > 16:  # smaller numbers are a placeholder's size, or a ratio
                 candidate.stated_width, candidate.stated_height = width, height
@@ -83,6 +86,15 @@ class BodyImages:
         candidates = list({id(candidate): candidate for candidate in found.values()}.values())
         _number(candidates, above)
         return candidates
+
+    def _is_tracker(self, node: LexborNode, shown: Shown, url: str, longest_side: int) -> bool:
+        """Fetching one would count as a visit."""
+        if shown.aliases != [node.attrs.get("src")]:
+            return False
+        if longest_side or IMAGE_FILE.search(url) or host_of(url) == host_of(self._document.url):
+            return 0 < longest_side <= 2
+        unseen = own_regions(node) & Region.HIDDEN or any(each.tag == "noscript" for each in ancestors(node, 2))
+        return bool(unseen) and not node.attrs.get("alt") and not self._page.regions(node) & (Region.ARTICLE | Region.FIGURE)
 
     def _in_order(self) -> Iterator[tuple[LexborNode, bool, int | None]]:
         """Each picture, whether it is above the headline, and how many paragraphs precede it (None: all)."""
@@ -103,7 +115,7 @@ class BodyImages:
         clues, page = candidate.clues, self._page
         regions = page.regions(node)
         clues.update(clue for mask, clue in _REGION_CLUES if regions & mask)
-        address = candidate.url.partition("?")[0].lower()
+        address = _CAMEL_HUMP.sub("-", candidate.url.partition("?")[0]).lower()
         clues.update(clue for pattern, clue in _URL_CLUES if pattern.search(address))
         if len(shown.aliases) > 2:
             clues.add(Clue.RESPONSIVE)

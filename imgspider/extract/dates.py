@@ -31,6 +31,7 @@ _WRITTEN = tuple(
         rf"(?<![^\W\d]){_MONTH}\s{_DAY}(?:st|nd|rd|th)?,?\s{_YEAR}",
         rf"{_DAY}(?:st|nd|rd|th|er|\.)?[\s-](?:de\s|of\s)?{_MONTH},?[\s-](?:de\s)?{_YEAR}",
         rf"{_DAY}\.\s?(?P<month>\d\d?)\.\s?{_YEAR}",
+        r"(?<!\.)(?P<day>\d\d)\.(?P<month>\d\d)\.(?P<year>[0-3]\d)(?=[,\s]+\|?\s*\d\d?:\d\d)",
         rf"(?P<first>\d\d?)[/-](?P<second>\d\d?)[/-]{_YEAR}",
     )
 )
@@ -70,7 +71,7 @@ def _day(parts: dict[str, str], language: str | None) -> str | None:
         month = int(parts["month"]) if parts.get("month") else _MONTHS.get(parts["name"].lower(), 0)
         day = int(parts["day"])
     try:
-        return _if_plausible(date(int(parts["year"]), month, day))
+        return _if_plausible(date(int(("20" + parts["year"])[-4:]), month, day))
     except ValueError:
         return None
 

@@ -8,10 +8,12 @@ from selectolax.lexbor import LexborNode
 
 from imgspider.extract.document import Document, ancestors, text_of
 from imgspider.extract.regions import OFF_TOPIC, Region, own_regions
-from imgspider.extract.text import words
+from imgspider.extract.text import clean, words
 
 _MOST_PARAGRAPHS = 150
 _SHORTEST_PARAGRAPH = 60
+_MOST_NODES_UNDER_HEADLINE = 400
+_NOT_A_CREDIT = int(Region.FIGURE | Region.CAPTION | Region.TEASER | Region.ADVERT | Region.COMMENTS)
 _INHERITED = OFF_TOPIC | int(Region.HIDDEN | Region.FIGURE | Region.CAPTION | Region.ARTICLE | Region.BYLINE)
 _NOT_PROSE = OFF_TOPIC | int(Region.HIDDEN | Region.FIGURE | Region.CAPTION | Region.BYLINE)
 
@@ -106,9 +108,28 @@ class Layout:
         holders = self.main_text, *ancestors(self.main_text)
         return next((node for node in holders if node.mem_id in self.spine), self.main_text)
 
+    @cached_property
+    def lines_under_headline(self) -> list[str]:
+        """The short pieces of text between the headline and the story, where a byline and a date stand."""
+        lines: list[str] = []
+        node, long_ones = self.headline and _after(self.headline), 0
+        for _ in range(_MOST_NODES_UNDER_HEADLINE):
+            if node is None or len(lines) >= 30 or long_ones > 2:
+                break
+            if node.is_text_node and (text := clean(node.text_content)):
+                long_ones += len(text) > 120
+                lines += [text] * (len(text) <= 120)
+            skipped = not node.is_element_node or own_regions(node) & _NOT_A_CREDIT
+            node = (not skipped and node.first_child) or _after(node)
+        return lines
+
     def distance_from_headline(self, node: LexborNode) -> int | None:
         """How many levels above the headline is the element that holds both."""
         return next((self.spine[each.mem_id] for each in (node, *ancestors(node)) if each.mem_id in self.spine), None)
+
+
+def _after(node: LexborNode) -> LexborNode | None:
+    return next((each.next for each in chain((node,), ancestors(node)) if each.next is not None), None)
 
 
 def _is_inside(node: LexborNode, container: LexborNode | None) -> bool:

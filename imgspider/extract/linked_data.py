@@ -38,6 +38,7 @@ class LinkedData:
         content = [node for node in self.nodes if _CONTENT_TYPES.search(type_of(node))]
         # The nodes that describe the page itself, the most specific first.
         self.subjects = content[:2] + [node for node in self.nodes if _LESSER_TYPES.search(type_of(node))][:2]
+        self.subjects = self.subjects or [node for node in self.nodes if node.get("representativeOfPage")][:1]
 
     def _add(self, value: object, depth: int) -> None:
         for node in as_list(value) if depth < 4 else ():

@@ -5,14 +5,14 @@ import re
 from imgspider.extract.text import clean
 
 _LEAD_IN = re.compile(
-    r"^(?:(?:written|posted|reported|story|words|text|reviewed|published|reporting|analysis|opinion)\s+)?"
-    r"(?:by|von|par|por|door|av|af|di|de|from|authors?|autor(?:in)?|auteur|text|автор)(?:\s*:\s*|\s+)"
+    r"^(?:(?:written|posted|reported|story|words|text|reviewed|published|reporting|analysis|opinion|edited)\s+)?"
+    r"(?:by|von|par|por|door|av|af|di|de|from|authors?|autor(?:in)?(?:/autor)?|auteur|text|автор)(?:\s*:\s*|\s+)"
     r"|^(?:文|作者|记者|撰文)\s*[:：/]\s*",
     re.I,
 )
 _ASIDE = re.compile(r"\([^()]*\)|（[^（）]*）|\S+@\S+|(?<!\S)@\w+|https?://\S+")
 _TAIL = re.compile(r"\s+(?:for|für|pour|in|on|at|via|[-–—])\s.*|\s*[|·•].*|\s+(?i:updated|published|posted|last)\b.*")
-_JOINER = re.compile(r"\s*[,;、،/]\s*(?:and\s+)?|\s+(?i:and|und|et|og|och|with|&)\s+|\s+[ye]\s+(?=\S+\s+\S)")
+_JOINER = re.compile(r"\s*(?:[,;、，،]|(?<!\bu)/)\s*(?:and\s+)?|\s+(?i:and|und|et|og|och|with|&)\s+|\s+[ye]\s+(?=\S+\s+\S)")
 _ROLE = re.compile(
     r"\b(?:(?:senior|chief|staff|deputy|associate|assistant|contributing|political|foreign|national|managing|special"
     r"|executive|news|sports?|business|digital|tech|science|health)\s+)*"
@@ -21,12 +21,52 @@ _ROLE = re.compile(
     re.I,
 )
 _NOT_A_PERSON = re.compile(
-    r"admin(?:istrator)?|authors?|staff|unknown|anonymous|none|null|undefined|guest|by|von|par|por|share|follow.*"
+    r"admin(?:istrator)?|authors?|staff|unknown|anonymous|none|null|undefined|guest|in|on|at|by|von|par|por|share|follow.*"
     r"|about.*|read more|view .*|more .*|written by|posted.*|updated.*|published.*|(?:inc|llc|ltd|gmbh)\.?",
     re.I,
 )
+_ALSO_ORDINARY = frozenset({"de", "di", "from", "text"})
 _SUFFIX = re.compile(r",\s*((?:Jr|Sr)\.?|II|III)(?!\w)")
-_PARTICLES = frozenset(["al", "bin", "da", "das", "de", "del", "della", "den", "der", "di", "do", "dos", "du", "el", "ibn", "la", "le", "ten", "ter", "van", "von", "y", "zu"])
+_PARTICLES = frozenset(
+    [
+        "al",
+        "bin",
+        "da",
+        "das",
+        "de",
+        "del",
+        "della",
+        "den",
+        "der",
+        "di",
+        "do",
+        "dos",
+        "du",
+        "el",
+        "ibn",
+        "la",
+        "le",
+        "ten",
+        "ter",
+        "van",
+        "von",
+        "y",
+        "zu",
+    ]
+)
+
+
+def is_lead_in(text: str) -> bool:
+    return bool(_LEAD_IN.fullmatch(text + " ")) and text.lower() not in _ALSO_ORDINARY
+
+
+def opens_with_lead_in(text: str) -> bool:
+    found = _LEAD_IN.match(text)
+    return bool(found and found[0].strip().lower() not in _ALSO_ORDINARY)
+
+
+def is_joiner(text: str) -> bool:
+    return text.lower().strip(" ,") in ("", "&", "/", "and", "und", "et", "y", "e", "og", "och")
 
 
 def people_in(byline: str, *, strict: bool = False) -> list[str]:
@@ -34,14 +74,14 @@ def people_in(byline: str, *, strict: bool = False) -> list[str]:
     text = _ASIDE.sub(" ", (clean(byline) or "")[:600]).strip()
     introduced = _LEAD_IN.match(text)
     if introduced and introduced[0].strip() not in ("De", "Di"):  # those begin surnames too
-        text = text[introduced.end() :]
+        text = re.sub(r"(?i)^by ", "", text[introduced.end() :])
     names = []
     for part in _JOINER.split(_SUFFIX.sub(r" \1", _TAIL.sub("", text))):
         role = _ROLE.search(part)
         name = " ".join((part[: role.start()] if role else part).split()).strip(" :-–—")
         if role and " " not in name:
             continue
-        if _is_name(name, strict and not introduced):
+        if _is_name(name, strict) or (introduced and " " not in name and _is_name(name, False)):
             names.append(name)
     return names
 

@@ -22,7 +22,37 @@ _CROWDED_TAG = re.compile(
 )
 # Elements that have no content, or that the next one of their kind closes.
 _NEVER_NESTED = frozenset(
-    ["a", "area", "base", "br", "circle", "col", "dd", "dt", "embed", "hr", "img", "input", "li", "line", "link", "meta", "option", "p", "path", "polygon", "rect", "source", "stop", "td", "th", "tr", "track", "use", "wbr"]
+    [
+        "a",
+        "area",
+        "base",
+        "br",
+        "circle",
+        "col",
+        "dd",
+        "dt",
+        "embed",
+        "hr",
+        "img",
+        "input",
+        "li",
+        "line",
+        "link",
+        "meta",
+        "option",
+        "p",
+        "path",
+        "polygon",
+        "rect",
+        "source",
+        "stop",
+        "td",
+        "th",
+        "tr",
+        "track",
+        "use",
+        "wbr",
+    ]
 )
 
 

@@ -21,7 +21,7 @@ Reply = dict[str, Any]
 _LINK_HEADER = re.compile(r"<([^<>]*)>([^<]*)")
 _FIELDS = {"title": "title", "description": "description", "author": "author_name", "site_name": "provider_name"}
 # A provider knows better than these guesses, but not better than what the page declares.
-_GUESSED = frozenset({"title", "heading", "main text", "byline", "profile link"})
+_GUESSED = frozenset({"title", "heading", "main text", "byline", "line under the headline"})
 
 
 def discover(document: Document, link_headers: Iterable[str]) -> str | None:

@@ -9,7 +9,7 @@ from imgspider.extract.regions import OFF_TOPIC, Region
 from imgspider.extract.rules import Found, Rule, first, json_ld, meta, microdata
 
 _DATE_ELEMENTS = (
-    "time, [class*=date i], [class*=time i], [class*=publish i], [class*=posted i], [class*=byline i], "
+    "time, [datetime], [class*=date i], [class*=time i], [class*=publish i], [class*=posted i], [class*=byline i], "
     "[class*=meta i], [id*=date i]"
 )
 _PUBLISHED_NAME = re.compile(r"pub(?:lish|licat)?\w*[-_.:]?(?:date|time|at)|date[-_.]?(?:pub|creat)|(?:^|[.:_-])date$")
@@ -34,6 +34,8 @@ def _shown(page: Layout) -> str | None:
             distance = page.distance_from_headline(node)
             changed = bool(_CHANGED.search(label_of(node)) or _CHANGED.match(shown))
             found.append((99 if distance is None else distance + 2 * changed, node.tag != "time", text))
+    if in_url := date_in_url(page.document.url):
+        found = [each for each in found if (parse_date(each[2], "en-US") or "").startswith(in_url)]
     if not found:
         return None
     distance, _, text = min(found, key=lambda each: each[:2])
@@ -42,16 +44,8 @@ def _shown(page: Layout) -> str | None:
 
 
 def _under_headline(page: Layout) -> str | None:
-    node, text = page.headline, ""
-    for _ in range(12):
-        if node is None or len(text) > 150:
-            break
-        if node.next is None:
-            node = node.parent
-        elif (node := node.next).tag != "-comment":
-            text += " " + text_of(node)
-    # Only a short line: a date inside a sentence is what the page is about.
-    return text[:150] if len(text) < 400 else None
+    """Only a short line: a date inside a sentence is what the page is about."""
+    return next((line for line in page.lines_under_headline if len(line) <= 70 and parse_date(line)), None)
 
 
 PUBLISHED: tuple[Rule, ...] = (

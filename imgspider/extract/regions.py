@@ -60,7 +60,7 @@ _WORDS = {
     }.items()
     for word in vocabulary.split()
 }
-_NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_NAME_WORD = re.compile(r"(?<!\d)(?:[A-Z][a-z]++|(?<![A-Za-z])[a-z]++|(?<![A-Z])[A-Z]++(?![a-z]))")  # "b9ad" is a hash, not an advert
 # Classes that describe a state or a post's taxonomy, not the element: "has-sidebar", "tag-social".
 _NOT_A_NAME = re.compile(r"(?<!\S)(?:has|no|not|with|without|is|tag|category|js-no)[-_]\S*|\S*[:\[]\S*")
 _INVISIBLE_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden")
@@ -71,10 +71,16 @@ def regions_named(label: str) -> int:
     found = 0
     for word in _NAME_WORD.findall(_NOT_A_NAME.sub("", label)):
         found |= _WORDS.get(word.lower(), 0)
-    return found
+    # "author-share" holds the byline as well as the buttons.
+    return found & ~int(Region.NAVIGATION) if found & Region.BYLINE else found
 
 
 def own_regions(node: LexborNode) -> int:
     attributes = node.attrs
     hidden = "hidden" in attributes or _INVISIBLE_STYLE.search(attributes.get("style") or "")
-    return int(_TAGS.get(node.tag or "", 0)) | regions_named(label_of(node)) | (int(Region.HIDDEN) if hidden else 0)
+    named = regions_named(label_of(node))
+    if node.tag in ("img", "a"):
+        named &= ~int(Region.OVERLAY)  # "modal-image" says what a click does, not where the picture stands
+    if named & Region.HERO:
+        named &= ~int(Region.ADVERT)  # a lead picture that adverts may be laid over
+    return int(_TAGS.get(node.tag or "", 0)) | named | (int(Region.HIDDEN) if hidden else 0)

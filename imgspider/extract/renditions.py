@@ -15,7 +15,6 @@ IMAGE_FILE = re.compile(r"\.(?:jpe?g|png|gif|webp|avif|bmp|tiff?|svg)(?:$|\?)", 
 # Where lazy-loading scripts keep the real address, the full-size ones first.
 _FULL_SIZE = ("data-orig-file", "data-zoom-image", "data-large_image", "data-full-src", "data-hi-res-src", "data-full")
 _LAZY = ("data-src", "data-lazy-src", "data-original", "data-lazy", "data-lazyload", "data-url", "data-image")
-_SRCSETS = ("data-srcset", "data-lazy-srcset", "srcset")
 _BACKGROUNDS = ("data-bg", "data-background", "data-background-image", "data-bg-src")
 _CSS_URL = re.compile(
     r"""background(?:-image)?\s*:[^;(]{0,200}(?:[^;]{0,300}?)url\(\s*(["']?)(.{1,4000}?)\1\s*\)""", re.I
@@ -66,7 +65,7 @@ def _image_options(
         value = attributes[name] or ""
         if name in _LAZY[:3] or (name in _LAZY and "/" in value):
             yield 2, value, Source.IMG
-        elif "src" in name and "set" not in name and "/" in value and "fallback" not in name:
+        elif ("src" in name or "lazy" in name) and "set" not in name and "/" in value and "fallback" not in name:
             yield 1.5, value, Source.IMG
     yield 1, attributes.get("src") or "", Source.IMG
 
@@ -79,6 +78,7 @@ def _picture_around(node: LexborNode) -> LexborNode | None:
 
 
 def _in_srcset(attributes: dict[str, str | None], width: int, source: Source) -> Iterator[tuple[float, str, Source]]:
-    srcset = next((value for name in _SRCSETS if (value := attributes.get(name))), "")
+    # A lazy-loading script's "data-…-srcset" sorts before the placeholder in "srcset".
+    srcset = min(((name, value) for name, value in attributes.items() if value and name.endswith("srcset")), default=("", ""))[1]
     for rendition in parse_srcset(srcset):
         yield rendition.width or rendition.density * width, rendition.url, source

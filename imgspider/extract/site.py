@@ -4,13 +4,15 @@ import re
 
 from imgspider.extract.layout import Layout
 from imgspider.extract.rules import Found, Rule, first, json_ld, meta
-from imgspider.extract.text import squash, whole_number
+from imgspider.extract.text import clean, squash, whole_number
 from imgspider.urls import hostname_of, origin_of
 
 SEPARATOR = re.compile(
-    r"\s+(?:[-–—|·•»«›‹/~]|::|//|--|>>?)\s+|\s*[|｜]\s*|(?<=[^\x00-\u2e7f])[_－-]|_(?=[^\x00-\u2e7f])"
+    r"\s+(?:[-–—|·•»«›‹/~@]|::|//|--|>>?)\s+|\s*[|｜]\s*"
+    r"|(?<=[^\x00-\u2e7f])(?:[_－：-]| : )|[_：](?=[^\x00-\u2e7f])"  # Chinese and Japanese put no spaces around it
 )
 _LANGUAGE_TAG = re.compile(r"([a-z]{2,3})(?:[-_]([a-z]{4}))?(?:[-_]([a-z]{2}|\d{3}))?(?:$|[-_,;. ])", re.I)
+_HOST_LIKE = re.compile(r"[\w.-]{1,80}\.[a-z]{2,3}\b", re.I)
 _NOT_A_NAME = frozenset({"www", "com", "org", "net", "co", "blog", "news", "en", "m"})
 
 
@@ -23,7 +25,8 @@ def names_host(text: str, url: str) -> bool:
     return name == squash(host) or any(
         label.removeprefix("the") == name.removeprefix("the")
         or (len(label) > 3 and label in name and len(name) <= len(label) + 10)
-        or (len(label) > 2 and label == initials)
+        or (len(name) > 4 and label.startswith(name) and len(label) <= len(name) + 3)
+        or (len(label) > 1 and label == initials)
         for label in labels
     )
 
@@ -36,6 +39,12 @@ def _website_name(page: Layout) -> str | None:
 def _named_in_title(page: Layout) -> str | None:
     parts = SEPARATOR.split(page.document.title or "")
     return next((part for part in (parts[-1], parts[0]) if part and names_host(part, page.document.url)), None)
+
+
+def _logo_text(page: Layout) -> str | None:
+    texts = (clean(node.attrs.get("alt")) or "" for node in page.document.tree.css("img[alt]")[:8])
+    names = (re.sub(r"(?i)\s+(?:logo|home(?:page)?)$", "", text) for text in texts)
+    return next((name for name in names if name and names_host(name, page.document.url)), None)
 
 
 def _after_headline_in_title(page: Layout) -> str | None:
@@ -56,6 +65,7 @@ SITE_NAME: tuple[Rule, ...] = (
     meta("citation_journal_title"),
     meta("dc.publisher"),
     meta("publisher"),
+    ("logo", _logo_text),
     ("title", _after_headline_in_title),
 )
 
@@ -81,13 +91,18 @@ CANONICAL: tuple[Rule, ...] = (
 
 
 def find_site_name(page: Layout) -> Found | None:
-    return first(page, SITE_NAME, _plain_name)
+    """A name in words is preferred to one that only repeats the host's."""
+    found = first(page, SITE_NAME, _plain_name)
+    if found and _HOST_LIKE.fullmatch(found.value):
+        return first(page, SITE_NAME[:5], lambda name: None if _HOST_LIKE.search(name) else _plain_name(name)) or found
+    return found
 
 
 def _plain_name(name: str) -> str | None:
     if name.startswith(("http://", "https://")):
         return None
-    return SEPARATOR.split(name)[0] if len(name) > 40 else name
+    first_part, *slogan = SEPARATOR.split(name)
+    return first_part if first_part and len(" ".join(slogan).split()) > 2 else name
 
 
 def language_tag(text: str) -> str | None:

@@ -79,7 +79,7 @@ def shown_size(candidate: Candidate) -> Points:
 
 def shape(candidate: Candidate) -> Points:
     if candidate.size and candidate.size.aspect > 3:
-        yield "elongated", -85 if candidate.declared else -25
+        yield "elongated", -85 if candidate.declared and candidate.size.aspect > 4 else -25
 
 
 SIGNALS: tuple[Callable[[Candidate], Points], ...] = (declaration, markup, position, logo, size, shown_size, shape)

@@ -129,7 +129,9 @@ class Reader:
         picture = None
         if sniffed.kind is Kind.IMAGE:
             page.candidates = [Candidate(url, Source.LINK)]
-            visit.looks[url] = look = Look(final_url=url, http_status=response.status, content_type=sniffed.mime, byte_size=preview.byte_size)
+            visit.looks[url] = look = Look(
+                final_url=url, http_status=response.status, content_type=sniffed.mime, byte_size=preview.byte_size
+            )
             if CUT in response.flags:
                 look.width, look.height = probe_size(body) or (None, None)
                 look.fail(

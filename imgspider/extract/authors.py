@@ -12,7 +12,7 @@ from imgspider.extract.names import is_joiner, is_lead_in, opens_with_lead_in, p
 from imgspider.extract.regions import OFF_TOPIC, Region
 from imgspider.extract.rules import Found
 from imgspider.extract.site import names_host
-from imgspider.extract.text import squash
+from imgspider.extract.text import clean, squash
 from imgspider.urls import host_of
 
 _MOST_AUTHORS = 20
@@ -45,9 +45,10 @@ def _credits(page: Layout, selector: str) -> Iterator[tuple[int, LexborNode]]:
         if node.mem_id in page.spine or node.tag in ("body", "html", "link"):
             continue
         distance = page.distance_from_headline(node)
-        # A post's own <footer> holds its byline.
-        elsewhere = _NOT_THE_AUTHOR & ~int(Region.FOOTER) if distance is not None and distance <= 2 else _NOT_THE_AUTHOR
-        if not page.regions(node) & elsewhere:
+        regions = page.regions(node)
+        if regions & Region.ARTICLE:
+            regions &= ~int(Region.FOOTER)  # a post's own <footer> holds its byline
+        if not regions & _NOT_THE_AUTHOR:
             yield _FAR if distance is None else distance, node
 
 
@@ -79,8 +80,7 @@ def _names_in(byline: LexborNode) -> list[str]:
         links = [text_of(byline)]
     if linked := [name for text in links for name in people_in(text)]:
         return linked
-    text = byline.text(separator="\n")
-    pieces = [piece for piece in map(str.strip, text[:2000].split("\n")) if piece]
+    pieces = [piece for piece in map(clean, byline.text(separator="\0")[:4000].split("\0")) if piece]
     if sum(map(len, pieces)) > 250:
         return []
     return _run_of_names(pieces)

@@ -10,7 +10,7 @@ from imgspider.extract.layout import Layout
 from imgspider.extract.regions import FURNITURE, Region, own_regions
 from imgspider.extract.renditions import IMAGE_FILE, Shown, shown_by
 from imgspider.extract.text import clean, whole_number, words
-from imgspider.imaging.candidates import Candidate, Clue, Source
+from imgspider.imaging.candidates import IMPLAUSIBLE, Candidate, Clue, Source
 from imgspider.urls import file_name_of, host_of, path_of
 
 MOST_ELEMENTS = 5000
@@ -28,7 +28,7 @@ _REGION_CLUES = (
     (int(Region.FIGURE), Clue.FIGURE),
 )
 _URL_CLUES = (
-    (re.compile(r"gravatar|[^/]/[^?]*avatar|/authors?/|headshot|profile[-_]?(?:image|pic|photo)"), Clue.AVATAR),
+    (re.compile(r"gravatar|^[^/]*//[^/]+/.*avatar|/authors?/|headshot|profile[-_]?(?:image|pic|photo)"), Clue.AVATAR),
     (
         re.compile(
             r"(?<![a-z])(?:icons?|emoji|smil(?:ey|ies)|badges?|buttons?|btn|spinner|(?:ajax)?loader|arrow|pixel)(?![a-z])"
@@ -45,9 +45,6 @@ _HERO_LABEL = re.compile(
     r"(?:main|top|header|article|post|story|product|feature|title)[-_]{0,2}(?:image|img|photo|media|picture|figure|visual)"
     r"|post-thumbnail|wp-post-image",
     re.I,
-)
-_NOT_PLAUSIBLE = frozenset(
-    {Clue.FURNITURE, Clue.TEASER, Clue.LINKS_AWAY, Clue.ADVERT, Clue.AVATAR, Clue.ICON, Clue.LOGO}
 )
 
 
@@ -178,7 +175,7 @@ class BodyImages:
 
 def _merge(first: Candidate, again: Candidate) -> None:
     """A picture shown twice, say in a menu and in the story, is judged by its better place."""
-    if len(again.clues & _NOT_PLAUSIBLE) < len(first.clues & _NOT_PLAUSIBLE) or Clue.HIDDEN in first.clues:
+    if len(again.clues & IMPLAUSIBLE) < len(first.clues & IMPLAUSIBLE) or Clue.HIDDEN in first.clues:
         first.clues = again.clues | (first.clues & {Clue.LOGO})
         first.stated_width, first.stated_height = again.stated_width, again.stated_height
     first.alt, first.caption = first.alt or again.alt, first.caption or again.caption
@@ -188,7 +185,7 @@ def _number(candidates: list[Candidate], above: list[Candidate]) -> None:
     """Count places from the headline. The last plausible picture above it may be the lead picture."""
 
     def plausible(candidate: Candidate) -> bool:
-        return not candidate.clues & _NOT_PLAUSIBLE and (candidate.stated_width or 999) >= 150
+        return not candidate.clues & IMPLAUSIBLE and (candidate.stated_width or 999) >= 150
 
     lead = next(filter(plausible, reversed(above)), None)
     place = 0

@@ -40,7 +40,7 @@ class Layout:
         titles = [set(words(title)) for title in self.declared_titles]
         best, best_score = None, 0.0
         for selector, floor in (("h1", 0.0), ("h2, h3, [itemprop~=headline], .title, .headline", 0.6)):
-            for node in self.document.tree.css(selector)[:40]:
+            for node in self.document.tree.css(selector)[:100]:
                 if not (heading := set(words(text_of(node)))):
                     continue
                 echo = max((len(heading & title) / max(len(heading), len(title) * 0.7) for title in titles), default=0)

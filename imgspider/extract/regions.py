@@ -80,7 +80,8 @@ def own_regions(node: LexborNode) -> int:
     hidden = "hidden" in attributes or _INVISIBLE_STYLE.search(attributes.get("style") or "")
     named = regions_named(label_of(node))
     if node.tag in ("img", "a"):
-        named &= ~int(Region.OVERLAY)  # "modal-image" says what a click does, not where the picture stands
+        # "modal-image" and "size-with-sidebar" say how a picture behaves, not where it stands.
+        named &= ~int(Region.OVERLAY | Region.SIDEBAR)
     if named & Region.HERO:
         named &= ~int(Region.ADVERT)  # a lead picture that adverts may be laid over
     return int(_TAGS.get(node.tag or "", 0)) | named | (int(Region.HIDDEN) if hidden else 0)

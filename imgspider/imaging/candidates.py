@@ -53,6 +53,12 @@ class Clue(StrEnum):
     AFTER_TEXT = "below the main text"
 
 
+# A picture with any of these is seldom what a page is about.
+IMPLAUSIBLE = frozenset(
+    {Clue.FURNITURE, Clue.TEASER, Clue.LINKS_AWAY, Clue.ADVERT, Clue.AVATAR, Clue.ICON, Clue.LOGO}
+)
+
+
 @dataclass(slots=True)
 class Candidate:
     url: str

@@ -9,19 +9,19 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from imgspider.imaging.appearance import Style
-from imgspider.imaging.candidates import DECLARED, Candidate, Clue, Source
+from imgspider.imaging.candidates import DECLARED, IMPLAUSIBLE, Candidate, Clue, Source
 from imgspider.imaging.filters import Filters, is_sprite
 
 Points = Iterator[tuple[str, float]]
 
 _BASE = 50.0
-_FULL_MARKS_AREA = 500 * 300
+_FULL_MARKS_AREA = 600 * 400
 _CLUE_WEIGHTS = {
-    Clue.MAIN_CONTENT: 10,
+    Clue.MAIN_CONTENT: 6,
     Clue.BESIDE_HEADLINE: 10,
     Clue.FIGURE: 5,
     Clue.CAPTION: 4,
-    Clue.HERO: 8,
+    Clue.HERO: 12,
     Clue.PRIORITY: 8,
     Clue.RESPONSIVE: 3,
     Clue.ECHOES_TITLE: 8,
@@ -33,7 +33,7 @@ _CLUE_WEIGHTS = {
     Clue.ICON: -35,
     Clue.HIDDEN: -8,
     Clue.BEFORE_HEADLINE: -12,
-    Clue.AFTER_TEXT: -12,
+    Clue.AFTER_TEXT: -16,
 }
 _NEVER_ALONE = frozenset({Clue.ADVERT, Clue.AVATAR})
 
@@ -50,7 +50,8 @@ def markup(candidate: Candidate) -> Points:
 
 def position(candidate: Candidate) -> Points:
     if not candidate.declared and candidate.source is not Source.SITEMAP:
-        yield f"picture {candidate.place + 1} from the headline", 14 / (1 + candidate.place)
+        weight = 7 if candidate.clues & IMPLAUSIBLE else 35
+        yield f"picture {candidate.place + 1} from the headline", weight / (1 + candidate.place)
 
 
 def logo(candidate: Candidate) -> Points:
@@ -60,13 +61,13 @@ def logo(candidate: Candidate) -> Points:
     if Clue.LOGO in candidate.clues:
         yield "logo, by its name or markup", -108 if candidate.declared else -45
     elif candidate.style is Style.MARK:
-        yield "logo, by its flat pixels", -95 if candidate.declared else -12
+        yield "logo, by its flat pixels", -95 if candidate.declared else -22
 
 
 def size(candidate: Candidate) -> Points:
     if candidate.size and candidate.size.area < _FULL_MARKS_AREA:
         halvings = math.log2(_FULL_MARKS_AREA / candidate.size.area)
-        yield f"only {candidate.size}", -(2 if candidate.declared else 8) * halvings
+        yield f"only {candidate.size}", -(2 if candidate.declared else 11) * halvings
         if candidate.declared and max(candidate.size) < 200:
             yield "icon-sized", -80
 

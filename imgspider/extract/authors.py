@@ -57,7 +57,9 @@ def _microdata(page: Layout) -> Iterable[str]:
         return []
     found = [each for each in _credits(page, "[itemprop~=author], [itemprop~=creator]") if is_top_level(each[1])]
     nearest = min((distance for distance, _ in found), default=0)
-    return [item_value(node.css_first("[itemprop~=name]") or node) or "" for distance, node in found if distance == nearest]
+    return [
+        item_value(node.css_first("[itemprop~=name]") or node) or "" for distance, node in found if distance == nearest
+    ]
 
 
 def _byline(page: Layout) -> Iterable[str]:
@@ -67,7 +69,9 @@ def _byline(page: Layout) -> Iterable[str]:
     distance, names = next((each for each in named if each[1]), (_FAR, []))
     links = [each for each in _credits(page, _PROFILE_LINKS) if each[0] < min(distance, 4)]
     nearest = min((distance for distance, _ in links), default=0)
-    return [name for distance, link in links if distance == nearest for name in people_in(text_of(link), strict=True)] or names
+    return [
+        name for distance, link in links if distance == nearest for name in people_in(text_of(link), strict=True)
+    ] or names
 
 
 def _names_in(byline: LexborNode) -> list[str]:
@@ -167,6 +171,10 @@ def _publisher_test(page: Layout, site_name: str | None) -> Callable[[str], bool
         first_word, *others = name.split() or [""]
         could_be_a_person = others and first_word != "The" and squash(others[-1]) in squash(host_of(document.url))
         in_house = first_word.isupper() and names_host(first_word, document.url) and not _DESK.search(name)
-        return squash(name) in owners or in_house or (not could_be_a_person and not _DESK.search(name) and names_host(name, document.url))
+        return (
+            squash(name) in owners
+            or in_house
+            or (not could_be_a_person and not _DESK.search(name) and names_host(name, document.url))
+        )
 
     return is_publisher

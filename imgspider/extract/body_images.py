@@ -91,7 +91,11 @@ class BodyImages:
         if longest_side or IMAGE_FILE.search(url) or host_of(url) == host_of(self._document.url):
             return 0 < longest_side <= 2
         unseen = own_regions(node) & Region.HIDDEN or any(each.tag == "noscript" for each in ancestors(node, 2))
-        return bool(unseen) and not node.attrs.get("alt") and not self._page.regions(node) & (Region.ARTICLE | Region.FIGURE)
+        return (
+            bool(unseen)
+            and not node.attrs.get("alt")
+            and not self._page.regions(node) & (Region.ARTICLE | Region.FIGURE)
+        )
 
     def _in_order(self) -> Iterator[tuple[LexborNode, bool, int | None]]:
         """Each picture, whether it is above the headline, and how many paragraphs precede it (None: all)."""

@@ -12,7 +12,9 @@ _LEAD_IN = re.compile(
 )
 _ASIDE = re.compile(r"\([^()]*\)|（[^（）]*）|\S+@\S+|(?<!\S)@\w+|https?://\S+")
 _TAIL = re.compile(r"\s+(?:for|für|pour|in|on|at|via|[-–—])\s.*|\s*[|·•].*|\s+(?i:updated|published|posted|last)\b.*")
-_JOINER = re.compile(r"\s*(?:[,;、，،]|(?<!\bu)/)\s*(?:and\s+)?|\s+(?i:and|und|et|og|och|with|&)\s+|\s+[ye]\s+(?=\S+\s+\S)")
+_JOINER = re.compile(
+    r"\s*(?:[,;、，،]|(?<!\bu)/)\s*(?:and\s+)?|\s+(?i:and|und|et|og|och|with|&)\s+|\s+[ye]\s+(?=\S+\s+\S)"
+)
 _ROLE = re.compile(
     r"\b(?:(?:senior|chief|staff|deputy|associate|assistant|contributing|political|foreign|national|managing|special"
     r"|executive|news|sports?|business|digital|tech|science|health)\s+)*"

@@ -60,7 +60,9 @@ _WORDS = {
     }.items()
     for word in vocabulary.split()
 }
-_NAME_WORD = re.compile(r"(?<!\d)(?:[A-Z][a-z]++|(?<![A-Za-z])[a-z]++|(?<![A-Z])[A-Z]++(?![a-z]))")  # "b9ad" is a hash, not an advert
+_NAME_WORD = re.compile(
+    r"(?<!\d)(?:[A-Z][a-z]++|(?<![A-Za-z])[a-z]++|(?<![A-Z])[A-Z]++(?![a-z]))"
+)  # "b9ad" is a hash, not an advert
 # Classes that describe a state or a post's taxonomy, not the element: "has-sidebar", "tag-social".
 _NOT_A_NAME = re.compile(r"(?<!\S)(?:has|no|not|with|without|is|tag|category|js-no)[-_]\S*|\S*[:\[]\S*")
 _INVISIBLE_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden")

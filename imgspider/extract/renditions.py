@@ -79,6 +79,8 @@ def _picture_around(node: LexborNode) -> LexborNode | None:
 
 def _in_srcset(attributes: dict[str, str | None], width: int, source: Source) -> Iterator[tuple[float, str, Source]]:
     # A lazy-loading script's "data-…-srcset" sorts before the placeholder in "srcset".
-    srcset = min(((name, value) for name, value in attributes.items() if value and name.endswith("srcset")), default=("", ""))[1]
+    srcset = min(
+        ((name, value) for name, value in attributes.items() if value and name.endswith("srcset")), default=("", "")
+    )[1]
     for rendition in parse_srcset(srcset):
         yield rendition.width or rendition.density * width, rendition.url, source

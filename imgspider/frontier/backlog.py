@@ -2,11 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 
 from imgspider.arguments import Arguments, Order
 from imgspider.frontier.learner import Learner
-from imgspider.frontier.orders import Breadth, Deep, Depth
+from imgspider.frontier.orders import Breadth, Buckets, Deep, Depth
 from imgspider.frontier.task import SITEMAP, Bucket, Task
 from imgspider.net.turns import Timetable
 
@@ -32,7 +32,7 @@ class Backlog(ABC):
         self._newest_first = order.newest_first
         self._orders: defaultdict[int, Breadth] = defaultdict(order)
 
-    def _best(self, site: int, buckets: Collection[Bucket]) -> Bucket:
+    def _best(self, site: int, buckets: Buckets) -> Bucket:
         return SITEMAPS if SITEMAPS in buckets else self._orders[site].best(buckets)
 
     def _in_queue_order(self, tasks: Sequence[Task]) -> Sequence[Task]:

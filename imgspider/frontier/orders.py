@@ -1,8 +1,9 @@
 """The orders in which a site's pages can be fetched. Each picks the bucket to take the next link from."""
 
-from collections.abc import Collection
-
 from imgspider.frontier.task import Bucket
+
+# How many links wait in each bucket, the newest bucket last.
+Buckets = dict[Bucket, int]
 
 _HUB_LEVELS = 2
 
@@ -10,7 +11,7 @@ _HUB_LEVELS = 2
 class Breadth:
     newest_first = False
 
-    def best(self, buckets: Collection[Bucket]) -> Bucket:
+    def best(self, buckets: Buckets) -> Bucket:
         return min(buckets)
 
     def started(self, bucket: Bucket) -> None:
@@ -23,14 +24,14 @@ class Breadth:
 class Depth(Breadth):
     newest_first = True
 
-    def best(self, buckets: Collection[Bucket]) -> Bucket:
+    def best(self, buckets: Buckets) -> Bucket:
         return max(buckets)
 
 
 class Deep(Breadth):
     """Dive through the hub levels, then go breadth-first among the pages below them."""
 
-    def best(self, buckets: Collection[Bucket]) -> Bucket:
+    def best(self, buckets: Buckets) -> Bucket:
         return min(buckets, key=deep_rank)
 
 

@@ -11,9 +11,10 @@ from scrapy.utils.asyncio import create_looping_call
 from imgspider.arguments import Images
 from imgspider.config import Config
 from imgspider.frontier.job import Job
-from imgspider.frontier.learner import with_parent_yield
+from imgspider.frontier.learner import gain_of
 from imgspider.frontier.looks import image_key
 from imgspider.frontier.task import Task
+from imgspider.frontier.traits import with_parent_yield
 from imgspider.frontier.traps import Traps
 from imgspider.frontier.visit import Visit
 from imgspider.items import ImageItem, Status
@@ -21,7 +22,7 @@ from imgspider.net import internals
 from imgspider.net.downloader import downloader_of
 
 _COMMIT_SECONDS = 0.2
-_GOOD_SIDE, _SMALL_PICTURE_WORTH = 200, 0.1
+_GOOD_SIDE, _LESSER_PICTURE_WORTH = 200, 0.1
 
 
 class _Visitor(Protocol):
@@ -111,19 +112,20 @@ class Scheduler(BaseScheduler):
         self._open -= Counter([task.host])
         if visit.abandoned or self._job.failure:
             return
-        gain = sum(_worth(item) for item, _ in visit.images)
+        pictures = sum(_worth(item) for item, _ in visit.images)
         if task.depth and visit.preview:
             kept = [item.url for item, _ in visit.images if item.status in (Status.OK, Status.UNCHANGED)]
             harvesting = visit.arguments.images is Images.ALL
             self._traps.note(task.url, next(iter(kept), None) if harvesting else visit.preview.thumbnail_url)
         for found in visit.found:
-            found.traits = with_parent_yield(found.traits, gain)
+            found.traits = with_parent_yield(found.traits, pictures)
         with self._job.watching_storage():
             self._job.pass_to_history(image_key(url) for url, look in visit.looks.items() if not look.from_earlier_run)
-            self._job.backlog.finish(task, gain, visit.links, visit.found)
+            self._job.backlog.finish(task, gain_of(pictures, len(visit.found)), visit.links, visit.found)
 
 
 def _worth(item: ImageItem) -> float:
     if item.status is not Status.OK:
         return 0
-    return 1 if min(item.width or 0, item.height or 0) >= _GOOD_SIDE else _SMALL_PICTURE_WORTH
+    short, long = sorted((item.width or 0, item.height or 0))
+    return 1 if short >= _GOOD_SIDE and long <= 2 * short else _LESSER_PICTURE_WORTH

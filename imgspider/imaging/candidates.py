@@ -54,9 +54,7 @@ class Clue(StrEnum):
 
 
 # A picture with any of these is seldom what a page is about.
-IMPLAUSIBLE = frozenset(
-    {Clue.FURNITURE, Clue.TEASER, Clue.LINKS_AWAY, Clue.ADVERT, Clue.AVATAR, Clue.ICON, Clue.LOGO}
-)
+IMPLAUSIBLE = frozenset({Clue.FURNITURE, Clue.TEASER, Clue.LINKS_AWAY, Clue.ADVERT, Clue.AVATAR, Clue.ICON, Clue.LOGO})
 
 
 @dataclass(slots=True)

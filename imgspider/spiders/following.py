@@ -1,14 +1,16 @@
 """Which of a page's links, and a sitemap's entries, the crawl goes on to."""
 
+from collections.abc import Callable, Collection
+
 from scrapy.crawler import Crawler
 
 from imgspider.arguments import Arguments, Order, Scope
 from imgspider.extract.layout import Layout
-from imgspider.extract.links import find_links, place_of
+from imgspider.extract.links import Place, find_links, place_of
 from imgspider.extract.sitemaps import parse_sitemap
 from imgspider.frontier.job import Job
-from imgspider.frontier.learner import traits_of
 from imgspider.frontier.task import SITEMAP, Task, page_key
+from imgspider.frontier.traits import LinkDescriber
 from imgspider.frontier.visit import Visit
 from imgspider.imaging.candidates import Candidate, Source
 from imgspider.net.public_suffix import registered_domain
@@ -47,10 +49,14 @@ def follow_links(crawler: Crawler, visit: Visit, layout: Layout) -> None:
     followed = {page_key(url): url for url in links.pages if url != here and is_followed(url, home, arguments)}
     visit.links = list(followed)
     unseen = Job.of(crawler).backlog.unseen(visit.links)
-    for key, url in followed.items():
-        if key in unseen:
-            traits = traits_of(url, place_of(layout, links.pages[url])) if arguments.order is Order.YIELD else ""
-            visit.found.append(Task(url, task.depth + 1, task.site, home, traits))
+    new = [url for key, url in followed.items() if key in unseen]
+    visit.found = _tasks(visit, here, home, new, lambda url: place_of(layout, links.pages[url]))
+
+
+def _tasks(visit: Visit, here: str, home: str, urls: Collection[str], place: Callable[[str], Place]) -> list[Task]:
+    describer = LinkDescriber(here, urls) if visit.arguments.order is Order.YIELD else None
+    depth, site = visit.task.depth + 1, visit.task.site
+    return [Task(url, depth, site, home, describer.traits(url, place(url)) if describer else "") for url in urls]
 
 
 def follow_sitemap(visit: Visit, body: bytes, url: str) -> None:
@@ -60,11 +66,9 @@ def follow_sitemap(visit: Visit, body: bytes, url: str) -> None:
     home = host_of(url) if task.sitemap_level == 1 else task.home
     for child in sitemap.sitemaps[:MOST_SITEMAPS_IN_AN_INDEX] if task.sitemap_level < _SITEMAP_LEVELS else ():
         visit.found.append(Task(child, 0, task.site, home, SITEMAP, sitemap_level=task.sitemap_level + 1))
-    for address, images in sitemap.pages.items():
-        if is_followed(address := without_noise(address), home, arguments):
-            traits = (
-                traits_of(address, "listed-with-images" if images else "listed")
-                if arguments.order is Order.YIELD
-                else ""
-            )
-            visit.found.append(Task(address, 1, task.site, home, traits, images=images))
+    pages = {
+        without_noise(page): images for page, images in sitemap.pages.items() if is_followed(page, home, arguments)
+    }
+    for listed in _tasks(visit, url, home, pages, lambda page: Place.THUMBNAIL if pages[page] else Place.CONTENT):
+        listed.images = pages[listed.url]
+        visit.found.append(listed)

@@ -78,6 +78,7 @@ class PreviewItem(Record):
     embed_html: str | None = None
     embed_width: int | None = None
     embed_height: int | None = None
+    embed_type: str | None = None
     thumbnail_url: str | None = None
     thumbnail_width: int | None = None
     thumbnail_height: int | None = None

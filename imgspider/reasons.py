@@ -1,5 +1,6 @@
 """Why a link or an image did not end as `ok`."""
 
+import sqlite3
 from enum import StrEnum
 
 
@@ -49,3 +50,10 @@ class LinkError(Exception):
 
 class SetupError(Exception):
     """A bad argument, setting or file. Commands show it as one line, with no traceback."""
+
+
+class StorageError(Exception):
+    """Redis, or a remote image store, cannot be written to."""
+
+
+STORAGE_ERRORS = (OSError, sqlite3.Error, StorageError)

@@ -1,6 +1,6 @@
 """Players. Whatever a page or a provider sends, the result is one sandboxed https iframe that we write."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from html import escape
 
 from imgspider.extract.document import Document
@@ -18,6 +18,7 @@ class Embed:
     width: int | None
     height: int | None
     source: str
+    is_video: bool = False
 
     @property
     def html(self) -> str:
@@ -55,5 +56,6 @@ def declared_embed(document: Document) -> Embed | None:
         for reference in (value for name in names for value in document.all_meta(name)):
             playable = ".swf" not in reference and not IMAGE_FILE.search(reference)
             if playable and (embed := make_embed(document.base, reference.strip(), *sizes, family)):
-                return embed
-    return make_embed(document.base, document.linked_data.text("embedUrl"), None, None, "json-ld embedUrl")
+                return replace(embed, is_video=bool(document.meta("og:video", "og:video:url", "og:video:secure_url")) or "video" in (document.meta("og:type") or ""))
+    embed = make_embed(document.base, document.linked_data.text("embedUrl"), None, None, "json-ld embedUrl")
+    return embed and replace(embed, is_video=any(document.linked_data.of_type("VideoObject")))

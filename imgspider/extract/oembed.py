@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 from xml.etree.ElementTree import ParseError
 
@@ -62,7 +63,8 @@ def merge(page: Page, reply: Reply, endpoint: str) -> None:
         if value and (getattr(page, name) is None or (page.sources.get(name) in _GUESSED and not is_stub)):
             page.set(name, Found(value, "oembed"))
     if isinstance(html := reply.get("html"), str):
-        page.set_embed(embed_in_html(html, endpoint, reply.get("width"), reply.get("height"), "oembed"))
+        embed = embed_in_html(html, endpoint, reply.get("width"), reply.get("height"), "oembed")
+        page.set_embed(embed and replace(embed, is_video=reply.get("type") == "video"))
     for key in ("url", "thumbnail_url") if reply.get("type") == "photo" else ("thumbnail_url",):
         url = resolve(endpoint, clean(reply.get(key)))
         if url and not any(each.url == url and each.declared for each in page.candidates):

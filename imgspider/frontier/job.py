@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import sqlite3
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -19,7 +18,7 @@ from imgspider.frontier import disk_backlog, looks, outbox, pictures
 from imgspider.frontier.backlog import Backlog
 from imgspider.frontier.database import Format, key_of, open_database
 from imgspider.frontier.history import History
-from imgspider.reasons import SetupError
+from imgspider.reasons import STORAGE_ERRORS, SetupError
 
 logger = logging.getLogger(__name__)
 
@@ -40,18 +39,13 @@ JOB_FORMAT = Format(
 _FIXED_ARGUMENTS = ("depth", "order", "scope", "images")
 
 
-class StorageError(Exception):
-    """A store that is not a local file cannot be written to."""
-
-
-STORAGE_ERRORS = (OSError, sqlite3.Error, StorageError)
-
-
 class Job:
     """A Scrapy extension, so that the scheduler, the middlewares and the pipelines share one."""
 
     def __init__(self, crawler: Crawler, arguments: Arguments) -> None:
         self._crawler = crawler
+        self.arguments = arguments
+        self.failure: str | None = None
         config = Config.of(crawler)
         path = config.job_folder / "job.sqlite3" if config.job_folder else None
         self._database = open_database(path, JOB_FORMAT, "JOBDIR", exclusive=True)
@@ -70,14 +64,13 @@ class Job:
         if config.redis_url:
             from imgspider.frontier.shared_backlog import SharedBacklog  # redis is slow to import
 
-            self.backlog = shared = SharedBacklog(crawler, arguments)
+            self.backlog = shared = SharedBacklog(crawler, arguments, self.run_id, self.fail)
             self.crawl_id = shared.crawl_id
         else:
             self.backlog = disk_backlog.DiskBacklog(self._database, arguments, self._is_written)
             self.crawl_id = self._fact(
                 "crawl_id", config.crawl_id or getattr(crawler.spider, "_job", None) or self.run_id
             )
-        self.failure: str | None = None
         self._database.commit()
         crawler.signals.connect(self._close, signals.engine_stopped)
 

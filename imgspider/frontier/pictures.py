@@ -51,14 +51,18 @@ class PictureIndex:
     def copies_of(self, sha256: str, mark: Fingerprint) -> list[Kept]:
         if same_bytes := self._one("sha256 = ?", bytes.fromhex(sha256)):
             return [same_bytes]
-        shape = mark.size.width / mark.size.height
+        return [kept for kept in self.suspects(mark.phash, mark.size) if same_picture(mark, kept.fingerprint)]
+
+    def suspects(self, phash: int, size: Size) -> list[Kept]:
+        """The pictures of that shape with the nearest hashes."""
+        shape = size.width / size.height
         rows = self._database.execute(
-            "SELECT key, phash FROM bands WHERE band IN (SELECT value FROM json_each(?)) AND shape BETWEEN ? AND ? LIMIT ?",
-            (orjson.dumps(nearby_keys(mark.phash)).decode(), shape * 0.95, shape * 1.05, _MOST_SUSPECTS),
+            "SELECT key, phash FROM bands "
+            "WHERE band IN (SELECT value FROM json_each(?)) AND shape BETWEEN ? AND ? LIMIT ?",
+            (orjson.dumps(nearby_keys(phash)).decode(), shape * 0.95, shape * 1.05, _MOST_SUSPECTS),
         )
-        nearest = sorted({(mark.distance(phash + _SIGN), key) for key, phash in rows})[:_MOST_COMPARED]
-        suspects = (self.get(key) for distance, key in nearest if distance <= MAX_DISTANCE)
-        return [kept for kept in suspects if kept and same_picture(mark, kept.fingerprint)]
+        nearest = sorted({((phash ^ (stored + _SIGN)).bit_count(), key) for key, stored in rows})[:_MOST_COMPARED]
+        return [kept for distance, key in nearest if distance <= MAX_DISTANCE and (kept := self.get(key))]
 
     def _one(self, condition: str, value: object) -> Kept | None:
         if not (

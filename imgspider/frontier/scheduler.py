@@ -8,7 +8,7 @@ from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
 from scrapy.utils.asyncio import create_looping_call
 
-from imgspider.arguments import Images
+from imgspider.arguments import Images, Order
 from imgspider.config import Config
 from imgspider.frontier.job import Job
 from imgspider.frontier.learner import gain_of
@@ -22,6 +22,7 @@ from imgspider.net import internals
 from imgspider.net.downloader import downloader_of
 
 _COMMIT_SECONDS = 0.2
+_PAGES_WHILE_LEARNING = 3
 _GOOD_SIDE, _LESSER_PICTURE_WORTH = 200, 0.1
 
 
@@ -35,6 +36,10 @@ class Scheduler(BaseScheduler):
         self._config = Config.of(crawler)
         self._job = Job.of(crawler)
         self._turns = downloader_of(crawler).turns
+        self._pages_per_host = self._config.concurrency_per_host
+        if self._job.arguments.order is Order.YIELD and self._job.arguments.max_pages:
+            # Pages that are fetched together cannot learn from each other, and a budget makes each one count.
+            self._pages_per_host = min(self._pages_per_host, _PAGES_WHILE_LEARNING)
         self._traps = Traps(self._config.trap_pages)
         # Redirects and retries of pages that are open. A crash loses nothing here: the page is still not done.
         self._follow_ups: deque[Request] = deque()
@@ -94,7 +99,7 @@ class Scheduler(BaseScheduler):
         return None
 
     def _has_room(self, host: str) -> bool:
-        return self._open[host] < self._config.concurrency_per_host and not self._turns.is_resting(host)
+        return self._open[host] < self._pages_per_host and not self._turns.is_resting(host)
 
     def _item_left(self, item: Any) -> None:
         if visit := getattr(item, "visit", None):
@@ -120,7 +125,7 @@ class Scheduler(BaseScheduler):
         for found in visit.found:
             found.traits = with_parent_yield(found.traits, pictures)
         with self._job.watching_storage():
-            self._job.pass_to_history(image_key(url) for url, look in visit.looks.items() if not look.from_earlier_run)
+            self._job.pass_to_history(map(image_key, visit.looks))
             self._job.backlog.finish(task, gain_of(pictures, len(visit.found)), visit.links, visit.found)
 
 

@@ -9,7 +9,7 @@ from scrapy.exceptions import DropItem, NotConfigured
 from scrapy.pipelines.images import ImagesPipeline
 
 from imgspider.arguments import Images
-from imgspider.frontier.job import STORAGE_ERRORS, Job
+from imgspider.frontier.job import Job
 from imgspider.frontier.looks import Look
 from imgspider.frontier.visit import Visit
 from imgspider.imaging.filters import Filters, is_sprite
@@ -19,7 +19,7 @@ from imgspider.net.failures import as_link_error
 from imgspider.pipelines.lookout import Lookout
 from imgspider.pipelines.shortlist import apply_looks, find_winner
 from imgspider.pipelines.store import Store
-from imgspider.reasons import LinkError, Reason, SetupError
+from imgspider.reasons import STORAGE_ERRORS, LinkError, Reason, SetupError
 
 # Pictures that are compared with each other before any is stored.
 _BATCH = 100

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from scrapy.utils.datatypes import LocalCache
 
+from imgspider.frontier.database import key_of
 from imgspider.frontier.job import Job
 from imgspider.frontier.looks import Look
 from imgspider.frontier.pictures import Kept
@@ -57,6 +58,8 @@ class Keeper:
         assert sha256 and look.format
         found = [kept for index in self._indexes for kept in index.copies_of(sha256, mark)]
         # An image finds itself after a crash, and when it is fetched again because IMAGES_EXPIRES has passed.
+        earlier = self._job.history and self._job.history.pictures.get(key_of(image_id))
+        look.from_earlier_run = bool(earlier and earlier.sha256 == sha256)
         copies = [kept for kept in found if image_id not in (kept.id, kept.first_id)]
         largest = max(copies, key=lambda kept: kept.fingerprint.size.area, default=None)
         if largest and largest.fingerprint.size.area >= mark.size.area:

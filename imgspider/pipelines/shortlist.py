@@ -40,7 +40,9 @@ async def find_winner(visit: Visit, lookout: Lookout) -> None:
         unsized = [each for each in ranking if not (each.size or each.declared or each.url in probed)]
         if unsized and unsized[0] is leader and len(ranking) > 1 and not harvesting:
             # The favourite is usually good. If it was not, the page is likely full of small pictures.
-            await asyncio.gather(*map(probe, unsized[: _PROBES_AT_ONCE if probed else 1]))
+            # Where ranges are ignored, one at a time lets the winner be known while its bytes are still coming.
+            ranges_work = any(visit.looks[url].http_status == 206 for url in probed)
+            await asyncio.gather(*map(probe, unsized[: _PROBES_AT_ONCE if ranges_work else 1]))
         else:
             await see(leader)
 

@@ -11,8 +11,7 @@ from typing import Any
 from scrapy.pipelines.files import FSFilesStore
 from scrapy.utils.defer import ensure_awaitable
 
-from imgspider.frontier.job import StorageError
-from imgspider.reasons import SetupError
+from imgspider.reasons import SetupError, StorageError
 
 _EXTENSIONS = {"jpeg": "jpg"}
 

@@ -12,7 +12,7 @@ from twisted.python.failure import Failure
 from imgspider.arguments import Arguments
 from imgspider.config import Config
 from imgspider.extract.sitemaps import MAX_SITEMAP_BYTES
-from imgspider.frontier.job import STORAGE_ERRORS, Job
+from imgspider.frontier.job import Job
 from imgspider.frontier.scheduler import Scheduler
 from imgspider.frontier.task import Task
 from imgspider.frontier.visit import Visit
@@ -21,7 +21,7 @@ from imgspider.net.errand import Errand, Login
 from imgspider.net.failures import as_link_error
 from imgspider.net.fetch import final_url
 from imgspider.net.intake import Appetite
-from imgspider.reasons import LinkError, Reason
+from imgspider.reasons import STORAGE_ERRORS, LinkError, Reason
 from imgspider.spiders import records, seeds
 from imgspider.spiders.following import follow_sitemap
 from imgspider.spiders.reader import Reader
@@ -41,10 +41,10 @@ class PreviewSpider(Spider):
         super().__init__()
         self._job = _job  # scrapyd passes these two
         self.arguments = Arguments.parse(given)
-        self._links = self._given_links()
+        self.given_links = self._read_links()
         self._logins: dict[int, Login] = {}
 
-    def _given_links(self) -> list[str]:
+    def _read_links(self) -> list[str]:
         return seeds.given_links(self.arguments)
 
     @classmethod
@@ -59,7 +59,7 @@ class PreviewSpider(Spider):
     async def start(self) -> AsyncIterator[Any]:
         """Seeds go straight to the backlog, which knows which of them a resumed crawl has done."""
         job = Job.of(self.crawler)
-        links, self._links = self._links, []
+        links, self.given_links = self.given_links, []
         for start in range(0, len(links), _SEEDS_AT_ONCE):
             tasks = []
             for task, login in (seeds.seed(text, self.arguments) for text in links[start : start + _SEEDS_AT_ONCE]):

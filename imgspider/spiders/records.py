@@ -33,6 +33,7 @@ def items_of(visit: Visit, preview: PreviewItem, job: Job) -> list[Record]:
         setattr(preview, name, getattr(page, name))
     if embed := page.embed:
         preview.embed_html, preview.embed_width, preview.embed_height = embed.html, embed.width, embed.height
+        preview.embed_type = "video" if embed.is_video else "rich"
     known = {each.url for each in page.candidates}
     listed = [Candidate(url, Source.SITEMAP, None, caption, licence) for url, caption, licence in visit.task.images]
     candidates = [each.candidate for each in rank(page.candidates, arguments.filters)]

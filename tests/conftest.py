@@ -1,0 +1,50 @@
+import os
+import shutil
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.web import Web
+
+pytest.register_assert_rewrite("tests.support.runs")
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=150, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def web():
+    with Web() as server:
+        yield server
+
+
+@pytest.fixture
+def other_web():
+    with Web() as server:
+        yield server
+
+
+@pytest.fixture
+def canary():
+    """Listens on an address that no test allows."""
+    with Web("127.0.0.2") as server:
+        yield server
+
+
+def program(*names):
+    if found := next(filter(None, map(shutil.which, filter(None, names))), None):
+        return found
+    assert not os.environ.get("CI"), f"CI must install {names[-1]}"
+    return pytest.skip(f"{names[-1]} is not installed")
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    return program(os.environ.get("IMGSPIDER_CHROMIUM"), "google-chrome", "chromium-browser", "chromium")
+
+
+@pytest.fixture(scope="session")
+def redis_server():
+    return program("redis-server")

@@ -1,0 +1,134 @@
+"""Run the real commands, and read what they leave."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+
+import jsonschema
+from PIL import Image
+
+ROOT = Path(__file__).parents[2]
+# Nothing of the caller's may send a test elsewhere or change its result.
+ENVIRONMENT = {
+    name: value
+    for name, value in os.environ.items()
+    if not name.lower().endswith("_proxy") and (not name.startswith("IMGSPIDER_") or name == "IMGSPIDER_CHROMIUM")
+} | {"IMGSPIDER_ALLOW_NETWORKS": "127.0.0.1/32", "PYTHONPATH": str(ROOT)}
+
+
+@cache
+def validator(record_type):
+    schema = json.loads((ROOT / "imgspider" / "schemas" / f"{record_type}.json").read_text())
+    return jsonschema.Draft202012Validator(schema)
+
+
+def read_records(path):
+    """Every record that any test reads is checked against its schema."""
+    records = [json.loads(line) for line in path.read_bytes().splitlines()] if path.exists() else []
+    for record in records:
+        validator(record["type"]).validate(record)
+    return records
+
+
+@dataclass
+class Run:
+    output: Path
+    status: int = 0
+    stderr: str = ""
+
+    @cached_property
+    def previews(self):
+        return read_records(self.output / "previews.jsonl")
+
+    @cached_property
+    def images(self):
+        return read_records(self.output / "images.jsonl")
+
+    @property
+    def summary(self):
+        return json.loads((self.output / "summary.json").read_text())
+
+    def preview(self, ending=""):
+        (found,) = (record for record in self.previews if record["url"].endswith(ending))
+        return found
+
+    def image(self, ending):
+        (found,) = (record for record in self.images if record["url"].endswith(ending))
+        return found
+
+    def thumbnail(self, ending=""):
+        with Image.open(self.output / "images" / self.preview(ending)["thumbnail_path"]) as picture:
+            return picture.copy()
+
+
+def crawl_command(folder, links=None, options=(), **given):
+    """Upper-case names are settings, the others spider arguments."""
+    folder.mkdir(parents=True, exist_ok=True)
+    if isinstance(links, str):
+        given["url"] = links
+    elif links is not None:
+        given["urls_file"] = folder / "links.txt"
+        given["urls_file"].write_text("\n".join(links), "utf-8")
+    command = [sys.executable, "-m", "scrapy", "crawl", "preview", *map(str, options)]
+    for name, value in ({"IMGSPIDER_OUTPUT": folder / "output"} | given).items():
+        command += ["-s" if name.isupper() else "-a", f"{name}={value}"]
+    return command
+
+
+def crawl(folder, links=None, *, status=0, environment=None, process=None, **given):
+    done = subprocess.run(
+        crawl_command(folder, links, **given),
+        cwd=ROOT,
+        env=ENVIRONMENT | (environment or {}),
+        capture_output=True,
+        text=True,
+        timeout=150,
+        **(process or {}),
+    )
+    assert "Traceback" not in done.stderr, done.stderr
+    assert done.returncode == status, done.stderr
+    return Run(Path(given.get("IMGSPIDER_OUTPUT", folder / "output")), done.returncode, done.stderr)
+
+
+def start_crawl(folder, links=None, **given):
+    return subprocess.Popen(
+        crawl_command(folder, links, **given), cwd=ROOT, env=ENVIRONMENT, stderr=subprocess.PIPE, text=True
+    )
+
+
+def command(*arguments, cwd=None, status=0):
+    done = subprocess.run(
+        [sys.executable, "-m", "imgspider", *map(str, arguments)],
+        cwd=cwd,
+        env=ENVIRONMENT,
+        capture_output=True,
+        text=True,
+        timeout=150,
+    )
+    assert "Traceback" not in done.stderr, done.stderr
+    assert done.returncode == status, done.stderr
+    return done
+
+
+def wait_for(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.01)
+    return result
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def is_listening(port):
+    with socket.socket() as client:
+        return client.connect_ex(("127.0.0.1", port)) == 0

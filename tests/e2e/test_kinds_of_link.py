@@ -37,7 +37,8 @@ def add_files(web):
     web.put("/false-type.jpg", page("Sniffed"), "image/jpeg")
     web.on("/radio", lambda request: request.stream(b"\1\2", files.MP3_FRAME, "audio/mpeg", pause=0.01))
     web.on(
-        "/icy", lambda request: request.write(b"ICY 200 OK\r\nContent-Type: audio/mpeg\r\n\r\n" + files.MP3_FRAME * 50)
+        "/icy",
+        lambda request: request.write(b"ICY 200 OK\r\nContent-Type: audio/mpeg\r\n\r\n" + files.MP3_FRAME * 5000),
     )
     web.on("/disc.iso", lambda request: request.stream(b"", bytes(65536), "text/html", {"Content-Length": 4 << 30}))
 

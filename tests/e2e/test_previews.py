@@ -54,7 +54,9 @@ def choices(tmp_path_factory):
         web.image("/news/pic.jpg", photo("relative"))
         story = f"<article><h1>A page</h1>{images('/own.jpg')}{PROSE}</article>"
         publisher = {"@type": "Article", "publisher": {"name": "Harbour", "logo": {"url": "/brand.png"}}}
-        declared = "404.jpg 403.jpg slow.jpg tiny.png little.png site-logo.png share.png blank.jpg cut.jpg card.png moved.jpg"
+        declared = (
+            "404.jpg 403.jpg slow.jpg tiny.png little.png site-logo.png share.png blank.jpg cut.jpg card.png moved.jpg"
+        )
         urls = [web.put(f"/declares-{name}", page(body=story, og_image=f"/{name}")) for name in declared.split()]
         urls += [
             web.put("/publisher", page(body=story, head=f'<script type="application/ld+json">{json.dumps(publisher)}</script>', og_image="/brand.png")),

@@ -29,11 +29,17 @@ class Command(crawl.Command):
             self.exitcode = 2
 
 
-def run_crawl(process: CrawlerProcessBase, crawler: Crawler, arguments: Mapping[str, object]) -> int:
+def run_crawl(
+    process: CrawlerProcessBase,
+    crawler: Crawler,
+    arguments: Mapping[str, object],
+    *,
+    install_signal_handlers: bool = True,
+) -> int:
     """Run to the end and return the exit status. Raises SetupError, which Scrapy would log with a traceback."""
     crawl = process.crawl(crawler, **arguments)
     outcome = crawl.asFuture(asyncio.get_event_loop()) if isinstance(crawl, Deferred) else asyncio.ensure_future(crawl)
-    process.start()
+    process.start(install_signal_handlers=install_signal_handlers)
     if outcome.done() and not outcome.cancelled() and (error := outcome.exception()):
         raise error
     lost_feed = any(name.startswith("feedexport/failed_count") for name in crawler.stats.get_stats())

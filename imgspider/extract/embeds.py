@@ -56,6 +56,10 @@ def declared_embed(document: Document) -> Embed | None:
         for reference in (value for name in names for value in document.all_meta(name)):
             playable = ".swf" not in reference and not IMAGE_FILE.search(reference)
             if playable and (embed := make_embed(document.base, reference.strip(), *sizes, family)):
-                return replace(embed, is_video=bool(document.meta("og:video", "og:video:url", "og:video:secure_url")) or "video" in (document.meta("og:type") or ""))
+                return replace(
+                    embed,
+                    is_video=bool(document.meta("og:video", "og:video:url", "og:video:secure_url"))
+                    or "video" in (document.meta("og:type") or ""),
+                )
     embed = make_embed(document.base, document.linked_data.text("embedUrl"), None, None, "json-ld embedUrl")
     return embed and replace(embed, is_video=any(document.linked_data.of_type("VideoObject")))

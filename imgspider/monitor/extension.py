@@ -48,8 +48,6 @@ class Monitor:
 
     def _opened(self) -> None:
         self._job = Job.of(self._crawler)
-        # Scrapy leaves its loggers at DEBUG and filters in the handler, after each record has been built.
-        logging.getLogger("scrapy").setLevel(self._crawler.settings["LOG_LEVEL"])
         for clock, interval in self._clocks:
             if interval:
                 clock.start(interval, now=False)

@@ -51,7 +51,7 @@ class PreviewSpider(Spider):
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
         spider = super().from_crawler(crawler, *args, **kwargs)
         derive_settings(crawler.settings, spider.arguments, spider._job)
-        prepare_process()
+        prepare_process(crawler.settings)
         spider._config = Config.of(crawler)
         spider._reader = Reader(crawler)
         return spider

@@ -16,7 +16,8 @@ _TEXT_FIELDS = ("title", "description", "site_name", "author", "published_at", "
 
 def new_preview(visit: Visit, job: Job) -> PreviewItem:
     task = visit.task
-    return PreviewItem(id=task.id, crawl_id=job.crawl_id, url=task.shown or task.url, depth=task.depth)
+    visit.preview = PreviewItem(id=task.id, crawl_id=job.crawl_id, url=task.shown or task.url, depth=task.depth)
+    return visit.preview
 
 
 def failed_items(visit: Visit, preview: PreviewItem, error: LinkError) -> list[Record]:
@@ -27,13 +28,17 @@ def failed_items(visit: Visit, preview: PreviewItem, error: LinkError) -> list[R
     return _in_transit(visit, preview)
 
 
-def items_of(visit: Visit, preview: PreviewItem, job: Job) -> list[Record]:
-    page, arguments = visit.page, visit.arguments
+def fill_text(preview: PreviewItem, page: Page) -> None:
     for name in _TEXT_FIELDS:
         setattr(preview, name, getattr(page, name))
     if embed := page.embed:
         preview.embed_html, preview.embed_width, preview.embed_height = embed.html, embed.width, embed.height
         preview.embed_type = "video" if embed.is_video else "rich"
+
+
+def items_of(visit: Visit, preview: PreviewItem, job: Job) -> list[Record]:
+    page, arguments = visit.page, visit.arguments
+    fill_text(preview, page)
     known = {each.url for each in page.candidates}
     listed = [Candidate(url, Source.SITEMAP, None, caption, licence) for url, caption, licence in visit.task.images]
     candidates = [each.candidate for each in rank(page.candidates, arguments.filters)]
@@ -65,7 +70,6 @@ def _image_item(candidate: Candidate, preview: PreviewItem) -> ImageItem:
 
 
 def _in_transit(visit: Visit, preview: PreviewItem) -> list[Record]:
-    visit.preview = preview
     items: list[Record] = [preview, *(item for item, _ in visit.images)]
     visit.unwritten = len(items)
     for item in items:

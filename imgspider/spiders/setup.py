@@ -1,6 +1,7 @@
 """Settings that follow from other settings, or from the spider's arguments."""
 
 import contextlib
+import logging
 import os
 import re
 import sys
@@ -39,7 +40,9 @@ def derive_settings(settings: BaseSettings, arguments: Arguments, scrapyd_job: s
     settings.set("FEEDS", feeds, "cmdline")
 
 
-def prepare_process() -> None:
+def prepare_process(settings: BaseSettings) -> None:
+    # Scrapy leaves its loggers at DEBUG and filters in the handler, after each record has been built.
+    logging.getLogger("scrapy").setLevel(settings["LOG_LEVEL"])
     with contextlib.suppress(ImportError, ValueError):
         import resource
 

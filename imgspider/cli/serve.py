@@ -1,0 +1,16 @@
+"""`imgspider serve`."""
+
+import argparse
+
+from imgspider.cli.engine import add_engine_arguments, project_settings
+from imgspider.service.server import SERVICE_DEFAULTS, serve
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)")
+    parser.add_argument("--port", type=int, default=8000, help="0 picks a free one (default: %(default)s)")
+    add_engine_arguments(parser)
+
+
+def run(options: argparse.Namespace) -> int:
+    return serve(project_settings(options, **SERVICE_DEFAULTS), dict(options.arguments), options.host, options.port)

@@ -1,0 +1,1 @@
+"""The preview service and the link composer."""

@@ -1,0 +1,86 @@
+"""What every request passes: the token, the origin checks, security headers and metrics."""
+
+import hmac
+import re
+import time
+from urllib.parse import urlsplit
+
+from aiohttp import web
+from aiohttp.typedefs import Handler, Middleware
+
+from imgspider.config import Config
+from imgspider.service.lookups import OverloadedError
+from imgspider.service.metrics import Metrics
+from imgspider.service.replies import RefusalError, json_reply
+
+_SECURITY_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+    "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "no-referrer",
+}
+# A browser's <img> and first page load cannot send a token. These hold nothing secret, or need an unguessable name.
+_NEEDS_NO_TOKEN = re.compile(r"/(?:healthz|openapi\.json|static/.*|thumbnails/.*|links/\w+/thumbnail|)")
+_LOCAL_HOST = re.compile(r"(?:(?:[\w-]+\.)?localhost|[\d.]+|\[[\da-f:.]+\])(?::\d+)?", re.I)
+_READS = ("GET", "HEAD", "OPTIONS")
+
+
+def gate(config: Config, metrics: Metrics, on_loopback: bool) -> Middleware:
+    public_host = urlsplit(config.serve_public_url or "").netloc
+
+    def check(request: web.Request) -> None:
+        # A stranger's page can point its own name at 127.0.0.1, and would then be "the same origin".
+        if (
+            on_loopback
+            and not config.serve_token
+            and request.host != public_host
+            and not _LOCAL_HOST.fullmatch(request.host)
+        ):
+            raise RefusalError(421, "Unknown Host. Behind a proxy, set IMGSPIDER_SERVE_PUBLIC_URL.")
+        if request.method not in _READS:
+            origin = request.headers.get("Origin")
+            foreign = origin is not None and origin.partition("://")[2] not in (request.host, public_host or None)
+            if foreign or request.headers.get("Sec-Fetch-Site") in ("cross-site", "same-site"):
+                raise RefusalError(403, "Writes from another origin are not accepted.")
+        if config.serve_token and request.method != "OPTIONS" and not _NEEDS_NO_TOKEN.fullmatch(request.path):
+            scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+            if scheme.lower() != "bearer" or not hmac.compare_digest(
+                token.encode(errors="replace"), config.serve_token.encode()
+            ):
+                raise RefusalError(401, "This service needs its bearer token.", {"WWW-Authenticate": "Bearer"})
+
+    @web.middleware
+    async def middleware(request: web.Request, handler: Handler) -> web.StreamResponse:
+        start = time.perf_counter()
+        response: web.StreamResponse
+        try:
+            check(request)
+            response = web.Response(status=204) if request.method == "OPTIONS" else await handler(request)
+        except RefusalError as refusal:
+            response = refusal.response
+        except OverloadedError:
+            response = json_reply(
+                {"error": "Too many links are being fetched; try again shortly."}, 503, {"Retry-After": "1"}
+            )
+        except web.HTTPError as error:
+            response = json_reply({"error": error.reason}, error.status)
+        response.headers.update(_SECURITY_HEADERS)
+        response.headers.setdefault("Cache-Control", "no-store")
+        if config.serve_cors:
+            _allow_origin(request, response, config.serve_cors)
+        route = resource.canonical if (resource := request.match_info.route.resource) else "unknown"
+        metrics.requests.labels(route, response.status).inc()
+        metrics.seconds.labels(route).observe(time.perf_counter() - start)
+        return response
+
+    return middleware
+
+
+def _allow_origin(request: web.Request, response: web.StreamResponse, allowed: tuple[str, ...]) -> None:
+    """For previews only: saved links are no other origin's to read."""
+    response.headers["Vary"] = "Origin"
+    origin = request.headers.get("Origin")
+    if origin and (origin in allowed or "*" in allowed) and not request.path.startswith("/links"):
+        response.headers["Access-Control-Allow-Origin"] = origin
+        response.headers["Access-Control-Allow-Methods"] = "GET"
+        response.headers["Access-Control-Allow-Headers"] = "Authorization"

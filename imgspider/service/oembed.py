@@ -1,0 +1,66 @@
+"""A preview record as a valid oEmbed 1.0 reply."""
+
+import html
+import re
+from collections.abc import Callable
+from xml.etree import ElementTree
+
+from imgspider.extract.embeds import Embed
+from imgspider.imaging.size import Size
+from imgspider.service.cache import Preview
+from imgspider.urls import origin_of
+
+_USUAL_PLAYER = Size(640, 360)
+_TEXT = {"title": "title", "author_name": "author", "provider_name": "site_name", "description": "description"}
+
+Reply = dict[str, str | int]
+
+
+def within(size: Size, most: Size) -> Size:
+    scale = min(1, most.width / size.width, most.height / size.height)
+    return Size(*(max(1, min(limit, round(side * scale))) for side, limit in zip(size, most, strict=True)))
+
+
+def error_status(preview: Preview) -> int | None:
+    if preview["status"] == "ok":
+        return None
+    private = preview["reason"] == "login_wall" or (
+        preview["reason"] == "http_error" and preview["http_status"] in (401, 403)
+    )
+    return 401 if private else 404
+
+
+def oembed_reply(preview: Preview, most: Size, stored: Size | None, href: Callable[[Size], str]) -> Reply:
+    """`stored` is the size of our thumbnail, and `href` gives its address at a size."""
+    reply: Reply = {"version": "1.0", "type": "link"}
+    reply |= {name: preview[field] for name, field in _TEXT.items() if preview[field]}
+    reply["provider_url"] = origin_of(preview["final_url"]) + "/"
+    if stored:
+        size = within(stored, most)
+        reply |= {"thumbnail_url": href(size), "thumbnail_width": size.width, "thumbnail_height": size.height}
+    if source := re.search(r'src="([^"]*)"', preview["embed_html"] or ""):
+        width = preview["embed_width"] or _USUAL_PLAYER.width
+        size = within(
+            Size(width, preview["embed_height"] or max(1, width * _USUAL_PLAYER.height // _USUAL_PLAYER.width)), most
+        )
+        player = Embed(html.unescape(source[1]), *size, "")
+        reply |= {"type": preview["embed_type"], "html": player.html, "width": size.width, "height": size.height}
+    elif preview["kind"] == "image" and stored:
+        size = Size(preview["thumbnail_width"], preview["thumbnail_height"])
+        # Our thumbnail stands in for an original that is too large, or that is a document with scripts.
+        original = within(size, most) == size and preview["format"] not in ("svg", "tiff")
+        size = size if original else within(stored, most)
+        reply |= {
+            "type": "photo",
+            "url": preview["final_url"] if original else href(size),
+            "width": size.width,
+            "height": size.height,
+        }
+    return reply
+
+
+def as_xml(reply: Reply) -> bytes:
+    root = ElementTree.Element("oembed")
+    for name, value in reply.items():
+        ElementTree.SubElement(root, name).text = str(value)
+    return b'<?xml version="1.0" encoding="utf-8" standalone="yes"?>\n' + ElementTree.tostring(root, "unicode").encode()

@@ -1,0 +1,1 @@
+"""Report on, export and search finished output. Nothing here crawls."""

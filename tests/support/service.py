@@ -31,7 +31,8 @@ class Service:
         command = [sys.executable, "-m", "imgspider", "serve", "--port", "0", *options]
         self.process = subprocess.Popen(command, cwd=folder, env=ENVIRONMENT, stderr=subprocess.PIPE, text=True)
         line = self.process.stderr.readline()
-        assert (found := re.search(r"http://127\.0\.0\.1:(\d+)", line)), line + self.process.stderr.read()
+        found = re.search(r"http://127\.0\.0\.1:(\d+)", line)
+        assert found, line + self.process.stderr.read()
         self.origin, self.port = found[0], int(found[1])
         self.document = self.send("GET", "/openapi.json").json
 

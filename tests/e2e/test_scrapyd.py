@@ -1,0 +1,113 @@
+"""Deploy the checkout to a real scrapyd, and run jobs from the egg."""
+
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from urllib.parse import urlencode
+from urllib.request import ProxyHandler, build_opener
+
+import pytest
+
+from tests.support import files
+from tests.support.pictures import images, links, page
+from tests.support.runs import ENVIRONMENT, ROOT, Run, free_port, is_listening, read_records, wait_for
+from tests.support.sites import build_site
+
+PROGRAMS = Path(sys.executable).parent
+
+
+class Scrapyd:
+    def __init__(self, folder, port):
+        self.folder, self.origin = folder, f"http://127.0.0.1:{port}/"
+
+    def call(self, name, **form):
+        data = urlencode({"project": "imgspider"} | form, doseq=True)
+        request = (f"{self.origin}{name}.json", data.encode()) if form else (f"{self.origin}{name}.json?{data}",)
+        with build_opener(ProxyHandler({})).open(*request) as response:
+            reply = json.load(response)
+        assert reply["status"] == "ok", reply
+        return reply
+
+    def schedule(self, **arguments):
+        return self.call("schedule", spider="preview", **arguments)["jobid"]
+
+    def finished(self, job):
+        wait_for(lambda: job in [each["id"] for each in self.call("listjobs")["finished"]])
+        log = (self.folder / "logs" / "imgspider" / "preview" / f"{job}.log").read_text()
+        assert "Traceback" not in log, log
+        return Run(self.folder / "output" / job, stderr=log)
+
+
+@pytest.fixture(scope="module")
+def scrapyd(tmp_path_factory):
+    folder, checkout, port = tmp_path_factory.mktemp("scrapyd"), tmp_path_factory.mktemp("checkout"), free_port()
+    (folder / "scrapyd.conf").write_text(
+        f"[scrapyd]\nhttp_port = {port}\nitems_dir = items\npoll_interval = 0.1\nmax_proc = 4\n"
+    )
+    shutil.copytree(ROOT / "imgspider", checkout / "imgspider")
+    for name in ("setup.py", "pyproject.toml", "requirements.txt", "README.md"):
+        shutil.copy(ROOT / name, checkout)
+    (checkout / "scrapy.cfg").write_text(
+        (ROOT / "scrapy.cfg").read_text().replace("localhost:6800", f"127.0.0.1:{port}")
+    )
+    (checkout / "imgspider" / "__init__.py").write_text('__version__ = "99.0"\n')  # shows which copy runs
+    environment = ENVIRONMENT | {"PYTHONPATH": ""}
+    daemon = subprocess.Popen(
+        [PROGRAMS / "scrapyd", "--pidfile=", "--logfile=scrapyd.log"], cwd=folder, env=environment
+    )
+    try:
+        wait_for(lambda: is_listening(port))
+        deployed = subprocess.run(
+            [PROGRAMS / "scrapyd-deploy"], cwd=checkout, env=environment, capture_output=True, text=True
+        )
+        assert '"spiders": 1' in deployed.stdout, deployed
+        shutil.rmtree(checkout)
+        yield Scrapyd(folder, port)
+    finally:
+        daemon.terminate()
+        daemon.wait()
+
+
+def test_two_jobs_at_once_each_have_their_own_output(scrapyd, web, other_web, canary):
+    pages, pictures = build_site(web, 12)
+    drawing = other_web.put("/a.svg", files.svg('<circle r="150" fill="red"/>'))
+    url = other_web.put("/", page(body=images(drawing, canary.origin + "/a.jpg")))
+    jobs = scrapyd.schedule(url=pages[0], depth=5), scrapyd.schedule(url=url)
+    site, single = map(scrapyd.finished, jobs)
+    assert (len(site.previews), len(site.images)) == (len(pages), len(pictures))
+    assert [(record["status"], record["reason"]) for record in single.images] == [
+        ("ok", None),
+        ("failed", "blocked_address"),
+    ]
+    assert canary.connections == 0 and web.requests[0].headers["User-Agent"].startswith("imgspider/99.0")
+    assert len(read_records(scrapyd.folder / "items" / "imgspider" / "preview" / f"{jobs[1]}.jl")) == 3
+    summary = site.summary
+    assert (summary["crawl_id"], summary["finish_reason"], summary["reasons"]) == (
+        jobs[0],
+        "finished",
+        {"http_error": 1},
+    )
+    assert summary["images"] == {"ok": 13, "rejected": 0, "duplicate": 12, "unchanged": 0, "failed": 1}
+    assert summary["sites"][web.origin.removeprefix("http://")]["previews"] == {"ok": 12, "failed": 0}
+    assert summary["bytes_downloaded"] > summary["bytes_stored"] > 0
+
+
+def test_a_cancelled_job_logs_its_progress_and_leaves_whole_records(scrapyd, web):
+    web.fallback = lambda request: request.reply(page(body=links(f"/{len(web.requests)}")))
+    job = scrapyd.schedule(url=web.origin, depth=10**6, setting=["LOGSTATS_INTERVAL=0.2", "DOWNLOAD_DELAY=0.05"])
+    wait_for(lambda: len(web.requests) > 20)
+    scrapyd.call("cancel", job=job)
+    run = scrapyd.finished(job)
+    assert run.summary["finish_reason"] == "shutdown" and len(run.previews) == run.summary["previews"]["ok"] > 10
+    assert "images kept" in run.stderr and "pages/s" in run.stderr
+
+
+def test_the_nightly_recipe(scrapyd, web):
+    pages, _ = build_site(web, 3)
+    settings = [f"IMGSPIDER_STATE={scrapyd.folder}/state.sqlite3", f"IMAGES_STORE={scrapyd.folder}/images"]
+    nights = [
+        scrapyd.finished(scrapyd.schedule(url=pages[0], depth=5, setting=settings)).summary["images"] for _ in range(2)
+    ]
+    assert [(night["ok"], night["unchanged"]) for night in nights] == [(4, 0), (0, 7)]

@@ -28,12 +28,13 @@ class Document:
         self._links: defaultdict[str, list[dict[str, str | None]]] = defaultdict(list)
         self.title: str | None = None
         self.has_scripts = False
+        self.style_sheets: list[str] = []
         self._index()
 
     def _index(self) -> None:
         blocks = []
         has_base = False
-        for node in self.tree.css("meta, link, script, title, base"):
+        for node in self.tree.css("meta, link, script, style, title, base"):
             tag = node.tag
             if tag == "meta":
                 self._add_meta(node.attributes)
@@ -42,6 +43,8 @@ class Document:
                     blocks.append(node.text())
                 else:
                     self.has_scripts = True
+            elif tag == "style":
+                self.style_sheets.append(node.text())
             elif tag == "link":
                 attributes = node.attributes
                 for relation in (attributes.get("rel") or "").lower().split():

@@ -76,7 +76,7 @@ class LinkedData:
 
 def _parse(block: str) -> object:
     """Tolerate the comment wrappers, raw line breaks and trailing commas that templates produce."""
-    start = re.search(r"\{|\[\s*+[{\[]", block)
+    start = re.search(r"\{|(?<!CDATA)\[\s*+[{\[]", block)
     if start:
         with contextlib.suppress(ValueError, RecursionError):
             return _LENIENT.raw_decode(block, start.start())[0]

@@ -13,9 +13,10 @@ from imgspider.extract.licences import attach_licences
 from imgspider.extract.published import find_published
 from imgspider.extract.rules import Found, first
 from imgspider.extract.site import CANONICAL, LANGUAGE, find_icon, find_site_name, language_tag
+from imgspider.extract.style_sheets import style_sheet_images
 from imgspider.extract.text import shorten
 from imgspider.extract.title import find_title
-from imgspider.imaging.candidates import Candidate, Clue
+from imgspider.imaging.candidates import IMPLAUSIBLE, Candidate, Clue
 from imgspider.imaging.rank import rank
 from imgspider.urls import parse_link
 
@@ -84,6 +85,8 @@ def _candidates(layout: Layout, page: Page) -> list[Candidate]:
             declared.alt, declared.caption = shown.alt or declared.alt, shown.caption or declared.caption
             declared.license = shown.license
             declared.clues |= shown.clues & {Clue.LOGO}
+    if all(candidate.clues & IMPLAUSIBLE for candidate in by_url.values()):
+        by_url = {each.url: each for each in style_sheet_images(layout)} | by_url
     candidates = list(by_url.values())
     mark_logos(layout.document, candidates, page.title, page.site_name)
     attach_licences(layout.document, candidates)

@@ -33,7 +33,7 @@ def _shown(page: Layout) -> str | None:
         if text := next((text for text in texts if text and parse_date(text, "en-US")), None):
             distance = page.distance_from_headline(node)
             changed = bool(_CHANGED.search(label_of(node)) or _CHANGED.match(shown))
-            found.append((99 if distance is None else distance + 2 * changed, node.tag != "time", text))
+            found.append(((99 if distance is None else distance) + 2 * changed, node.tag != "time", text))
     if in_url := date_in_url(page.document.url):
         found = [each for each in found if (parse_date(each[2], "en-US") or "").startswith(in_url)]
     if not found:

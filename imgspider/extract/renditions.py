@@ -16,7 +16,7 @@ IMAGE_FILE = re.compile(r"\.(?:jpe?g|png|gif|webp|avif|bmp|tiff?|svg)(?:$|\?)", 
 _FULL_SIZE = ("data-orig-file", "data-zoom-image", "data-large_image", "data-full-src", "data-hi-res-src", "data-full")
 _LAZY = ("data-src", "data-lazy-src", "data-original", "data-lazy", "data-lazyload", "data-url", "data-image")
 _BACKGROUNDS = ("data-bg", "data-background", "data-background-image", "data-bg-src")
-_CSS_URL = re.compile(
+CSS_BACKGROUND = re.compile(
     r"""background(?:-image)?\s*:[^;(]{0,200}(?:[^;]{0,300}?)url\(\s*(["']?)(.{1,4000}?)\1\s*\)""", re.I
 )
 _UNSUPPORTED_TYPE = re.compile(r"jxl|hei[cf]|jp2|ms-photo", re.I)
@@ -37,7 +37,7 @@ def shown_by(node: LexborNode, attributes: dict[str, str | None], width: int | N
     elif node.tag in ("img", "amp-img", "picture"):
         options = list(_image_options(node, attributes, width or _USUAL_WIDTH))
     else:
-        css = _CSS_URL.search((attributes.get("style") or "")[:5000])
+        css = CSS_BACKGROUND.search((attributes.get("style") or "")[:5000])
         references = [*(attributes.get(name) or "" for name in _BACKGROUNDS), css[2] if css else ""]
         options = [(0.0, reference, Source.CSS) for reference in references]
     if not (options := [option for option in options if not _NOT_AN_ADDRESS.match(option[1])]):
@@ -67,7 +67,18 @@ def _image_options(
             yield 2, value, Source.IMG
         elif ("src" in name or "lazy" in name) and "set" not in name and "/" in value and "fallback" not in name:
             yield 1.5, value, Source.IMG
+    yield 1.2, _for_browsers_without_scripts(node), Source.IMG
     yield 1, attributes.get("src") or "", Source.IMG
+
+
+def _for_browsers_without_scripts(node: LexborNode) -> str:
+    """A <noscript> right after a picture holds the real one, of which the first is a blurred stand-in."""
+    following = node.next
+    if following is not None and following.is_empty_text_node:
+        following = following.next
+    twin = following.css_first("img") if following is not None and following.tag == "noscript" else None
+    reference = (twin and twin.attrs.get("width") != "1" and twin.attrs.get("src")) or ""
+    return reference if IMAGE_FILE.search(reference) else ""
 
 
 def _picture_around(node: LexborNode) -> LexborNode | None:

@@ -81,7 +81,7 @@ def _upright(image: Image.Image, data: bytes, scale_for: Callable[[Size], float]
     factor = max(1, int(image.width / target[0] / 2))
     pixels = _reduced(image, factor)
     if pixels.size != target:
-        pixels = pixels.resize(target, Image.Resampling.HAMMING, (0, 0, box[2] / factor, box[3] / factor))
+        pixels = pixels.resize(target, Image.Resampling.BICUBIC, (0, 0, box[2] / factor, box[3] / factor))
     return (pixels.transpose(_TURNS[orientation]) if orientation in _TURNS else pixels), size
 
 

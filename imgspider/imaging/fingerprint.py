@@ -74,10 +74,10 @@ def same_picture(first: Fingerprint, second: Fingerprint) -> bool:
         # Neither was resampled nor blurred, so any visible difference is a real one.
         allowed = 2.0
     elif first.size == second.size:
-        allowed = 6 + contrast * 0.03
+        allowed = 10 + contrast * 0.01
     else:
         # Resampling moves edges by a fraction of a pixel, which shows more in a small copy.
-        allowed = 6 + contrast * min(0.2, 0.03 + 10 / shortest)
+        allowed = 11 + contrast * min(0.12, 0.01 + 6 / shortest)
     return _peak(grey, other_grey) <= allowed and _peak(colour, other_colour) <= allowed + 4
 
 

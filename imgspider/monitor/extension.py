@@ -107,6 +107,7 @@ class Monitor:
             "finish_reason": ending,
             "error": self._job.failure,
             "images_store": store if "://" in store else str(Path(store).resolve()),
+            "requests": self._crawler.stats.get_value("downloader/request_count", 0),
             "bytes_downloaded": self._downloaded,
             "bytes_stored": self._tally.bytes_stored,
             "trap_links": self._crawler.stats.get_value("imgspider/trap_links", 0),

@@ -46,7 +46,7 @@ def _inflate() -> Step:
         if stream is None or stream.eof:
             return b""
         output = stream.decompress(data, most)
-        while len(output) < most and stream.eof and (rest := stream.unused_data).startswith(b"\x1f") and output:
+        while len(output) < most and stream.eof and (rest := stream.unused_data).startswith(b"\x1f"):
             stream = zlib.decompressobj(47)
             output += stream.decompress(rest, most - len(output))
         return output

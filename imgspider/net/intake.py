@@ -11,6 +11,7 @@ CUT = "cut"  # a response flag: the body is only the start of what the server ha
 
 # Reading this much more is cheaper than losing the connection.
 _WORTH_DRAINING = 32 * 1024
+_LARGEST_BLOCK = 256 * 1024
 _MOST_SNIFFED = 1024 * 1024
 
 
@@ -55,7 +56,7 @@ class Intake:
             self._add(data)
         if not (self.cut or self.undecodable):
             # An endless stream of empty compressed blocks adds nothing to the body.
-            self.cut = self._received > 2 * self._appetite.ceiling + _WORTH_DRAINING
+            self.cut = self._received > 2 * self._appetite.ceiling + _LARGEST_BLOCK
             return not self.cut
         return self._remaining_is_small()
 

@@ -1,5 +1,6 @@
 """Every use of a private API of Scrapy, Twisted or scrapy-playwright. Each has a test that fails without it."""
 
+import contextlib
 from functools import cached_property
 from typing import Any
 
@@ -8,12 +9,14 @@ from scrapy.core.downloader.contextfactory import _ScrapyClientContextFactory
 from scrapy.core.downloader.handlers.http11 import (
     _LenientHTTP11ClientFactory,
     _LenientHTTP11ClientProtocol,
+    _LenientHTTPClientParser,
 )
 from scrapy.core.engine import ExecutionEngine
 from scrapy.crawler import Crawler
 from twisted.internet._sslverify import ClientTLSOptions
 from twisted.internet.ssl import CertificateOptions, platformTrust
 from twisted.python.failure import Failure
+from twisted.web.http_headers import InvalidHeaderName
 
 from imgspider.reasons import LinkError, Reason
 
@@ -45,6 +48,14 @@ class _UnverifiedTls(ClientTLSOptions):
         return connection
 
 
+class _ForgivingParser(_LenientHTTPClientParser):
+    MAX_LENGTH = MAX_HEADER_BYTES
+
+    def headerReceived(self, name: bytes, value: bytes) -> None:
+        with contextlib.suppress(InvalidHeaderName):  # a browser skips the line; Twisted would drop the page
+            super().headerReceived(name, value)
+
+
 class _BoundedHeaders(_LenientHTTP11ClientProtocol):
     """Twisted limits the length of one header line, but not how many there are."""
 
@@ -54,7 +65,7 @@ class _BoundedHeaders(_LenientHTTP11ClientProtocol):
         self._header_bytes = 0
         reply = super().request(request)
         if self._parser:
-            self._parser.MAX_LENGTH = MAX_HEADER_BYTES
+            self._parser.__class__ = _ForgivingParser
         return reply
 
     def dataReceived(self, bytes: bytes) -> None:

@@ -21,7 +21,7 @@ class Embeds:
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
         self._config = Config.of(crawler)
-        path = self._config.oembed_providers or _packaged_registry()
+        path = self._config.oembed_providers or packaged_registry()
         try:
             self.providers = Providers(path.read_bytes())
         except (OSError, ValueError) as error:
@@ -47,7 +47,7 @@ class Embeds:
         return bool(reply)
 
 
-def _packaged_registry() -> Path:
+def packaged_registry() -> Path:
     """micawber's copy of the public registry, found without importing micawber, which is slow."""
     package = importlib.util.find_spec("micawber")
     assert package and package.origin

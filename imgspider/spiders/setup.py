@@ -5,6 +5,7 @@ import logging
 import os
 import re
 import sys
+import warnings
 from pathlib import Path
 
 from scrapy.settings import BaseSettings
@@ -43,6 +44,7 @@ def derive_settings(settings: BaseSettings, arguments: Arguments, scrapyd_job: s
 def prepare_process(settings: BaseSettings) -> None:
     # Scrapy leaves its loggers at DEBUG and filters in the handler, after each record has been built.
     logging.getLogger("scrapy").setLevel(settings["LOG_LEVEL"])
+    warnings.filterwarnings("ignore", module="PIL")  # about strangers' files; the record says what matters
     with contextlib.suppress(ImportError, ValueError):
         import resource
 

@@ -86,7 +86,7 @@ class Server(ThreadingHTTPServer):
 
 
 class Web:
-    def __init__(self, host="127.0.0.1", tls=None, port=0, remember=True):
+    def __init__(self, host="127.0.0.1", tls=None, port=0, remember=True, poll=0.02):
         self.routes, self.requests, self.connections, self.remember = {}, [], 0, remember
         self.fallback = lambda request: request.reply("Not here", status=404)
         self.closing = threading.Event()
@@ -96,7 +96,7 @@ class Web:
             self._server.socket = tls.wrap_socket(self._server.socket, server_side=True, do_handshake_on_connect=False)
         self.port = self._server.server_port
         self.origin = f"{'https' if tls else 'http'}://{host}:{self.port}"
-        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
+        threading.Thread(target=self._server.serve_forever, args=(poll,), daemon=True).start()
 
     def __enter__(self):
         return self

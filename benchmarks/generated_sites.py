@@ -1,0 +1,78 @@
+"""A gallery, a shop and a blog, made up on request. Each is a table of pages: their links and pictures."""
+
+import random
+
+from tests.support.pictures import PROSE, page, photo
+
+NAVIGATION = ["/about", "/contact", "/terms", *(f"/help/{number}" for number in range(12))]
+
+
+def card(target, thumbnail):
+    return f'<div><a href="{target}"><img src="/small/{thumbnail}.jpg"></a></div>'
+
+
+def text_links(targets):
+    return "".join(f'<li><a href="{target}">More</a></li>' for target in targets)
+
+
+def pictures(*names):
+    return "".join(f'<img src="/large/{name}.jpg">' for name in names)
+
+
+def gallery(rng):
+    pages = {
+        "/": "".join(card(f"/sets/{album}", f"{album}-0") for album in range(20))
+        + text_links(f"/people/{n}" for n in range(80))
+    }
+    for album in range(20):
+        pages[f"/sets/{album}"] = "".join(card(f"/v/{album}-{shot}", f"{album}-{shot}") for shot in range(15))
+        for shot in range(15):
+            pages[f"/v/{album}-{shot}"] = pictures(f"{album}-{shot}") + text_links(
+                [f"/exif/{album}-{shot}", f"/people/{rng.randrange(80)}"]
+            )
+            pages[f"/exif/{album}-{shot}"] = PROSE
+    return pages | {f"/people/{number}": PROSE for number in range(80)}
+
+
+def shop(rng):
+    pages = {"/": text_links(f"/c/{shelf}" for shelf in range(12))}
+    for shelf in range(12):
+        facets = [f"/c/{shelf}/by-{facet}" for facet in range(20)]
+        wares = [f"{shelf}-{number}" for number in range(15)]
+        pages[f"/c/{shelf}"] = text_links(facets) + "".join(card(f"/item/{ware}", ware) for ware in wares)
+        pages |= {facet: "".join(card(f"/item/{ware}", ware) for ware in rng.sample(wares, 5)) for facet in facets}
+        for ware in wares:
+            pages[f"/item/{ware}"] = pictures(*(f"{ware}-{view}" for view in range(rng.randint(1, 4)))) + text_links(
+                [f"/reviews/{ware}"]
+            )
+            pages[f"/reviews/{ware}"] = PROSE
+    return pages
+
+
+def blog(rng):
+    posts, tags = [f"/posts/story-{number}" for number in range(300)], [f"/tag/t{number}" for number in range(150)]
+    pages = {"/": text_links([*posts[:10], *(f"/page/{number}" for number in range(30)), *tags[:60]])}
+    pages |= {f"/page/{number}": text_links(posts[10 * number : 10 * number + 10]) for number in range(30)}
+    pages |= {tag: text_links(rng.sample(posts, 4)) for tag in tags}
+    for number, post in enumerate(posts):
+        pages[post] = (
+            PROSE
+            + pictures(*(f"{number}-{at}" for at in range(rng.choice([0, 0, 1, 1, 2, 5]))))
+            + text_links(rng.sample(tags, 3))
+        )
+    return pages
+
+
+def generated_route(make):
+    pages = make(random.Random(1)) | dict.fromkeys(NAVIGATION, PROSE)
+
+    def route(request):
+        if request.path.endswith(".jpg"):
+            return request.reply(
+                photo(request.path, (120, 80) if "/small/" in request.path else (480, 320)), "image/jpeg"
+            )
+        if request.path in pages:
+            return request.reply(page(body=f"<nav>{text_links(NAVIGATION)}</nav><main>{pages[request.path]}</main>"))
+        return request.reply(status=404)
+
+    return route

@@ -1,0 +1,9 @@
+"""`extract LIST`: our own side of the extraction benchmark."""
+
+import sys
+from pathlib import Path
+
+from imgspider.extract import extract
+
+for url, file in (line.split("\t") for line in Path(sys.argv[2]).read_text().splitlines()):
+    extract(Path(file).read_bytes(), url)

@@ -1,0 +1,50 @@
+"""Recall at 5 of `imgspider search`, for altered copies of the pictures in a real harvest."""
+
+from PIL import Image, ImageEnhance
+
+from benchmarks.measure import SITES, folder_route, measure, print_table, scratch, served
+from imgspider.dataset.output import Output
+from imgspider.dataset.search import copies
+from imgspider.dataset.similar import DEFAULT_MODEL, SimilarPictures, load_picture
+from imgspider.imaging.decode import decode
+from tests.support.runs import crawl_command
+
+
+def recoloured(picture):
+    red, green, blue = ImageEnhance.Brightness(picture).enhance(0.85).split()
+    return Image.merge("RGB", (green, blue, red))
+
+
+CHANGES = {
+    "resized to 40%": lambda picture: picture.resize([round(side * 0.4) for side in picture.size]),
+    "cropped to 70% a side, off centre": lambda picture: picture.crop(
+        [side * share for share in (0.1, 0.8) for side in picture.size]
+    ),
+    "recoloured: channels rotated, darker": recoloured,
+}
+
+
+def main():
+    with scratch() as folder:
+        with served(folder_route(SITES["python-skimage-doc"])) as (origin,):
+            measure(crawl_command(folder, origin + "/index.html", depth=20, render="never"))
+        output = Output(folder / "output")
+        index = SimilarPictures(output, DEFAULT_MODEL)
+        index.update()
+        kept = list(output.kept_images())
+        queries = [record for record in kept if min(record["width"], record["height"]) >= 200][::2]
+        rows, query = [], folder / "query.jpg"
+        for name, change in CHANGES.items():
+            by_hash = by_model = 0
+            for record in queries:
+                change(decode(output.file(record["path"]).read_bytes(), lambda _: 1).pixels).save(query, quality=85)
+                by_hash += record["id"] in [result["id"] for result in copies(output, query, 5)]
+                by_model += record["id"] in [result["id"] for result in index.search(load_picture(query), 5)]
+            rows.append((name, f"{by_hash / len(queries):.0%}", f"{by_model / len(queries):.0%}"))
+    print_table(
+        f"Recall at 5: {len(queries)} queries among {len(kept)} pictures", ("query", "by hash", "--similar"), rows
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,41 @@
+import gzip
+import random
+import zlib
+
+import brotli
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scrapy.http import Headers
+
+from imgspider.net.decompress import zstd
+from imgspider.net.intake import Appetite, Intake
+
+PACKERS = {
+    "identity": bytes,
+    "gzip": lambda data: gzip.compress(data[:1000]) + gzip.compress(data[1000:]),
+    "deflate": zlib.compress,
+    "br": lambda data: brotli.compress(data, quality=3),
+    "zstd": lambda data: zstd.compress(data[:1000]) + zstd.compress(data[1000:]),
+    "gzip, br": lambda data: brotli.compress(gzip.compress(data), quality=3),
+}
+TEXT = bytes(random.Random(1).choices(b"ab <p>", k=300_000))
+
+
+def take(encoding, packed, ceiling, step):
+    intake = Intake(Appetite(ceiling))
+    intake.begin(Headers({"Content-Encoding": encoding}), None)
+    all(intake.take(packed[at : at + step]) for at in range(0, len(packed), step))
+    return intake
+
+
+@pytest.mark.parametrize("encoding", PACKERS)
+@given(st.integers(0, len(TEXT)), st.integers(1, len(TEXT)), st.integers(50, 70_000))
+def test_a_body_is_whole_or_is_cut_exactly_at_the_cap(encoding, length, ceiling, step):
+    intake = take(encoding, PACKERS[encoding](TEXT[:length]), ceiling, step)
+    assert (intake.body, intake.cut) == (TEXT[: min(length, ceiling)], length > ceiling)
+
+
+def test_a_stream_that_says_nothing_for_ever_is_left():
+    empty_blocks = gzip.compress(b"")[:10] + b"\0\0\0\xff\xff" * 100_000
+    assert take("gzip", empty_blocks, 1000, 5000).cut

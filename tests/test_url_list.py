@@ -1,0 +1,60 @@
+import pytest
+
+from imgspider.url_list import parse_links
+
+A, B = "https://a.example/bücher?ids=1,2;3", "https://b.example/"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{A}\n{B}",
+        f"# my links\r\n\r\n{A}\r\n  \r\n{B}\r\n",
+        f"URL\r{A}\r{B}\r",
+        f'name,url\n"Smith, Ada","{A}"\n,\nBob,{B}\n',
+        f'Links für März;;\n;;\nNr;Link;Bild\n1;"{A}";https://x.example/1.jpg\n2;{B};https://x.example/2.jpg\n',
+        f'sep=;\nurl;note\n"{A}";"two\nlines"\n{B};5" wide\n'.replace('5" wide', "wide"),
+        f"{A}\tfirst\n{B}\tsecond\n",
+        f'Seite;Adresse\nEins;"{A}"\nZwei;{B}\n',
+        f'#,site,url\n1,a.example,"{A}"\n2,b.example,{B}\n',
+        f'url,note\n"{A}",x\n{B},"unclosed\n',
+        f'link\n"=HYPERLINK(""{A}"",""here"")"\n{B}\n'.replace("link\n", "link,\n"),
+        f'{{"url": "{A}", "n": 1}}\n\n{{"Link": "{B}"}}\n',
+        f'[\n "{A}",\n {{"url": "{B}"}}\n]',
+    ],
+)
+def test_a_list_as_people_save_it_is_the_clean_list(text, encoding):
+    assert parse_links(text.encode(encoding)) == [A, B]
+
+
+def test_commas_inside_every_link_do_not_make_a_table():
+    links = ["https://a.example/0,1518,7.html", "https://a.example/@48.1,11.5"]
+    assert parse_links("\n".join(links).encode()) == links
+
+
+@pytest.mark.parametrize(
+    ("text", "bad"),
+    [
+        (f"{A}\nnot a link\n{B}", "not a link"),
+        (f'name,url\nx,"{A}"\nAda,\ny,{B}', "Ada"),
+        (f'{{"url": "{A}"}}\n{{broken\n{{"url": "{B}"}}', "{broken"),
+    ],
+)
+def test_a_bad_line_is_kept_so_that_it_gets_a_record(text, bad):
+    assert parse_links(text.encode()) == [A, bad, B]
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"\n\nurl\n", "no links"),
+        (b"PK\x03\x04rest", "spreadsheet"),
+        (B.encode("utf-16-le"), "UTF-16"),
+        (f"from,to\n{B},{B}\n".encode(), "columns 1 and 2"),
+        (b'{"name": "Ada"}', '"url" key'),
+    ],
+)
+def test_what_cannot_be_read_names_its_cause(data, cause):
+    with pytest.raises(ValueError, match=cause):
+        parse_links(data)

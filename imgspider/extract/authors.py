@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable, Iterator
 
 from selectolax.lexbor import LexborNode
 
-from imgspider.extract.document import is_top_level, item_value, label_of, text_of
+from imgspider.extract.document import is_top_level, item_value, text_of
 from imgspider.extract.layout import Layout
 from imgspider.extract.linked_data import type_of
 from imgspider.extract.names import is_joiner, is_lead_in, opens_with_lead_in, people_in
-from imgspider.extract.regions import OFF_TOPIC, Region
+from imgspider.extract.regions import OFF_TOPIC, Region, label_of
 from imgspider.extract.rules import Found
 from imgspider.extract.site import names_host
 from imgspider.extract.text import clean, squash
@@ -30,7 +30,7 @@ _AUTHOR_META = re.compile(r"(?:authors?|byline)(?:[-_]?names?)?$")
 # A collective byline stands only where no person is named.
 _DESK = re.compile(r"\b(?:staff|team|desk|newsroom|redaktion|rédaction|redacción|editorial)\b", re.I)
 _NOT_A_BYLINE = re.compile(r"bio|desc|image|photo|avatar|follow|twitter|social|job|role|title|date|time", re.I)
-_NOT_THE_AUTHOR = OFF_TOPIC & ~int(Region.SIDEBAR) | int(Region.CAPTION | Region.FIGURE)
+_NOT_THE_AUTHOR = OFF_TOPIC & ~Region.SIDEBAR | Region.CAPTION | Region.FIGURE
 
 
 def _json_ld(page: Layout) -> Iterable[str]:
@@ -41,13 +41,13 @@ def _json_ld(page: Layout) -> Iterable[str]:
 
 def _credits(page: Layout, selector: str) -> Iterator[tuple[int, LexborNode]]:
     """Elements that may credit this page and not another, each with its distance from the headline."""
-    for node in dict.fromkeys(page.document.tree.css(selector)[:_MOST_ELEMENTS]):
+    for node in dict.fromkeys(page.near_headline(selector)[:_MOST_ELEMENTS]):
         if node.mem_id in page.spine or node.tag in ("body", "html", "link"):
             continue
-        distance = page.distance_from_headline(node)
+        distance = page.spot(node).distance
         regions = page.regions(node)
         if regions & Region.ARTICLE:
-            regions &= ~int(Region.FOOTER)  # a post's own <footer> holds its byline
+            regions &= ~Region.FOOTER  # a post's own <footer> holds its byline
         if not regions & _NOT_THE_AUTHOR:
             yield _FAR if distance is None else distance, node
 
@@ -65,7 +65,9 @@ def _microdata(page: Layout) -> Iterable[str]:
 def _byline(page: Layout) -> Iterable[str]:
     """The byline or the links to profiles that are nearest to the headline."""
     marked = sorted(_credits(page, _BYLINES), key=lambda each: each[0])
-    named = ((distance, _names_in(node)) for distance, node in marked if not _NOT_A_BYLINE.search(label_of(node)))
+    named = (
+        (distance, _names_in(node)) for distance, node in marked if not _NOT_A_BYLINE.search(label_of(node.attributes))
+    )
     distance, names = next((each for each in named if each[1]), (_FAR, []))
     links = [each for each in _credits(page, _PROFILE_LINKS) if each[0] < min(distance, 4)]
     nearest = min((distance for distance, _ in links), default=0)
@@ -80,7 +82,7 @@ def _names_in(byline: LexborNode) -> list[str]:
         for link in byline.css("a")[:_MOST_AUTHORS]
         if "author" in (link.attrs.get("rel") or "") or _PROFILE_LINK.search(link.attrs.get("href") or "")
     ]
-    if byline.tag == "a" and "author" in (byline.attrs.get("rel") or "") + label_of(byline):
+    if byline.tag == "a" and "author" in (byline.attrs.get("rel") or "") + label_of(byline.attributes):
         links = [text_of(byline)]
     if linked := [name for text in links for name in people_in(text)]:
         return linked

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from selectolax.lexbor import LexborNode
 
-from imgspider.extract.document import ancestors, label_of, text_of
-from imgspider.extract.layout import Layout
-from imgspider.extract.regions import FURNITURE, Region, own_regions
-from imgspider.extract.renditions import IMAGE_FILE, Shown, shown_by
+from imgspider.extract.document import text_of
+from imgspider.extract.layout import Layout, Spot
+from imgspider.extract.regions import FURNITURE, Region
+from imgspider.extract.renditions import IMAGE_FILE, is_picture_address, shown_by
 from imgspider.extract.text import clean, whole_number, words
 from imgspider.imaging.candidates import IMPLAUSIBLE, Candidate, Clue, Source
 from imgspider.urls import file_name_of, host_of, path_of
@@ -19,33 +19,42 @@ _PICTURES = (
     "img, amp-img, picture, video[poster], [style*='url(' i], [data-bg], [data-background], [data-background-image], "
     "[data-bg-src]"
 )
-_LANDMARKS = "h1, h2, h3, p, [itemprop~=headline], .title, .headline"
 _REGION_CLUES = (
     (FURNITURE, Clue.FURNITURE),
-    (int(Region.TEASER | Region.COMMENTS), Clue.TEASER),
-    (int(Region.ADVERT), Clue.ADVERT),
-    (int(Region.HIDDEN), Clue.HIDDEN),
-    (int(Region.FIGURE), Clue.FIGURE),
+    (Region.TEASER | Region.COMMENTS, Clue.TEASER),
+    (Region.ADVERT, Clue.ADVERT),
+    (Region.BYLINE, Clue.AVATAR),
+    (Region.HIDDEN, Clue.HIDDEN),
+    (Region.FIGURE, Clue.FIGURE),
 )
-_URL_CLUES = (
-    (re.compile(r"gravatar|^[^/]*//[^/]+/.*avatar|/authors?/|headshot|profile[-_]?(?:image|pic|photo)"), Clue.AVATAR),
-    (
-        re.compile(
-            r"(?<![a-z])(?:icons?|emoji|smil(?:ey|ies)|badges?|buttons?|btn|spinner|(?:ajax)?loader|arrow|pixel)(?![a-z])"
-        ),
-        Clue.ICON,
-    ),
-    (
-        re.compile(r"//ads?\.|/(?:ads?|adverts?|adserver|pagead)/|doubleclick|[/_-](?:300x250|728x90|160x600)\."),
-        Clue.ADVERT,
-    ),
+_ADDRESS_CLUES = re.compile(
+    r"(?P<avatar>avatar(?![^/]*\.[^/]*/)|gravatar|/authors?/|headshot|profile[-_]?(?:image|pic|photo))"
+    r"|(?P<advert>//ads?\.|/(?:ads?|adverts?|adserver|pagead)/|doubleclick|[/_-](?:300x250|728x90|160x600)\.)"
 )
-_CAMEL_HUMP = re.compile(r"(?<=[a-z]{3})(?=[A-Z][a-z]{3})")
-_HERO_LABEL = re.compile(
-    r"(?:main|top|header|article|post|story|product|feature|title)[-_]{0,2}(?:image|img|photo|media|picture|figure|visual)"
-    r"|post-thumbnail|wp-post-image",
-    re.I,
+_ICON_WORDS = frozenset(
+    [
+        "icon",
+        "icons",
+        "emoji",
+        "smiley",
+        "smilies",
+        "badge",
+        "badges",
+        "button",
+        "buttons",
+        "btn",
+        "spinner",
+        "loader",
+        "ajaxloader",
+        "arrow",
+        "pixel",
+    ]
 )
+_ADDRESS_WORD = re.compile(r"[A-Z]?[a-z]{3,}")
+# How many unlikely pictures a shortlist holds, in case every likely one turns out to be dead.
+_SPARES = 2
+# Beside a declared picture, a shortlist passes over the pictures that are further above the headline: they are menus.
+_NEAREST_ABOVE = 6
 
 
 class BodyImages:
@@ -53,128 +62,134 @@ class BodyImages:
         self._page = page
         self._document = page.document
         self._title_words = {word for word in words(title or "") if len(word) > 3 or not word.isascii()}
-        self._content = page.content.mem_id if page.content else None
         preloads = (link for link in self._document.links("preload") if link.get("as") == "image")
         self._preloaded = " ".join(f"{link.get('href')} {link.get('imagesrcset')}" for link in preloads)
 
-    def find(self) -> list[Candidate]:
+    def find(self, enough: int | None, has_declared: bool) -> list[Candidate]:
+        """Every picture or, with `enough`, a shortlist: that many likely ones and a few spares."""
         found: dict[str, Candidate] = {}
         above: list[Candidate] = []
-        for node, is_above, paragraphs_before in self._in_order():
-            attributes = node.attributes
-            width, height = whole_number(attributes.get("width")), whole_number(attributes.get("height"))
-            shown = shown_by(node, attributes, width)
-            if not shown or not (url := self._document.resolve(shown.reference)) or url == self._document.url:
+        likely = unlikely = 0
+        pictures = list(self._in_order())
+        if enough is not None and has_declared:
+            del pictures[: max(0, sum(is_above for _, is_above, _ in pictures) - _NEAREST_ABOVE)]
+        for node, is_above, is_after_text in pictures:
+            spares_full = enough is not None and unlikely >= (_SPARES if likely or has_declared else enough)
+            if enough is not None and not is_above and (likely >= enough or (spares_full and is_after_text)):
+                break
+            spot = self._page.spot(node)
+            by_place = {clue for mask, clue in _REGION_CLUES if spot.regions & mask}
+            if is_after_text:
+                by_place.add(Clue.AFTER_TEXT)
+            if spares_full and by_place & IMPLAUSIBLE:
                 continue
-            if self._is_tracker(node, shown, url, max(width or 0, height or 0)):
+            target = self._document.resolve(spot.link.attrs.get("href")) if spot.link else None
+            by_place.update(self._link_clues(target))
+            if (spares_full and by_place & IMPLAUSIBLE) or not (read := self._read(spot, by_place, target)):
                 continue
-            candidate = Candidate(url, shown.source, clean(attributes.get("alt")))
-            if width and width > 16:  # smaller numbers are a placeholder's size, or a ratio
-                candidate.stated_width, candidate.stated_height = width, height
-            self._describe(candidate, node, shown)
-            if paragraphs_before is None:
-                candidate.clues.add(Clue.AFTER_TEXT)
-            if twin := found.get(shown.aliases[-1]) or found.get(candidate.url):
+            candidate, aliases = read
+            if twin := found.get(aliases[-1]) or found.get(candidate.url):
                 _merge(twin, candidate)
                 continue
-            found |= dict.fromkeys((*shown.aliases, candidate.url), candidate)
-            if is_above:
-                above.append(candidate)
+            found |= dict.fromkeys((*aliases, candidate.url), candidate)
+            above += [candidate] * is_above
+            if _is_plausible(candidate) and not is_after_text:
+                likely += not is_above
+            else:
+                unlikely += 1
         candidates = list({id(candidate): candidate for candidate in found.values()}.values())
         _number(candidates, above)
         return candidates
 
-    def _is_tracker(self, node: LexborNode, shown: Shown, url: str, longest_side: int) -> bool:
-        """Fetching one would count as a visit."""
-        if shown.aliases != [node.attrs.get("src")]:
-            return False
-        if longest_side or IMAGE_FILE.search(url) or host_of(url) == host_of(self._document.url):
-            return 0 < longest_side <= 2
-        unseen = own_regions(node) & Region.HIDDEN or any(each.tag == "noscript" for each in ancestors(node, 2))
-        return (
-            bool(unseen)
-            and not node.attrs.get("alt")
-            and not self._page.regions(node) & (Region.ARTICLE | Region.FIGURE)
-        )
-
-    def _in_order(self) -> Iterator[tuple[LexborNode, bool, int | None]]:
-        """Each picture, whether it is above the headline, and how many paragraphs precede it (None: all)."""
+    def _in_order(self) -> Iterator[tuple[LexborNode, bool, bool]]:
+        """Each picture, whether it is above the headline, and whether it is below the main text."""
         page = self._page
         headline = page.headline.mem_id if page.headline else None
-        prose = {node.mem_id for node in page.main_paragraphs}
-        pictures = {node.mem_id for node in self._document.tree.css(_PICTURES)[:MOST_ELEMENTS]}
-        above, passed = headline is not None, 0
-        for node in self._document.tree.css(f"{_PICTURES}, {_LANDMARKS}"):
-            key = node.mem_id
-            above = above and key != headline
-            passed += key in prose
-            if key in pictures and not (node.tag == "picture" and node.css_first("img")):
-                pictures.remove(key)
-                yield node, above, None if len(prose) > 2 and passed >= len(prose) else passed
+        last = page.main_paragraphs[-1].mem_id if len(page.main_paragraphs) > 2 else None
+        landmarks = {"p", page.headline.tag if page.headline and (page.headline.tag or "").isalnum() else "p"}
+        above, after, previous, count = headline is not None, False, None, 0
+        for node in self._document.tree.css(f"{_PICTURES}, {', '.join(map(str, landmarks))}"):
+            if (key := node.mem_id) == previous:
+                continue  # a node comes once for each selector that it matches
+            above, after, previous = above and key != headline, after or key == last, key
+            if (tag := node.tag) in landmarks:
+                if "url(" not in (node.attrs.get("style") or ""):
+                    continue
+            elif tag == "picture" and node.css_first("img"):
+                continue
+            if (count := count + 1) > MOST_ELEMENTS:
+                return
+            yield node, above, after
 
-    def _describe(self, candidate: Candidate, node: LexborNode, shown: Shown) -> None:
-        clues, page = candidate.clues, self._page
-        regions = page.regions(node)
-        clues.update(clue for mask, clue in _REGION_CLUES if regions & mask)
-        address = _CAMEL_HUMP.sub("-", candidate.url.partition("?")[0]).lower()
-        clues.update(clue for pattern, clue in _URL_CLUES if pattern.search(address))
+    def _read(self, spot: Spot, clues: set[Clue], target: str | None) -> tuple[Candidate, list[str]] | None:
+        attributes = spot.node.attributes
+        width, height = whole_number(attributes.get("width")), whole_number(attributes.get("height"))
+        shown = shown_by(spot.node, attributes, width)
+        if not shown or not (url := self._document.resolve(shown.reference)) or url == self._document.url:
+            return None
+        if shown.aliases == [attributes.get("src")] and self._is_tracker(spot, url, max(width or 0, height or 0)):
+            return None
+        candidate = Candidate(url, shown.source, clean(attributes.get("alt")), clues=clues)
+        if width and width > 16:  # smaller numbers are a placeholder's size, or a ratio
+            candidate.stated_width, candidate.stated_height = width, height
         if len(shown.aliases) > 2:
             clues.add(Clue.RESPONSIVE)
-        attributes = node.attrs
         if attributes.get("fetchpriority") == "high" or any(alias in self._preloaded for alias in shown.aliases):
             clues.add(Clue.PRIORITY)
-        if regions & Region.BYLINE:
-            clues.add(Clue.AVATAR)
-        if self._echoes_title(candidate):
-            clues.add(Clue.ECHOES_TITLE)
-        distance, linked = None, False
-        for level, holder in enumerate((node, *ancestors(node))):
-            key = holder.mem_id
-            if key == self._content:
-                clues.add(Clue.MAIN_CONTENT)
-            if distance is None:
-                distance = page.spine.get(key)
-            if distance is None and level <= 4:
-                self._describe_by_holder(candidate, holder, level)
-            if holder.tag == "a" and not linked:
-                linked = True
-                self._describe_by_link(candidate, self._document.resolve(holder.attrs.get("href")))
-        if distance is not None and distance <= 3 and len(page.spine) > distance + 1:
+        self._describe_by_address(candidate)
+        self._describe_by_holders(candidate, spot)
+        if target and target != url and is_picture_address(target):
+            candidate.fallback_url, candidate.url, candidate.source = url, target, Source.ORIGINAL
+        return candidate, shown.aliases
+
+    def _is_tracker(self, spot: Spot, url: str, longest_side: int) -> bool:
+        """Fetching one would count as a visit."""
+        if longest_side or IMAGE_FILE.search(url) or host_of(url) == host_of(self._document.url):
+            return 0 < longest_side <= 2
+        unseen = spot.own & Region.HIDDEN or any(each.node.tag == "noscript" for each in spot.upwards(3))
+        return bool(unseen) and not spot.node.attrs.get("alt") and not spot.regions & (Region.ARTICLE | Region.FIGURE)
+
+    def _describe_by_address(self, candidate: Candidate) -> None:
+        address = candidate.url.partition("?")[0]
+        if named := _ADDRESS_CLUES.search(address.lower()):
+            candidate.clues.add(Clue(named.lastgroup or ""))
+        if not _ICON_WORDS.isdisjoint(map(str.lower, _ADDRESS_WORD.findall(address))):
+            candidate.clues.add(Clue.ICON)
+        shared = self._title_words.intersection(words(f"{(candidate.alt or '')[:300]} {file_name_of(address)}"))
+        if len(shared) >= max(2, 0.6 * len(self._title_words)):
+            candidate.clues.add(Clue.ECHOES_TITLE)
+
+    def _describe_by_holders(self, candidate: Candidate, spot: Spot) -> None:
+        clues = candidate.clues
+        if self._page.content in spot.upwards():
+            clues.add(Clue.MAIN_CONTENT)
+        if spot.distance is not None and spot.distance <= 3 and len(self._page.spine) > spot.distance + 1:
             clues.add(Clue.BESIDE_HEADLINE)
+        for level, holder in enumerate(spot.upwards(5)):
+            if holder.own & Region.LOGO and level <= 2:
+                clues.add(Clue.LOGO)
+            if holder.own & Region.HERO:
+                clues.add(Clue.HERO)
+            if holder.own & Region.CAPTIONED and candidate.caption is None:
+                if caption := holder.node.css_first("figcaption, .wp-caption-text, .caption"):
+                    candidate.caption = text_of(caption) or None
+                    clues.add(Clue.CAPTION)
+                if licence := holder.node.css_first("a[rel~=license]"):
+                    candidate.license = self._document.resolve(licence.attrs.get("href"))
 
-    def _describe_by_holder(self, candidate: Candidate, holder: LexborNode, level: int) -> None:
-        own, label = own_regions(holder), label_of(holder)
-        if own & Region.LOGO and level <= 2:
-            candidate.clues.add(Clue.LOGO)
-        if own & Region.HERO or _HERO_LABEL.search(label) or holder.attrs.get("itemprop") == "image":
-            candidate.clues.add(Clue.HERO)
-        if candidate.caption is None and (holder.tag == "figure" or "caption" in label or "figure" in label):
-            if caption := holder.css_first("figcaption, .wp-caption-text, .caption"):
-                candidate.caption = text_of(caption) or None
-                candidate.clues.add(Clue.CAPTION)
-            if licence := holder.css_first("a[rel~=license]"):
-                candidate.license = self._document.resolve(licence.attrs.get("href"))
-
-    def _describe_by_link(self, candidate: Candidate, target: str | None) -> None:
-        if not target or target == candidate.url:
-            return
-        # Wikis name the page about a picture like the picture: "File:Cat.jpg".
-        if IMAGE_FILE.search(target):
-            if ":" not in file_name_of(target):
-                candidate.fallback_url, candidate.url, candidate.source = candidate.url, target, Source.ORIGINAL
-            return
+    def _link_clues(self, target: str | None) -> list[Clue]:
+        if not target or IMAGE_FILE.search(target):
+            return []
         here, there = path_of(self._document.url), path_of(target)
         same_host = host_of(target) == host_of(self._document.url)
-        if same_host and there == here:
-            return
-        if same_host and there == "/" and "?" not in target:
-            candidate.clues.add(Clue.LOGO)
-        elif not (len(here) > 1 and there.startswith(here.removesuffix(".html"))):
-            candidate.clues.add(Clue.LINKS_AWAY)
+        if same_host and there == "/" and "?" not in target and here != "/":
+            return [Clue.LOGO]
+        within = (same_host and there == here) or (len(here) > 1 and there.startswith(here.removesuffix(".html")))
+        return [] if within else [Clue.LINKS_AWAY]
 
-    def _echoes_title(self, candidate: Candidate) -> bool:
-        shared = self._title_words.intersection(words(f"{(candidate.alt or '')[:300]} {file_name_of(candidate.url)}"))
-        return len(shared) >= max(2, 0.6 * len(self._title_words))
+
+def _is_plausible(candidate: Candidate) -> bool:
+    return not candidate.clues & IMPLAUSIBLE and (candidate.stated_width or 999) >= 150
 
 
 def _merge(first: Candidate, again: Candidate) -> None:
@@ -187,19 +202,13 @@ def _merge(first: Candidate, again: Candidate) -> None:
 
 def _number(candidates: list[Candidate], above: list[Candidate]) -> None:
     """Count places from the headline. The last plausible picture above it may be the lead picture."""
-
-    def plausible(candidate: Candidate) -> bool:
-        return not candidate.clues & IMPLAUSIBLE and (candidate.stated_width or 999) >= 150
-
-    lead = next(filter(plausible, reversed(above)), None)
-    place = 0
+    lead = next(filter(_is_plausible, reversed(above)), None)
+    place, is_above = 0, set(map(id, above))
     for candidate in candidates:
         near = candidate.clues & {Clue.MAIN_CONTENT, Clue.BESIDE_HEADLINE, Clue.HERO, Clue.PRIORITY}
-        if above and candidate is above[0]:
-            above.pop(0)
-            if not (near and (candidate is lead or Clue.MAIN_CONTENT in candidate.clues)):
-                candidate.clues.add(Clue.BEFORE_HEADLINE)
-                candidate.place = int(candidate is not lead)
-                continue
+        if id(candidate) in is_above and not (near and (candidate is lead or Clue.MAIN_CONTENT in candidate.clues)):
+            candidate.clues.add(Clue.BEFORE_HEADLINE)
+            candidate.place = int(candidate is not lead)
+            continue
         candidate.place = place
-        place += plausible(candidate)
+        place += _is_plausible(candidate)

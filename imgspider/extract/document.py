@@ -28,14 +28,16 @@ class Document:
         self._links: defaultdict[str, list[dict[str, str | None]]] = defaultdict(list)
         self.title: str | None = None
         self.has_scripts = False
-        self.style_sheets: list[str] = []
+        self.style_sheets: list[LexborNode] = []
         self._index()
 
     def _index(self) -> None:
         blocks = []
         has_base = False
-        for node in self.tree.css("meta, link, script, style, title, base"):
-            tag = node.tag
+        unseen = []
+        for node in self.tree.css("meta, link, script, style, svg, title, base"):
+            if (tag := node.tag) in ("script", "style", "svg"):
+                unseen.append(node)
             if tag == "meta":
                 self._add_meta(node.attributes)
             elif tag == "script":
@@ -44,7 +46,7 @@ class Document:
                 else:
                     self.has_scripts = True
             elif tag == "style":
-                self.style_sheets.append(node.text())
+                self.style_sheets.append(node)
             elif tag == "link":
                 attributes = node.attributes
                 for relation in (attributes.get("rel") or "").lower().split():
@@ -52,11 +54,12 @@ class Document:
             elif tag == "title":
                 if self.title is None and not any(parent.tag == "svg" for parent in ancestors(node)):
                     self.title = clean(node.text())
-            elif not has_base and (base := resolve(self.url, node.attrs.get("href"))):
+            elif tag == "base" and not has_base and (base := resolve(self.url, node.attrs.get("href"))):
                 self.base, has_base = base, True
         self.linked_data = LinkedData(blocks)
         # Dropped so that an element's text is what a reader sees.
-        self.tree.strip_tags(["script", "style", "svg"], recursive=True)
+        for node in unseen:
+            node.decompose(recursive=False)
 
     def _add_meta(self, attributes: dict[str, str | None]) -> None:
         content = attributes.get("content") or attributes.get("value")
@@ -108,13 +111,6 @@ def ancestors(node: LexborNode, most: int = _MOST_ANCESTORS) -> Iterator[LexborN
             return
         yield parent
         parent = parent.parent
-
-
-def label_of(node: LexborNode) -> str:
-    """The names that a template gave an element."""
-    attributes = node.attributes
-    names = attributes.get("class"), attributes.get("id"), attributes.get("data-testid"), attributes.get("role")
-    return " ".join(filter(None, names))[:400]
 
 
 def text_of(node: LexborNode) -> str:

@@ -1,6 +1,8 @@
 """Find a page's headline and main text, and place any element relative to them."""
 
-from collections import Counter
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 
@@ -10,18 +12,37 @@ from imgspider.extract.document import Document, ancestors, text_of
 from imgspider.extract.regions import OFF_TOPIC, Region, own_regions
 from imgspider.extract.text import clean, words
 
+_MOST_LEVELS = 40
 _MOST_PARAGRAPHS = 150
 _SHORTEST_PARAGRAPH = 60
 _MOST_NODES_UNDER_HEADLINE = 400
-_NOT_A_CREDIT = int(Region.FIGURE | Region.CAPTION | Region.TEASER | Region.ADVERT | Region.COMMENTS)
-_INHERITED = OFF_TOPIC | int(Region.HIDDEN | Region.FIGURE | Region.CAPTION | Region.ARTICLE | Region.BYLINE)
-_NOT_PROSE = OFF_TOPIC | int(Region.HIDDEN | Region.FIGURE | Region.CAPTION | Region.BYLINE)
+_NOT_A_CREDIT = Region.FIGURE | Region.CAPTION | Region.TEASER | Region.ADVERT | Region.COMMENTS
+_INHERITED = OFF_TOPIC | Region.HIDDEN | Region.FIGURE | Region.CAPTION | Region.ARTICLE | Region.BYLINE
+_NOT_PROSE = OFF_TOPIC | Region.HIDDEN | Region.FIGURE | Region.CAPTION | Region.BYLINE
+
+
+@dataclass(slots=True, eq=False)
+class Spot:
+    """Where an element stands. Worked out once from its parent's spot, since neighbours share most ancestors."""
+
+    node: LexborNode
+    parent: "Spot | None"
+    own: int  # the regions that its own tag and names say
+    regions: int  # those and what it inherits
+    distance: int | None  # how many levels above the headline is the element that holds both
+    link: LexborNode | None
+
+    def upwards(self, most: int = _MOST_LEVELS) -> "Iterator[Spot]":
+        spot: Spot | None = self
+        while spot and most:
+            yield spot
+            spot, most = spot.parent, most - 1
 
 
 class Layout:
     def __init__(self, document: Document) -> None:
         self.document = document
-        self._regions: dict[int, int] = {}
+        self._spots: dict[int, Spot] = {}
 
     @cached_property
     def declared_titles(self) -> list[str]:
@@ -57,56 +78,77 @@ class Layout:
         holders = [self.headline, *ancestors(self.headline)] if self.headline else []
         return {node.mem_id: distance for distance, node in enumerate(holders)}
 
-    def regions(self, node: LexborNode) -> int:
-        """The regions that an element is in. A wrapper around the headline is no sidebar, whatever it is called."""
-        unknown, found = [], 0
-        for each in chain((node,), ancestors(node)):
-            if each.mem_id in self._regions:
-                found = self._regions[each.mem_id]
-                break
+    def spot(self, node: LexborNode) -> Spot:
+        unknown, each = [], node
+        while not (spot := self._spots.get(each.mem_id)):
             unknown.append(each)
+            if (parent := each.parent) is None or len(unknown) > _MOST_LEVELS or parent.tag in ("body", "html"):
+                break
+            each = parent
         for each in reversed(unknown):
-            found = found & _INHERITED | own_regions(each)
-            if each.mem_id in self.spine or each.tag == "main":
-                found &= int(Region.ARTICLE)
-            self._regions[each.mem_id] = found
-        return found
+            spot = self._spots[each.mem_id] = self._below(spot, each)
+        assert spot
+        return spot
+
+    def _below(self, parent: Spot | None, node: LexborNode) -> Spot:
+        own, tag, distance = own_regions(node), node.tag, self.spine.get(node.mem_id)
+        regions = parent.regions & _INHERITED | own if parent else own
+        if distance is not None or tag == "main":
+            # A wrapper around the headline is no sidebar, whatever it is called.
+            own = regions = regions & Region.ARTICLE
+        if parent and distance is None:
+            distance = parent.distance
+        return Spot(node, parent, own, regions, distance, node if tag == "a" else parent.link if parent else None)
+
+    def regions(self, node: LexborNode) -> int:
+        return self.spot(node).regions
+
+    def near_headline(self, selector: str) -> list[LexborNode]:
+        """Elements in the part of the page that can hold its byline and its date."""
+        holders = list(self.spot(self.headline).upwards()) if self.headline else []
+        for spot in holders:
+            if spot.node.tag == "main":
+                return spot.node.css(selector)
+        return self.document.tree.css(selector)
 
     @cached_property
-    def paragraphs(self) -> list[LexborNode]:
-        """The paragraphs of prose, in order, wherever they are."""
-        long_enough = (node for node in self.document.tree.css("p")[:2000] if len(node.text()) >= _SHORTEST_PARAGRAPH)
-        found = []
-        for node in long_enough:
-            if not self.regions(node) & _NOT_PROSE:
-                found.append(node)
+    def paragraphs(self) -> dict[Spot, int]:
+        """The paragraphs of prose, in order, wherever they are, each with its length."""
+        found = {}
+        for node in self.document.tree.css("p")[:2000]:
+            if (length := len(node.text())) >= _SHORTEST_PARAGRAPH and not (
+                spot := self.spot(node)
+            ).regions & _NOT_PROSE:
+                found[spot] = length
                 if len(found) == _MOST_PARAGRAPHS:
                     break
         return found
 
     @cached_property
-    def main_text(self) -> LexborNode | None:
+    def main_text(self) -> Spot | None:
         """The element that holds the most prose closely."""
-        weights: Counter[int] = Counter()
-        nodes = {}
-        for paragraph in self.paragraphs:
-            length = min(len(paragraph.text()), 600)
-            for share, parent in zip((6, 4, 3, 2), ancestors(paragraph, 4), strict=False):
-                weights[parent.mem_id] += length * share
-                nodes[parent.mem_id] = parent
-        return nodes[weights.most_common(1)[0][0]] if weights else None
+        lengths: defaultdict[Spot, int] = defaultdict(int)
+        for paragraph, length in self.paragraphs.items():
+            if paragraph.parent:
+                lengths[paragraph.parent] += min(length, 600)
+        weights: defaultdict[Spot, int] = defaultdict(int)
+        for parent, length in lengths.items():
+            for share, holder in zip((6, 4, 3, 2), parent.upwards(), strict=False):
+                weights[holder] += length * share
+        return max(weights, key=weights.__getitem__, default=None)
 
     @cached_property
     def main_paragraphs(self) -> list[LexborNode]:
-        return [node for node in self.paragraphs if _is_inside(node, self.main_text)] or self.paragraphs
+        inside = [
+            spot.node for spot in self.paragraphs if spot.parent is self.main_text or self.main_text in spot.upwards()
+        ]
+        return inside or [spot.node for spot in self.paragraphs]
 
     @cached_property
-    def content(self) -> LexborNode | None:
+    def content(self) -> Spot | None:
         """The smallest element that holds both the headline and the main text."""
-        if self.main_text is None or not self.spine:
-            return self.main_text
-        holders = self.main_text, *ancestors(self.main_text)
-        return next((node for node in holders if node.mem_id in self.spine), self.main_text)
+        holders = self.main_text.upwards() if self.main_text else ()
+        return next((spot for spot in holders if spot.node.mem_id in self.spine), self.main_text)
 
     @cached_property
     def lines_under_headline(self) -> list[str]:
@@ -123,17 +165,9 @@ class Layout:
             node = (not skipped and node.first_child) or _after(node)
         return lines
 
-    def distance_from_headline(self, node: LexborNode) -> int | None:
-        """How many levels above the headline is the element that holds both."""
-        return next((self.spine[each.mem_id] for each in (node, *ancestors(node)) if each.mem_id in self.spine), None)
-
 
 def _after(node: LexborNode) -> LexborNode | None:
     return next((each.next for each in chain((node,), ancestors(node)) if each.next is not None), None)
-
-
-def _is_inside(node: LexborNode, container: LexborNode | None) -> bool:
-    return container is not None and container.mem_id in (parent.mem_id for parent in ancestors(node))
 
 
 def _is_masthead(heading: LexborNode) -> bool:

@@ -8,8 +8,8 @@ from selectolax.lexbor import LexborNode
 
 from imgspider.extract.layout import Layout
 from imgspider.extract.regions import FURNITURE
-from imgspider.extract.renditions import IMAGE_FILE
-from imgspider.urls import file_name_of, without_noise
+from imgspider.extract.renditions import is_picture_address
+from imgspider.urls import without_noise
 
 MOST_LINKS = 10_000
 
@@ -45,7 +45,7 @@ def find_links(page: Layout) -> Links:
             resolved[reference] = document.resolve(reference)
         if not (url := resolved[reference]) or "nofollow" in (attributes.get("rel") or "").lower():
             continue
-        if IMAGE_FILE.search(path := url.partition("?")[0]) and ":" not in file_name_of(url):
+        if is_picture_address(path := url.partition("?")[0]):
             links.pictures.append(url)
         elif not _NOT_A_PAGE.search(path):
             links.pages.setdefault(without_noise(url), []).append(node)

@@ -6,7 +6,7 @@ attributes: 30,000 nested lists take nine seconds. Browsers cap the depth; Lexbo
 
 import re
 
-_TAGS_ALWAYS_SAFE = 9000
+_TAGS_ALWAYS_SAFE = 14_000
 _MOST_WORK = 60_000_000
 _MOST_ATTRIBUTES = 2000
 _WINDOW = 8192
@@ -59,7 +59,7 @@ _NEVER_NESTED = frozenset(
 def parseable_length(markup: str) -> int:
     """How much of the markup can be parsed quickly: all of it, for any page meant for people."""
     end = _before_crowded_tag(markup)
-    if markup.count("<", 0, end) <= _TAGS_ALWAYS_SAFE:
+    if end < 3 * _TAGS_ALWAYS_SAFE or markup.count("<", 0, end) <= _TAGS_ALWAYS_SAFE:
         return end
     unclosed: dict[str, int] = {}
     depth = work = 0

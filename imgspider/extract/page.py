@@ -20,6 +20,8 @@ from imgspider.imaging.candidates import IMPLAUSIBLE, Candidate, Clue
 from imgspider.imaging.rank import rank
 from imgspider.urls import parse_link
 
+# How many likely pictures of the body are listed for a thumbnail, and how many where the page declares one.
+_SHORTLIST, _FALLBACKS = 20, 5
 TEXT_LIMITS = {"title": 300, "description": 1000, "site_name": 100, "author": 500, "alt": 1000, "caption": 1000}
 
 
@@ -54,16 +56,17 @@ class Page:
             self.set(name, Found(value, source))
 
 
-def extract(html: bytes | str, url: str, content_type: str | None = None) -> Page:
+def extract(html: bytes | str, url: str, content_type: str | None = None, *, all_images: bool = False) -> Page:
     """Read a page's preview from its HTML, with no network. Candidates come best first, by markup alone.
 
     `url` is where the page was served from, and `content_type` its Content-Type header, if known.
+    The candidates are a shortlist for the thumbnail, unless `all_images` asks for every picture.
     Raises ValueError if `url` is no http(s) address.
     """
-    return read_page(Layout(Document(html, parse_link(url).url.partition("#")[0], content_type)))
+    return read_page(Layout(Document(html, parse_link(url).url.partition("#")[0], content_type)), all_images)
 
 
-def read_page(layout: Layout) -> Page:
+def read_page(layout: Layout, all_images: bool) -> Page:
     page = Page()
     page.set("site_name", find_site_name(layout))
     page.set("language", first(layout, LANGUAGE, language_tag))
@@ -74,13 +77,14 @@ def read_page(layout: Layout) -> Page:
     page.set("canonical_url", first(layout, CANONICAL))
     page.set("icon_url", find_icon(layout))
     page.set_embed(declared_embed(layout.document))
-    page.candidates = [each.candidate for each in rank(_candidates(layout, page))]
+    page.candidates = [each.candidate for each in rank(_candidates(layout, page, all_images))]
     return page
 
 
-def _candidates(layout: Layout, page: Page) -> list[Candidate]:
+def _candidates(layout: Layout, page: Page, all_images: bool) -> list[Candidate]:
     by_url = {candidate.url: candidate for candidate in declared_images(layout.document)}
-    for shown in BodyImages(layout, page.title).find():
+    enough = None if all_images else _FALLBACKS if by_url else _SHORTLIST
+    for shown in BodyImages(layout, page.title).find(enough, bool(by_url)):
         if (declared := by_url.setdefault(shown.url, shown)) is not shown:
             declared.alt, declared.caption = shown.alt or declared.alt, shown.caption or declared.caption
             declared.license = shown.license
@@ -89,7 +93,8 @@ def _candidates(layout: Layout, page: Page) -> list[Candidate]:
         by_url = {each.url: each for each in style_sheet_images(layout)} | by_url
     candidates = list(by_url.values())
     mark_logos(layout.document, candidates, page.title, page.site_name)
-    attach_licences(layout.document, candidates)
+    if all_images:
+        attach_licences(layout.document, candidates)
     for candidate in candidates:
         candidate.alt = shorten(candidate.alt, TEXT_LIMITS["alt"])
         candidate.caption = shorten(candidate.caption, TEXT_LIMITS["caption"])

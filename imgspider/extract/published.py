@@ -3,9 +3,9 @@
 import re
 
 from imgspider.extract.dates import date_in_url, parse_date
-from imgspider.extract.document import label_of, text_of
+from imgspider.extract.document import text_of
 from imgspider.extract.layout import Layout
-from imgspider.extract.regions import OFF_TOPIC, Region
+from imgspider.extract.regions import OFF_TOPIC, Region, label_of
 from imgspider.extract.rules import Found, Rule, first, json_ld, meta, microdata
 
 _DATE_ELEMENTS = (
@@ -14,7 +14,7 @@ _DATE_ELEMENTS = (
 )
 _PUBLISHED_NAME = re.compile(r"pub(?:lish|licat)?\w*[-_.:]?(?:date|time|at)|date[-_.]?(?:pub|creat)|(?:^|[.:_-])date$")
 _CHANGED = re.compile(r"update|modif|aktualis|edited", re.I)
-_ELSEWHERE = OFF_TOPIC & ~int(Region.SIDEBAR) | int(Region.CAPTION)
+_ELSEWHERE = OFF_TOPIC & ~Region.SIDEBAR | Region.CAPTION
 
 
 def _other_meta(page: Layout) -> str | None:
@@ -25,14 +25,14 @@ def _other_meta(page: Layout) -> str | None:
 def _shown(page: Layout) -> str | None:
     """The dated element nearest to the headline; a date of change only where there is no other."""
     found = []
-    for node in page.document.tree.css(_DATE_ELEMENTS)[:80]:
+    for node in page.near_headline(_DATE_ELEMENTS)[:80]:
         if node.mem_id in page.spine or node.tag in ("body", "html") or page.regions(node) & _ELSEWHERE:
             continue
         shown = text_of(node)
         texts = node.attrs.get("datetime"), node.attrs.get("title"), shown if len(shown) < 160 else None
         if text := next((text for text in texts if text and parse_date(text, "en-US")), None):
-            distance = page.distance_from_headline(node)
-            changed = bool(_CHANGED.search(label_of(node)) or _CHANGED.match(shown))
+            distance = page.spot(node).distance
+            changed = bool(_CHANGED.search(label_of(node.attributes)) or _CHANGED.match(shown))
             found.append(((99 if distance is None else distance) + 2 * changed, node.tag != "time", text))
     if in_url := date_in_url(page.document.url):
         found = [each for each in found if (parse_date(each[2], "en-US") or "").startswith(in_url)]
@@ -45,7 +45,8 @@ def _shown(page: Layout) -> str | None:
 
 def _under_headline(page: Layout) -> str | None:
     """Only a short line: a date inside a sentence is what the page is about."""
-    return next((line for line in page.lines_under_headline if len(line) <= 70 and parse_date(line)), None)
+    dated = [line for line in page.lines_under_headline if len(line) <= 70 and parse_date(line)]
+    return dated[0] if 0 < len(set(map(parse_date, dated))) <= 4 else None
 
 
 PUBLISHED: tuple[Rule, ...] = (

@@ -1,47 +1,46 @@
 """What part of a page an element is in, judging by the tags and class names around it."""
 
 import re
-from enum import IntFlag, auto
 from functools import lru_cache
 
 from selectolax.lexbor import LexborNode
 
-from imgspider.extract.document import label_of
+
+class Region:
+    """Bits. Not an IntFlag, whose arithmetic costs more than parsing the page."""
+
+    NAVIGATION = 1 << 0
+    SIDEBAR = 1 << 1
+    FOOTER = 1 << 2
+    TEASER = 1 << 3
+    COMMENTS = 1 << 4
+    ADVERT = 1 << 5
+    OVERLAY = 1 << 6
+    HIDDEN = 1 << 7
+    BYLINE = 1 << 8
+    LOGO = 1 << 9
+    HERO = 1 << 10
+    FIGURE = 1 << 11
+    CAPTION = 1 << 12
+    ARTICLE = 1 << 13
+    CAPTIONED = 1 << 14  # may hold a caption
 
 
-class Region(IntFlag):
-    NAVIGATION = auto()
-    SIDEBAR = auto()
-    FOOTER = auto()
-    TEASER = auto()
-    COMMENTS = auto()
-    ADVERT = auto()
-    OVERLAY = auto()
-    HIDDEN = auto()
-    BYLINE = auto()
-    LOGO = auto()
-    HERO = auto()
-    FIGURE = auto()
-    CAPTION = auto()
-    ARTICLE = auto()
-
-
-# Plain ints: arithmetic on enum members is slow, and this runs for every element looked at.
-FURNITURE = int(Region.NAVIGATION | Region.SIDEBAR | Region.FOOTER | Region.OVERLAY)
-OFF_TOPIC = FURNITURE | int(Region.TEASER | Region.COMMENTS | Region.ADVERT)
+FURNITURE = Region.NAVIGATION | Region.SIDEBAR | Region.FOOTER | Region.OVERLAY
+OFF_TOPIC = FURNITURE | Region.TEASER | Region.COMMENTS | Region.ADVERT
 
 _TAGS = {
     "nav": Region.NAVIGATION,
     "aside": Region.SIDEBAR,
     "footer": Region.FOOTER,
     "dialog": Region.OVERLAY,
-    "figure": Region.FIGURE,
+    "figure": Region.FIGURE | Region.CAPTIONED,
     "figcaption": Region.CAPTION,
     "article": Region.ARTICLE,
     "main": Region.ARTICLE,
 }
 _WORDS = {
-    word: int(region)
+    word: region
     for region, vocabulary in {
         Region.NAVIGATION: "nav navbar navigation menu megamenu submenu breadcrumb breadcrumbs masthead topbar ticker "
         "share sharing social toc pagination",
@@ -60,30 +59,48 @@ _WORDS = {
     }.items()
     for word in vocabulary.split()
 }
-_NAME_WORD = re.compile(
-    r"(?<!\d)(?:[A-Z][a-z]++|(?<![A-Za-z])[a-z]++|(?<![A-Z])[A-Z]++(?![a-z]))"
-)  # "b9ad" is a hash, not an advert
-# Classes that describe a state or a post's taxonomy, not the element: "has-sidebar", "tag-social".
-_NOT_A_NAME = re.compile(r"(?<!\S)(?:has|no|not|with|without|is|tag|category|js-no)[-_]\S*|\S*[:\[]\S*")
+# Not next to a digit: "b9ad" is a hash, not an advert.
+_NAME_WORD = re.compile(r"(?<!\d)(?:[A-Z][a-z]++|(?<![A-Za-z])[a-z]++|(?<![A-Z])[A-Z]++(?![a-z]))")
+# Classes that describe a state or a post's taxonomy, not the element: "has-sidebar", "tag-social", "md:hidden".
+_NOT_A_NAME = re.compile(r"(?:has|no|not|with|without|is|tag|category|js-no)[-_]|.*[:\[]")
+_LEAD_PICTURE = re.compile(
+    r"(?:main|top|header|article|post|story|product|feature|title)[-_]{0,2}"
+    r"(?:image|img|photo|media|picture|figure|visual)|post-thumbnail"
+)
 _INVISIBLE_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden")
 
 
-@lru_cache(maxsize=4096)
-def regions_named(label: str) -> int:
-    found = 0
-    for word in _NAME_WORD.findall(_NOT_A_NAME.sub("", label)):
+@lru_cache(maxsize=8192)
+def _regions_of_name(name: str) -> int:
+    if _NOT_A_NAME.match(name):
+        return 0
+    found = Region.HERO if _LEAD_PICTURE.search(name.lower()) else 0
+    for word in _NAME_WORD.findall(name):
         found |= _WORDS.get(word.lower(), 0)
-    # "author-share" holds the byline as well as the buttons.
-    return found & ~int(Region.NAVIGATION) if found & Region.BYLINE else found
+    return found | Region.CAPTIONED if "caption" in name or "figure" in name else found
 
 
 def own_regions(node: LexborNode) -> int:
-    attributes = node.attrs
-    hidden = "hidden" in attributes or _INVISIBLE_STYLE.search(attributes.get("style") or "")
-    named = regions_named(label_of(node))
-    if node.tag in ("img", "a"):
-        # "modal-image" and "size-with-sidebar" say how a picture behaves, not where it stands.
-        named &= ~int(Region.OVERLAY | Region.SIDEBAR)
-    if named & Region.HERO:
-        named &= ~int(Region.ADVERT)  # a lead picture that adverts may be laid over
-    return int(_TAGS.get(node.tag or "", 0)) | named | (int(Region.HIDDEN) if hidden else 0)
+    tag, attributes = node.tag, node.attributes
+    found = 0
+    if attributes:
+        for name in label_of(attributes).split():
+            found |= _regions_of_name(name)
+        if "hidden" in attributes or ("style" in attributes and _INVISIBLE_STYLE.search(attributes["style"] or "")):
+            found |= Region.HIDDEN
+        if attributes.get("itemprop") == "image":
+            found |= Region.HERO
+    if found:
+        if found & Region.BYLINE:
+            found &= ~Region.NAVIGATION  # "author-share" holds the byline as well as the buttons
+        if found & Region.HERO:
+            found &= ~Region.ADVERT  # a lead picture that adverts may be laid over
+        if tag in ("img", "a"):
+            found &= ~(Region.OVERLAY | Region.SIDEBAR)  # "modal-image" says how a picture behaves, not where it is
+    return found | _TAGS.get(tag or "", 0)
+
+
+def label_of(attributes: dict[str, str | None]) -> str:
+    """The names that a template gave an element."""
+    get = attributes.get
+    return f"{get('class') or ''} {get('id') or ''} {get('data-testid') or ''} {get('role') or ''}"[:400]

@@ -9,6 +9,7 @@ from selectolax.lexbor import LexborNode
 from imgspider.extract.srcset import parse_srcset
 from imgspider.imaging.candidates import Source
 from imgspider.imaging.filters import is_named_placeholder
+from imgspider.urls import file_name_of
 
 IMAGE_FILE = re.compile(r"\.(?:jpe?g|png|gif|webp|avif|bmp|tiff?|svg)(?:$|\?)", re.I)
 
@@ -29,6 +30,11 @@ class Shown(NamedTuple):
     source: Source
     # Every address that the element has for the picture.
     aliases: list[str]
+
+
+def is_picture_address(url: str) -> bool:
+    """Wikis name the page about a picture like the picture: "File:Cat.jpg"."""
+    return bool(IMAGE_FILE.search(url)) and ":" not in file_name_of(url)
 
 
 def shown_by(node: LexborNode, attributes: dict[str, str | None], width: int | None) -> Shown | None:

@@ -23,7 +23,7 @@ def style_sheet_images(page: Layout) -> Iterator[Candidate]:
 
 def _backgrounds(page: Layout) -> Iterator[tuple[str, str]]:
     for sheet in page.document.style_sheets:
-        for rule in sheet.split("}"):
+        for rule in sheet.text().split("}"):
             selector, _, declarations = rule.rpartition("{")
             found = "url(" in declarations and CSS_BACKGROUND.search(declarations[:5000])
             selector = selector.rpartition("{")[2].rpartition("*/")[2].strip()

@@ -64,7 +64,7 @@ def find_wall(page: Layout, requested_url: str, status: int) -> LinkError | None
         signs = _LOGIN_ADDRESS.search(here), _LOGIN_TITLE.search(document.title or ""), _asks_password(page)
         if sum(map(bool, signs)) >= 2 or (signs[0] and "?" in document.url):
             return _login(status)
-    prose = sum(len(node.text()) for node in page.paragraphs[:20])
+    prose = sum(page.paragraphs.values())
     if prose > _MOST_WALL_TEXT or (status < 400 and document.meta("og:type") == "article"):
         return None
     text = visible_text(page)

@@ -79,12 +79,12 @@ class Reader:
 
     async def _read_page(self, visit: Visit, preview: PreviewItem, response: Response, layout: Layout) -> None:
         preview.truncated = CUT in response.flags or layout.document.truncated
-        visit.page = read_page(layout)
+        visit.page = read_page(layout, visit.arguments.images is Images.ALL)
         if rendered := await self._render(visit, layout):
             layout, preview.rendered, preview.final_url = rendered, True, rendered.document.url
             if wall := find_wall(layout, visit.task.url, response.status):
                 raise wall
-            visit.page = read_page(layout)
+            visit.page = read_page(layout, visit.arguments.images is Images.ALL)
         document, page = layout.document, visit.page
         page.offer(
             "language", language_tag(header(response.headers, "Content-Language") or ""), "Content-Language header"

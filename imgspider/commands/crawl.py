@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import gc
 import sys
 from collections.abc import Mapping
 
@@ -37,6 +38,9 @@ def run_crawl(
     install_signal_handlers: bool = True,
 ) -> int:
     """Run to the end and return the exit status. Raises SetupError, which Scrapy would log with a traceback."""
+    # What has been imported stays for good, and need not be searched for cycles again and again.
+    gc.freeze()
+    gc.set_threshold(10_000)
     crawl = process.crawl(crawler, **arguments)
     outcome = crawl.asFuture(asyncio.get_event_loop()) if isinstance(crawl, Deferred) else asyncio.ensure_future(crawl)
     process.start(install_signal_handlers=install_signal_handlers)

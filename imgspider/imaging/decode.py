@@ -80,8 +80,8 @@ def _upright(image: Image.Image, data: bytes, scale_for: Callable[[Size], float]
     box = drafted[1] if drafted else (0, 0, image.width, image.height)
     factor = max(1, int(image.width / target[0] / 2))
     pixels = _reduced(image, factor)
-    if pixels.size != target:
-        pixels = pixels.resize(target, Image.Resampling.BICUBIC, (0, 0, box[2] / factor, box[3] / factor))
+    # Always a new image, since the file's own is closed.
+    pixels = pixels.resize(target, Image.Resampling.BICUBIC, (0, 0, box[2] / factor, box[3] / factor))
     return (pixels.transpose(_TURNS[orientation]) if orientation in _TURNS else pixels), size
 
 
@@ -117,7 +117,7 @@ def _plain_mode(image: Image.Image) -> Image.Image:
         return image.point(lambda value: value * 255).convert("L")
     if image.has_transparency_data:
         return image.convert("RGBA")
-    return image.convert(image.mode if image.mode in ("L", "CMYK") else "RGB")
+    return image if image.mode in ("L", "CMYK", "RGB") else image.convert("RGB")
 
 
 def _to_srgb(pixels: Image.Image, profile: object) -> Image.Image:

@@ -74,7 +74,9 @@ GRAPH = {
 def test_a_json_ld_graph_is_read_and_a_broken_block_costs_only_itself():
     sloppy = "//<![CDATA[\n" + json.dumps(GRAPH)[:-1] + ",}\n//]]>"
     found = extract(
-        page(head=linked("{broken") + linked("[" * 100_000) + linked([None, 1, {"@type": 7}]) + linked(sloppy)), URL, all_images=True
+        page(head=linked("{broken") + linked("[" * 100_000) + linked([None, 1, {"@type": 7}]) + linked(sloppy)),
+        URL,
+        all_images=True,
     )
     assert (found.title, found.author, found.site_name) == ("Boats", "Ada Lovelace, Bob Ross", "The Daily")
     assert (found.published_at, found.language) == ("2024-03-01T08:00:00+01:00", "de-AT")

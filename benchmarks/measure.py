@@ -46,7 +46,7 @@ def median(costs):
 
 
 def each_apart_from_start_up(contenders, count, rounds):
-    """`contenders` maps a name to a function of how many items to do. Rounds are interleaved, so drift hits all alike."""
+    """`contenders` maps a name to a function of how many items to do. They take turns, so drift hits all alike."""
     runs = {name: [] for name in contenders}
     for _ in range(rounds):
         for name, run in contenders.items():

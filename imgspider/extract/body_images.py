@@ -161,7 +161,7 @@ class BodyImages:
 
     def _describe_by_holders(self, candidate: Candidate, spot: Spot) -> None:
         clues = candidate.clues
-        if self._page.content in spot.upwards():
+        if spot.is_inside(self._page.content):
             clues.add(Clue.MAIN_CONTENT)
         if spot.distance is not None and spot.distance <= 3 and len(self._page.spine) > spot.distance + 1:
             clues.add(Clue.BESIDE_HEADLINE)

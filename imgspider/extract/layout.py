@@ -32,6 +32,9 @@ class Spot:
     distance: int | None  # how many levels above the headline is the element that holds both
     link: LexborNode | None
 
+    def is_inside(self, holder: "Spot | None") -> bool:
+        return holder is not None and (self.parent is holder or holder in self.upwards())
+
     def upwards(self, most: int = _MOST_LEVELS) -> "Iterator[Spot]":
         spot: Spot | None = self
         while spot and most:
@@ -139,9 +142,7 @@ class Layout:
 
     @cached_property
     def main_paragraphs(self) -> list[LexborNode]:
-        inside = [
-            spot.node for spot in self.paragraphs if spot.parent is self.main_text or self.main_text in spot.upwards()
-        ]
+        inside = [spot.node for spot in self.paragraphs if spot.is_inside(self.main_text)]
         return inside or [spot.node for spot in self.paragraphs]
 
     @cached_property

@@ -23,8 +23,8 @@ _BOT_TITLE = re.compile(
 _BOT_TEXT = re.compile(
     r"enable javascript and cookies to continue|(?:verify|verifying|confirm) (?:that )?you are (?:a )?human"
     r"|checking (?:your browser|if the site connection)|unusual traffic from your|incapsula incident id"
-    r"|enable js and disable any ad ?blocker|press (?:&|and) hold|(?:not|are) a robot|complete the (?:security check|captcha)"
-    r"|you don't have permission to access.{0,300}reference #",
+    r"|enable js and disable any ad ?blocker|press (?:&|and) hold|(?:not|are) a robot"
+    r"|complete the (?:security check|captcha)|you don't have permission to access.{0,300}reference #",
     re.I,
 )
 _BOT_MARKUP = (
@@ -34,10 +34,11 @@ _BOT_MARKUP = (
 )
 _CAPTCHA = ".g-recaptcha, .h-captcha, .cf-turnstile, iframe[src*=captcha]"
 _CONSENT_TITLE = re.compile(
-    r"(?:before you continue|bevor sie (?:zu|fortfahren)|avant d[e'’] ?(?:continuer|accéder)|antes de (?:ir a|continuar)"
-    r"|prima di continuare|voordat je verdergaat)(?: to \w+| \w+| à \w+| su \w+| naar \w+| \w+ weitergehen)?(?: \w+)?\W*"
-    r"|(?:cookie (?:consent|wall|settings|preferences|notice)|consent(?: required)?|we (?:value|care about) your privacy"
-    r"|your privacy choices|privacy (?:gate|settings|choices)|we use cookies|zustimmung|datenschutzeinstellungen)\W*",
+    r"(?:before you continue|bevor sie (?:zu|fortfahren)|avant d[e'’] ?(?:continuer|accéder)"
+    r"|antes de (?:ir a|continuar)|prima di continuare|voordat je verdergaat)(?: \w+){0,3}\W*"
+    r"|(?:cookie (?:consent|wall|settings|preferences|notice)|consent(?: required)?|we use cookies"
+    r"|we (?:value|care about) your privacy|your privacy choices|privacy (?:gate|settings|choices)"
+    r"|zustimmung|datenschutzeinstellungen)\W*",
     re.I,
 )
 _CONSENT_ADDRESS = re.compile(

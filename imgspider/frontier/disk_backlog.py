@@ -71,14 +71,16 @@ class DiskBacklog(Backlog):
         for task in self._in_queue_order(tasks):
             state = State.WAITING if task.depth <= self._arguments.depth else State.TOO_DEEP
             added = self._database.execute(
-                "INSERT OR IGNORE INTO pages (key, state, site, host, depth, traits, task) VALUES (?, ?, ?, ?, ?, ?, ?)",
+                "INSERT OR IGNORE INTO pages (key, state, site, host, depth, traits, task) "
+                "VALUES (?, ?, ?, ?, ?, ?, ?)",
                 (task.key, state, task.site, task.host, task.depth, task.traits, task.dump()),
             ).rowcount
             if added and state is State.WAITING:
                 self._count(task.site, task.host, task.bucket, 1)
             elif not added and task.images:
                 self._database.execute(
-                    "UPDATE pages SET task = CAST(json_set(CAST(task AS TEXT), '$.images', json(?)) AS BLOB) WHERE key = ?",
+                    "UPDATE pages SET task = CAST(json_set(CAST(task AS TEXT), '$.images', json(?)) AS BLOB) "
+                    "WHERE key = ?",
                     (orjson.dumps(task.images).decode(), task.key),
                 )
 

@@ -45,7 +45,8 @@ class LinkDescriber:
         )
         self._described += 1
         if self._is_long_list:
-            return f"{traits} run={self._page:x}.{self._described // _SHORT_RUN} stretch={self._page:x}.{self._described // _LONG_RUN}"
+            run, stretch = self._described // _SHORT_RUN, self._described // _LONG_RUN
+            return f"{traits} run={self._page:x}.{run} stretch={self._page:x}.{stretch}"
         return traits
 
 

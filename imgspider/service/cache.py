@@ -12,7 +12,9 @@ from imgspider.frontier.database import Format, open_database
 CACHE_FORMAT = Format(
     "isCA",
     1,
-    "CREATE TABLE previews (place INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT UNIQUE, stored REAL, expires REAL, record BLOB)",
+    """CREATE TABLE previews (
+        place INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT UNIQUE, stored REAL, expires REAL, record BLOB
+    )""",
 )
 # Covers a look-up that is under way, and a card that is on someone's screen.
 _THUMBNAIL_GRACE_SECONDS = 600

@@ -1,0 +1,80 @@
+"""Fuzz a parser with atheris: python -m benchmarks.fuzz TARGET SECONDS. A finding is saved as crash-*."""
+
+import contextlib
+import csv
+import json
+import sys
+import tempfile
+from pathlib import Path
+
+import atheris
+
+with atheris.instrument_imports(include=["imgspider"]):
+    from imgspider.extract import dates, oembed, opt_outs, sitemaps, sniff, srcset, walls
+    from imgspider.extract.document import Document
+    from imgspider.extract.layout import Layout
+    from imgspider.extract.links import find_links
+    from imgspider.extract.page import Page, read_page
+    from imgspider.extract.refresh import refresh_target
+    from imgspider.imaging.size import probe_size
+    from imgspider.url_list import parse_links
+    from imgspider.urls import InvalidUrlError, parse_link
+
+from tests.support import files
+from tests.support.pictures import PROSE, page, photo
+
+URL = "https://a.example/news/boats"
+
+
+def html(data):
+    layout = Layout(Document(data, URL))
+    found = read_page(layout, all_images=len(data) % 2 == 0)
+    json.dumps([found.title, found.description, found.author], ensure_ascii=False).encode()
+    walls.find_wall(layout, URL + "/old", 403), walls.is_empty_shell(layout)
+    find_links(layout), refresh_target(layout.document, None), oembed.discover(layout.document, [])
+
+
+def text(data):
+    line = data.decode(errors="replace")
+    dates.parse_date(line), dates.date_in_url(line), srcset.parse_srcset(line), opt_outs.directives([line], "bot")
+    with contextlib.suppress(InvalidUrlError):
+        parse_link(line)
+
+
+def lists(data):
+    with contextlib.suppress(ValueError, csv.Error):
+        parse_links(data)
+
+
+def replies(data):
+    sniff.sniff(data, None), probe_size(data), sitemaps.parse_sitemap(data, URL), opt_outs.TdmRules(data).reserves("/a")
+    if reply := oembed.parse_reply(data):
+        oembed.merge(Page(), reply, URL)
+
+
+ARTICLE = {
+    "@type": "Article",
+    "@id": "a",
+    "headline": "B",
+    "author": [{"@id": "a"}],
+    "image": {"url": "/i"},
+    "publisher": {"logo": "/l"},
+}
+BODY = f"""<main><h1>Boats - X</h1><p class=byline>By <a rel=author href=/author/a>Ada King</a> <time>3 May 2021</time></p>
+<figure><a href=b.jpg><picture><source srcset="c.jpg 2x"><img src=a.jpg width=300 alt=x></picture></a><figcaption>y</figcaption></figure>
+<div style="background:url(d.jpg)" itemscope><meta itemprop=image content=e.jpg></div>{PROSE}</main>"""
+HEAD = f'<script type=application/ld+json>{json.dumps(ARTICLE)}</script><meta http-equiv=refresh content="0;url=/"><link rel=icon sizes=1x1 href=i>'
+TARGETS = {
+    "html": (html, [page("Boats | X", BODY, HEAD, og_image="/o.jpg", og_video="https://v/"), page("", BODY, "<style>p{background:url(x)}</style>")]),
+    "text": (text, ["2021-03-03T10:00:00+01:00", "Wed, 03 Mar 2021 10:00:00 GMT", "3. März 2021", "01/02/2024", "a.jpg 1x, b.jpg 20w", "<http://a:b@c.d/2021/may/03/>"]),
+    "lists": (lists, ['sep=;\nname;url\n"a";http://a.b/\n', '{"url": "a.bc"}\n', "# c\nhttp://a/\tb\n"]),
+    "replies": (replies, [files.svg(""), *(photo(1, (9, 9), name) for name in ("JPEG", "WEBP", "AVIF", "TIFF")), "<urlset><url><loc>/a</loc></url></urlset>", '{"html": "<iframe src=https://a>", "width": 1, "type": "photo", "url": "a"}', '[{"location": "/*"}]']),
+}  # fmt: skip
+
+if __name__ == "__main__":
+    target, seeds = TARGETS[sys.argv[1]]
+    with tempfile.TemporaryDirectory() as corpus:
+        for number, seed in enumerate(seeds):
+            Path(corpus, str(number)).write_bytes(seed.encode() if isinstance(seed, str) else seed)
+        atheris.Setup([sys.argv[0], corpus, f"-max_total_time={sys.argv[2]}", "-timeout=5"], target)
+        atheris.Fuzz()

@@ -8,8 +8,7 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from w3lib.encoding import html_to_unicode
-
+from imgspider.extract.text import to_text
 from imgspider.reasons import SetupError
 
 MAX_LIST_BYTES = 256 * 1024 * 1024
@@ -54,7 +53,7 @@ def parse_links(data: bytes) -> list[str]:
     for signature, what in _NOT_TEXT.items():
         if data.startswith(signature):
             raise ValueError(f"is {what}; save it as CSV or plain text")
-    text = html_to_unicode(None, data)[1].replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
+    text = to_text(data).replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
     if "\0" in text:
         raise ValueError("is not text, or is UTF-16 without a byte order mark; save it as UTF-8")
     lines = [line for line in text.split("\n") if line.strip(" \t\xa0\ufeff\u200b") and not _is_comment(line)]
@@ -66,9 +65,9 @@ def parse_links(data: bytes) -> list[str]:
 
 
 def _is_comment(line: str) -> bool:
-    """A table's header may start with a "#" column."""
+    """Or the fence around a list pasted from a chat. A table's header may start with a "#" column."""
     line = line.lstrip()
-    return line.startswith("#") and line[1:2] not in (",", ";", "\t")
+    return line.startswith(("// ", "```")) or (line.startswith("#") and line[1:2] not in (",", ";", "\t"))
 
 
 def _from_json(lines: list[str]) -> list[str]:

@@ -11,6 +11,7 @@ A, B = "https://a.example/bücher?ids=1,2;3", "https://b.example/"
     [
         f"{A}\n{B}",
         f"# my links\r\n\r\n{A}\r\n  \r\n{B}\r\n",
+        f"```text\n// exported today\n{A}\n{B}\n```",
         f"URL\r{A}\r{B}\r",
         f'name,url\n"Smith, Ada","{A}"\n,\nBob,{B}\n',
         f'Links für März;;\n;;\nNr;Link;Bild\n1;"{A}";https://x.example/1.jpg\n2;{B};https://x.example/2.jpg\n',

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
-from w3lib.encoding import html_to_unicode
 
 from imgspider.extract.linked_data import LinkedData
 from imgspider.extract.nesting import parseable_length
-from imgspider.extract.text import clean
+from imgspider.extract.text import clean, to_text
 from imgspider.urls import resolve
 
 _MOST_ANCESTORS = 40
@@ -17,7 +16,7 @@ _MOST_ANCESTORS = 40
 
 class Document:
     def __init__(self, html: bytes | str, url: str, content_type: str | None = None) -> None:
-        markup = html if isinstance(html, str) else html_to_unicode(content_type, html)[1]
+        markup = html if isinstance(html, str) else to_text(html, content_type)
         length = parseable_length(markup)
         self.truncated = length < len(markup)
         self.tree = LexborHTMLParser(markup[:length], options=LexborDocumentOptions.WO_EVENTS)

@@ -3,12 +3,20 @@
 import html
 import re
 
+from w3lib.encoding import html_to_unicode
+
 _UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u00ad\u200b\ufeff\ufffe\uffff\ud800-\udfff]")
 # Only the tags that editors leave behind: "<script>" or "vector<int>" in a title is what the author wrote.
 _LEFTOVER_TAG = re.compile(r"</?(p|br|div|li|ul|h[1-6])(?:\s[^<>]*)?/?>|</?(?:a|b|i|em|strong|span|img)\b[^<>]*>", re.I)
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#x[\da-f]{1,6}|[a-z]{2,8});", re.I)
 _WORD = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]|[^\W_]+")
 _MOST_READ = 10_000
+
+
+def to_text(data: bytes, content_type: str | None = None) -> str:
+    """Decode as a browser would."""
+    # w3lib's detector panics, with an exception that is no Exception, on input that ends in these five bytes.
+    return html_to_unicode(content_type, data[:-5] if data[-5:].lower() == b"<meta" else data)[1]
 
 
 def clean(text: object) -> str | None:

@@ -1,6 +1,6 @@
 """Hands Scrapy one page at a time from the backlog, and counts a page done only when its records are written."""
 
-from collections import Counter, deque
+from collections import deque
 from typing import Any, Protocol, Self, cast
 
 from scrapy import Request, Spider, signals
@@ -8,11 +8,12 @@ from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
 from scrapy.utils.asyncio import create_looping_call
 
-from imgspider.arguments import Images, Order
+from imgspider.arguments import Images
 from imgspider.config import Config
 from imgspider.frontier.job import Job
 from imgspider.frontier.learner import gain_of
 from imgspider.frontier.looks import image_key
+from imgspider.frontier.open_pages import OpenPages
 from imgspider.frontier.task import Task
 from imgspider.frontier.traits import with_parent_yield
 from imgspider.frontier.traps import Traps
@@ -22,7 +23,6 @@ from imgspider.net import internals
 from imgspider.net.downloader import downloader_of
 
 _COMMIT_SECONDS = 0.2
-_PAGES_WHILE_LEARNING = 3
 _GOOD_SIDE, _LESSER_PICTURE_WORTH = 200, 0.1
 
 
@@ -36,14 +36,12 @@ class Scheduler(BaseScheduler):
         self._config = Config.of(crawler)
         self._job = Job.of(crawler)
         self._turns = downloader_of(crawler).turns
-        self._pages_per_host = self._config.concurrency_per_host
-        if self._job.arguments.order is Order.YIELD and self._job.arguments.max_pages:
-            # Pages that are fetched together cannot learn from each other, and a budget makes each one count.
-            self._pages_per_host = min(self._pages_per_host, _PAGES_WHILE_LEARNING)
         self._traps = Traps(self._config.trap_pages)
         # Redirects and retries of pages that are open. A crash loses nothing here: the page is still not done.
         self._follow_ups: deque[Request] = deque()
-        self._open: Counter[str] = Counter()
+        self._open = OpenPages(
+            self._config.concurrency_per_host, self._job.arguments.max_pages if self._job.arguments.depth else None
+        )
         self._clock = create_looping_call(self._tick)
         for signal in (signals.item_scraped, signals.item_dropped, signals.item_error):
             crawler.signals.connect(self._item_left, signal)
@@ -87,19 +85,19 @@ class Scheduler(BaseScheduler):
     def next_request(self) -> Request | None:
         if self._follow_ups:
             return self._follow_ups.popleft()
-        if self._job.failure or self._open.total() >= self._config.concurrency:
+        if self._job.failure or len(self._open) >= self._config.concurrency:
             return None
         with self._job.watching_storage():
             while task := self._job.backlog.take(self._has_room):
                 if not (task.depth and self._traps.is_trap(task.url)):
-                    self._open[task.host] += 1
+                    self._open.add(task)
                     return self._spider.begin(task)
                 self._job.backlog.discard(task)
                 self._crawler.stats.inc_value("imgspider/trap_links")
         return None
 
     def _has_room(self, host: str) -> bool:
-        return self._open[host] < self._pages_per_host and not self._turns.is_resting(host)
+        return self._open.has_room(host) and not self._turns.is_resting(host)
 
     def _item_left(self, item: Any) -> None:
         if visit := getattr(item, "visit", None):
@@ -114,7 +112,7 @@ class Scheduler(BaseScheduler):
                 visit.answered.set_result(None)
             return
         task = visit.task
-        self._open -= Counter([task.host])
+        self._open.remove(task)
         if visit.abandoned or self._job.failure:
             return
         pictures = sum(_worth(item) for item, _ in visit.images)

@@ -186,3 +186,10 @@ def test_mangled_markup_is_read_as_a_browser_reads_it():
 def test_saved_html_in_another_encoding(encoding):
     title = "港に船が戻ってきました。今日はいい天気ですね"
     assert extract(page(title).encode(encoding), URL).title == title
+
+
+def test_a_page_that_is_cut_at_any_byte_can_be_read():
+    html = page(
+        "Boats", '<img src="a.jpg" srcset="b.jpg 2x">', linked({"@type": "Article"}), og_type="article"
+    ).encode()
+    assert {extract(html[:length], URL).title for length in range(html.index(b"</title>") + 8, len(html))} == {"Boats"}

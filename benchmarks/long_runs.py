@@ -9,7 +9,7 @@ from collections import Counter
 from benchmarks.measure import SITES, folder_route, measure, print_table, read_lines, scratch, served
 from tests.support.faults import add_faults
 from tests.support.pictures import PROSE, images, links, page, photo
-from tests.support.runs import crawl_command
+from tests.support.runs import crawl_command, reporting_memory
 
 
 def scale(folder):
@@ -94,9 +94,10 @@ def soak(folder, count=20_000):
     paths = [rng.choice(list(expected)) if number % 5 == 0 else f"/good{number}" for number in range(count)]
     with served(route, hosts=20) as origins:
         urls = {f"{rng.choice(origins)}{path}?{number}": path for number, path in enumerate(paths)}
-        cost = measure(
-            crawl_command(folder, list(urls), images="best", render="never", IMGSPIDER_ALLOW_NETWORKS="127.0.0.0/24")
+        command = crawl_command(
+            folder, list(urls), images="best", render="never", IMGSPIDER_ALLOW_NETWORKS="127.0.0.0/24"
         )
+        cost = measure(command, environment=reporting_memory(folder))
     records = read_lines(folder / "output/previews.jsonl")
     assert sorted(record["url"] for record in records) == sorted(urls)
     good = {"title": "Good", "thumbnail_width": 640}
@@ -106,9 +107,18 @@ def soak(folder, count=20_000):
         if not expected.get(urls[record["url"]], good).items() <= record.items()
     )
     internal = sum(record["reason"] == "internal" for record in records)
-    row = len(records), internal, dict(surprises) or 0, round(cost.wall), round(cost.megabytes)
+    row = (
+        len(records),
+        internal,
+        dict(surprises) or 0,
+        round(cost.wall),
+        int((folder / "peak").read_text()) // 1024,
+        round(cost.megabytes),
+    )
     print_table(
-        "Soak, a fifth of the links faulty", ("records", "internal", "not as expected", "seconds", "peak MB"), [row]
+        "Soak, a fifth of the links faulty",
+        ("records", "internal", "not as expected", "seconds", "peak MB", "largest process, MB"),
+        [row],
     )
 
 

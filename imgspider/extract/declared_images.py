@@ -26,6 +26,8 @@ def _open_graph(document: Document) -> Iterator[Candidate]:
     current = None
     for name, content in document.meta_tags:
         if name in ("og:image", "og:image:url") or (name == "og:image:secure_url" and not found):
+            if len(found) == _MOST_OF_A_KIND:
+                break
             current = _candidate(document, content, Source.OPEN_GRAPH)
             found += filter(None, [current])
         elif current and name == "og:image:width":

@@ -1,6 +1,7 @@
 """The one way to the network: every request passes the guard, waits its turn and is read under a cap."""
 
 import asyncio
+import gc
 from typing import Any
 
 from scrapy import Request, signals
@@ -20,6 +21,8 @@ from imgspider.net.intake import CUT, Appetite, Intake
 from imgspider.net.turns import Turns
 from imgspider.reasons import LinkError, Reason
 from imgspider.urls import host_of, hostname_of
+
+_COLLECT_AFTER_BYTES = 16 * 1024 * 1024
 
 
 class PoliteDownloader(Downloader):
@@ -72,6 +75,7 @@ class Wire:
         self._http = HTTP11DownloadHandler(crawler)
         internals.tune_handler(self._http, crawler)
         self.browser = Browser(crawler, self._guard)
+        self._abandoned = 0
         self._intakes: dict[Request, Intake] = {}
         crawler.signals.connect(self._headers_received, signals.headers_received)
         crawler.signals.connect(self._bytes_received, signals.bytes_received)
@@ -114,6 +118,9 @@ class Wire:
         finally:
             del self._intakes[request]
         self._stats.inc_value("imgspider/bytes", len(response.body))
+        body = intake.body(response.body)
+        if intake.cut:
+            self._free_abandoned(len(response.body))
         if intake.undecodable:
             raise LinkError(Reason.CORRUPT, "The reply is not compressed the way that it says.", response.status)
         if intake.cut:
@@ -121,7 +128,14 @@ class Wire:
         if response.headers.pop("Content-Encoding", None):
             response.headers.pop("Content-Length", None)
         flags = [CUT] if intake.cut else []
-        return Response(response.url, status=response.status, headers=response.headers, body=intake.body, flags=flags)
+        return Response(response.url, status=response.status, headers=response.headers, body=body, flags=flags)
+
+    def _free_abandoned(self, size: int) -> None:
+        """A stopped download's buffer is left in a reference cycle, and the collector counts objects, not bytes."""
+        self._abandoned += size
+        if self._abandoned > _COLLECT_AFTER_BYTES:
+            self._abandoned = 0
+            asyncio.get_running_loop().call_later(0.05, gc.collect)
 
     def _headers_received(self, headers: Headers, body_length: Any, request: Request) -> None:
         if intake := self._intakes.get(request):

@@ -1,4 +1,4 @@
-"""Take a response's body as it arrives, and hang up once there is enough of it."""
+"""Watch a response's body as it arrives, and hang up once there is enough of it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ CUT = "cut"  # a response flag: the body is only the start of what the server ha
 # Reading this much more is cheaper than losing the connection.
 _WORTH_DRAINING = 32 * 1024
 _LARGEST_BLOCK = 256 * 1024
-_MOST_SNIFFED = 1024 * 1024
+_MOST_SNIFFED = 512 * 1024
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,54 +28,72 @@ class Appetite:
 
 
 class Intake:
+    """Scrapy keeps the bytes as they were sent. This keeps a copy only of what it has to decompress."""
+
     def __init__(self, appetite: Appetite) -> None:
         self._appetite = appetite
         self._wanted = appetite.ceiling
-        self._ask_at: int | None = 1 if appetite.decide else None
         self._headers = Headers()
+        self._encoding = b""
         self._decode: decompress.Step | None = None
-        self._body = bytearray()
         self._expected: int | None = None
         self._received = 0
+        # The bytes that wait for a decision, and how many there must be before it is asked for again.
+        self._start: bytearray | None = bytearray() if appetite.decide else None
+        self._ask_at = 1
+        self._decoded = bytearray()
         self.cut = False
         self.undecodable = False
-
-    @property
-    def body(self) -> bytes:
-        return bytes(self._body)
 
     def begin(self, headers: Headers, length: object) -> None:
         self._headers = headers
         self._expected = length if isinstance(length, int) else None
-        self._decode = decompress.decoder(b",".join(headers.getlist("Content-Encoding")))
+        self._encoding = b",".join(headers.getlist("Content-Encoding"))
+        self._decode = decompress.decoder(self._encoding)
 
     def take(self, data: bytes) -> bool:
         """Whether to go on reading."""
         self._received += len(data)
-        if not (self.cut or self.undecodable):
-            self._add(data)
-        if not (self.cut or self.undecodable):
-            # An endless stream of empty compressed blocks adds nothing to the body.
-            self.cut = self._received > 2 * self._appetite.ceiling + _LARGEST_BLOCK
-            return not self.cut
-        return self._remaining_is_small()
+        try:
+            if not (self.cut or self.undecodable):
+                self._add(data)
+        except decompress.ERRORS:
+            self.undecodable = True
+        return not (self.cut or self.undecodable) or self._is_nearly_over()
 
-    def _remaining_is_small(self) -> bool:
+    def body(self, as_sent: bytes) -> bytes:
+        if self._decode and self._start:
+            self._ask_at = 0  # it ended before the question was asked again
+            self.take(b"")
+        if self._decode:
+            return bytes(memoryview(self._decoded)[: self._wanted])
+        return as_sent[: self._wanted] if self.cut else as_sent
+
+    def _is_nearly_over(self) -> bool:
         return self._expected is not None and self._expected - self._received <= _WORTH_DRAINING
 
     def _add(self, data: bytes) -> None:
-        try:
-            self._body += self._decode(data, self._wanted + _WORTH_DRAINING) if self._decode else data
-        except decompress.ERRORS:
-            self.undecodable = True
-        if self._ask_at is not None and len(self._body) >= self._ask_at and self._appetite.decide:
-            head = bytes(self._body[:_MOST_SNIFFED])
-            wanted = self._appetite.decide(head, self._headers, None if self._decode else self._expected)
-            self._ask_at = 2 * len(head) if wanted is None and len(head) < _MOST_SNIFFED else None
-            self._wanted = min(self._wanted, self._wanted if wanted is None else wanted)
-        nearly_whole = (
-            not self._decode and self._remaining_is_small() and (self._expected or 0) <= self._appetite.ceiling
-        )
-        if len(self._body) > self._wanted and not nearly_whole:
-            del self._body[self._wanted :]
-            self.cut = True
+        if self._start is not None:
+            self._start += data
+            if len(self._start) < self._ask_at or not self._decide(data := bytes(self._start)):
+                return
+            self._start = None
+        if self._decode:
+            self._decoded += self._decode(data, self._wanted + _WORTH_DRAINING)
+            # An endless stream of empty blocks adds nothing to the body.
+            self.cut = len(self._decoded) > self._wanted or self._received > 2 * self._wanted + _LARGEST_BLOCK
+        elif self._received > self._wanted:
+            self.cut = not (self._is_nearly_over() and (self._expected or 0) <= self._appetite.ceiling)
+
+    def _decide(self, start: bytes) -> bool:
+        """A decoder of its own peeks at the start, so that a bomb is not inflated before it is known for a page."""
+        assert self._appetite.decide
+        peek = decompress.decoder(self._encoding)
+        head = peek(start, _MOST_SNIFFED) if peek else start
+        wanted = self._appetite.decide(head, self._headers, None if peek else self._expected)
+        if wanted is not None:
+            self._wanted = min(self._wanted, wanted)
+        elif self._ask_at and max(len(head), len(start)) < min(_MOST_SNIFFED, self._wanted):
+            self._ask_at = 2 * len(start)
+            return False
+        return True

@@ -46,6 +46,7 @@ class Reader:
         self._config = Config.of(crawler)
         self._embeds = Embeds(crawler)
         self._robot = robot_token(self._config.robot_name)
+        self._drawing = asyncio.Semaphore(self._config.decode_threads)
         self.appetite = link_appetite(self._config)
 
     async def read(self, visit: Visit, preview: PreviewItem, response: Response) -> None:
@@ -145,7 +146,9 @@ class Reader:
         elif sniffed.kind is Kind.PDF and CUT in response.flags:
             preview.truncated, preview.detail = True, "The PDF is over IMGSPIDER_MAX_PDF_BYTES, so it was not opened."
         elif sniffed.kind is Kind.PDF:
-            if not (picture := await asyncio.to_thread(files.describe_pdf, page, body)):
+            async with self._drawing:
+                picture = await asyncio.to_thread(files.describe_pdf, page, body)
+            if not picture:
                 preview.detail = "The PDF's first page could not be drawn: it is damaged, locked or too slow to draw."
         elif sniffed.kind in (Kind.AUDIO, Kind.VIDEO):
             picture = files.describe_media(page, body)

@@ -6,24 +6,20 @@ import pytest
 
 from tests.support.faults import add_faults
 from tests.support.pictures import page, photo
-from tests.support.runs import crawl
+from tests.support.runs import crawl, reporting_memory
 from tests.support.web import Web
 
 
 @pytest.fixture(scope="module")
 def outcome(tmp_path_factory):
     folder = tmp_path_factory.mktemp("faults")
-    (folder / "sitecustomize.py").write_text(
-        "import atexit, re, sys\n"
-        "atexit.register(lambda: print('peak', re.search(r'VmHWM:\\s*(\\d+)', open('/proc/self/status').read())[1], file=sys.stderr))"
-    )
     with Web() as web:
         expected = add_faults(web)
         web.image("/good.jpg", photo(1))
         good = [web.put(f"/good/{number}", page("Good", og_image="/good.jpg")) for number in range(len(expected))]
         urls = [url for pair in zip((web.origin + path for path in expected), good, strict=True) for url in pair]
         run = crawl(
-            folder, urls, images="best", render="never", DOWNLOAD_TIMEOUT=8, environment={"PYTHONPATH": str(folder)}
+            folder, urls, images="best", render="never", DOWNLOAD_TIMEOUT=8, environment=reporting_memory(folder)
         )
     return run, expected
 
@@ -43,4 +39,13 @@ def test_the_other_links_are_unharmed(outcome):
 
 
 def test_memory_stays_bounded(outcome):
-    assert int(outcome[0].stderr.rpartition("peak")[2]) < 400_000
+    assert int((outcome[0].output.parent / "peak").read_text()) < 400_000
+
+
+def test_abandoned_downloads_do_not_pile_up_and_a_gigabyte_is_left_at_once(web, tmp_path):
+    web.on("/endless.jpg", lambda request: request.stream(photo(1), bytes(65536), "image/jpeg"))
+    web.on("/disc.iso", lambda request: request.stream(b"", bytes(65536), None, {"Content-Length": 1 << 30}))
+    urls = [web.origin + "/disc.iso", *(f"{web.origin}/endless.jpg?{number}" for number in range(12))]
+    limits = {"CONCURRENT_REQUESTS": 1, "IMGSPIDER_MAX_IMAGE_BYTES": 17_000_000, "DOWNLOAD_DELAY": 0.1}
+    assert len(crawl(tmp_path, urls, environment=reporting_memory(tmp_path), **limits).previews) == 13
+    assert int((tmp_path / "peak").read_text()) < 200_000

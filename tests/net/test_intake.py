@@ -22,8 +22,10 @@ PACKERS = {
 TEXT = bytes(random.Random(1).choices(b"ab <p>", k=300_000))
 
 
-def take(encoding, packed, ceiling, step):
-    intake = Intake(Appetite(ceiling))
+def take(encoding, packed, ceiling, step, undecided=False):
+    intake = Intake(
+        Appetite(10**7, lambda head, *_: ceiling if len(head) > 5000 else None) if undecided else Appetite(ceiling)
+    )
     intake.begin(Headers({"Content-Encoding": encoding}), None)
     all(intake.take(packed[at : at + step]) for at in range(0, len(packed), step))
     return intake
@@ -32,8 +34,15 @@ def take(encoding, packed, ceiling, step):
 @pytest.mark.parametrize("encoding", PACKERS)
 @given(st.integers(0, len(TEXT)), st.integers(1, len(TEXT)), st.integers(50, 70_000))
 def test_a_body_is_whole_or_is_cut_exactly_at_the_cap(encoding, length, ceiling, step):
-    intake = take(encoding, PACKERS[encoding](TEXT[:length]), ceiling, step)
-    assert (intake.body, intake.cut) == (TEXT[: min(length, ceiling)], length > ceiling)
+    intake = take(encoding, packed := PACKERS[encoding](TEXT[:length]), ceiling, step)
+    assert (intake.body(packed), intake.cut) == (TEXT[: min(length, ceiling)], length > ceiling)
+
+
+@pytest.mark.parametrize("encoding", PACKERS)
+@given(st.integers(0, len(TEXT)), st.integers(50, 70_000))
+def test_nothing_is_lost_while_the_first_bytes_wait_for_a_decision(encoding, length, step):
+    packed = PACKERS[encoding](TEXT[:length])
+    assert take(encoding, packed, 100_000, step, undecided=True).body(packed) == TEXT[: min(length, 100_000)]
 
 
 def test_a_stream_that_says_nothing_for_ever_is_left():

@@ -132,3 +132,13 @@ def free_port():
 def is_listening(port):
     with socket.socket() as client:
         return client.connect_ex(("127.0.0.1", port)) == 0
+
+
+def reporting_memory(folder):
+    """An environment in which a crawl leaves its own peak memory, in kB, in `folder / "peak"`. Linux only."""
+    (folder / "sitecustomize.py").write_text(
+        "import atexit, pathlib, re\n"
+        "peak = lambda: re.search(r'VmHWM:\\s*(\\d+)', pathlib.Path('/proc/self/status').read_text())[1]\n"
+        f"atexit.register(lambda: pathlib.Path({str(folder / 'peak')!r}).write_text(peak()))\n"
+    )
+    return {"PYTHONPATH": f"{folder}:{ROOT}"}

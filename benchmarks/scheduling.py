@@ -50,14 +50,17 @@ def study(folder, route, start):
 
 
 def report(title, studies):
+    """Where breadth-first finds nothing there is no ratio, and the site is left out of the mean."""
     rows, ratios = [], {10: [], 25: []}
     for name, (size, curves) in studies.items():
         for percent in ratios:
             found = [curves[order][size * percent // 100 - 1] for order in ORDERS]
-            ratios[percent].append(found[-1] / max(1, found[0]))
+            ratios[percent] += [found[-1] / found[0]] if found[0] else []
             rows.append((name, f"{size * percent // 100} of {size}", *found, ratios[percent][-1] if found[0] else "–"))
     print_table(title, ("site", "pages", *ORDERS, "yield ÷ breadth"), rows)
-    print(f"\nGeometric mean at 25%: {statistics.geometric_mean(ratios[25]):.2f}")
+    for percent, each in ratios.items():
+        if each and min(each) > 0:
+            print(f"\nAt {percent}%: geometric mean {statistics.geometric_mean(each):.2f}, least {min(each):.2f}")
 
 
 def plot(studies, file):

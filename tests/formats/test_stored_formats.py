@@ -1,0 +1,69 @@
+"""What each release has stored still opens, whole."""
+
+import io
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+from tests.formats.samples import PAGES, SITE, build_site
+from tests.support.pictures import images, page, photo
+from tests.support.runs import Run, command, crawl
+from tests.support.service import Service
+
+
+@pytest.fixture(params=sorted(Path(__file__).parent.glob("v[0-9]*")), ids=lambda path: path.name)
+def stored(request, tmp_path):
+    return shutil.copytree(request.param, tmp_path / "stored")
+
+
+def test_records_and_their_store_are_exported_reported_and_searched(stored, tmp_path):
+    kept = Run(stored / "harvest").images
+    command("export", stored / "harvest", "--format", "imagefolder", "--to", tmp_path / "export")
+    exported = map(json.loads, (tmp_path / "export" / "metadata.jsonl").read_text().splitlines())
+    assert {row["sha256"] for row in exported} == {record["sha256"] for record in kept} and len(kept) == 2
+    command("report", stored / "harvest")
+    assert kept[0]["thumbnail_path"] in (stored / "harvest" / "report.html").read_text()
+    (query := tmp_path / "query.jpg").write_bytes(photo(1, (480, 360)))
+    assert json.loads(command("search", stored / "harvest", query).stdout.splitlines()[0])["url"] == f"{SITE}/1.jpg"
+
+
+def test_a_half_done_job_resumes(stored, web):
+    build_site(web)
+    job = {"JOBDIR": stored / "job", "IMGSPIDER_OUTPUT": stored / "harvest", "IMGSPIDER_PROXY": web.origin}
+    run = crawl(stored, PAGES[0], depth=2, order="breadth", **job)
+    assert sorted(record["url"] for record in run.previews) == PAGES
+    assert [record["status"] for record in run.images] == ["ok"] * 4
+    assert not web.asked(PAGES[0]) and len({record["crawl_id"] for record in run.previews}) == 1
+
+
+def test_a_state_knows_its_pages_its_images_and_resized_copies_of_them(stored, web, tmp_path):
+    build_site(web)
+    web.image(f"{SITE}/copy.jpg", photo(1, (200, 150), quality=60))
+    web.put(f"{SITE}/new", page(body=images("/copy.jpg")))
+    memory = {"IMGSPIDER_STATE": stored / "state.sqlite3", "IMAGES_STORE": stored / "harvest" / "images"}
+    run = crawl(tmp_path, [PAGES[0], f"{SITE}/new"], IMAGES_EXPIRES=100_000, IMGSPIDER_PROXY=web.origin, **memory)
+    before = Run(stored / "harvest")
+    assert (run.preview("/p0")["id"], run.preview("/p0")["http_status"]) == (before.preview("/p0")["id"], 304)
+    assert run.preview("/p0")["title"] == "Café 0"
+    assert (run.image("/0.jpg")["status"], run.image("/0.jpg")["path"]) == ("unchanged", before.image("/0.jpg")["path"])
+    assert run.image("/copy.jpg")["duplicate_of"] == before.image("/1.jpg")["id"]
+
+
+def test_the_service_keeps_its_saved_links_and_its_cache(stored, web):
+    with Service(stored, IMGSPIDER_OUTPUT=stored / "service", IMGSPIDER_PROXY=web.origin) as service:
+        (link,) = service.get("/links").json["links"]
+        assert (link["url"], link["title"]) == (PAGES[0], "Edited")
+        assert Image.open(io.BytesIO(service.get("/" + link["thumbnail_href"]).body)).size == (240, 180)
+        assert service.get("/preview", url=PAGES[0], candidates="all").json["title"] == "Café 0"
+    assert web.requests == []
+
+
+def test_a_file_from_a_newer_release_is_refused(stored, web):
+    with closing(sqlite3.connect(stored / "state.sqlite3")) as state:
+        state.execute("PRAGMA user_version = 1000")
+    assert "newer imgspider" in crawl(stored, web.origin, status=2, IMGSPIDER_STATE=stored / "state.sqlite3").stderr

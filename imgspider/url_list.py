@@ -24,6 +24,10 @@ _LOOKS_LIKE_LINK = re.compile(
 )
 _STARTS_A_LINK = re.compile(r"""\s*["<]?https?://""", re.I)
 _HYPERLINK_FORMULA = re.compile(r'=HYPERLINK\("([^"]*)"', re.I)
+# A header or a row of a "#" column, or the end of a quoted cell of several lines.
+_TABLE_ROW = re.compile(r'#(?:\d*|[^"]*")[,;\t]')
+_BULLET = re.compile(r"\s*(?:[-*•]|\d{1,6}[.)])\s+(?=\S)")
+_BETWEEN_LINKS = re.compile(r"\s(?=https?://)", re.I)
 _NOT_TEXT = {
     b"PK\x03\x04": "a spreadsheet or archive",
     b"\xd0\xcf\x11\xe0": "a spreadsheet",
@@ -65,9 +69,9 @@ def parse_links(data: bytes) -> list[str]:
 
 
 def _is_comment(line: str) -> bool:
-    """Or the fence around a list pasted from a chat. A table's header may start with a "#" column."""
+    """Or the fence around a list pasted from a chat."""
     line = line.lstrip()
-    return line.startswith(("// ", "```")) or (line.startswith("#") and line[1:2] not in (",", ";", "\t"))
+    return line.startswith(("// ", "```")) or (line.startswith("#") and not _TABLE_ROW.match(line))
 
 
 def _from_json(lines: list[str]) -> list[str]:
@@ -123,12 +127,19 @@ def _from_table(lines: list[str]) -> list[str]:
 
 def _split(lines: list[str], delimiter: str | None) -> list[list[str]]:
     if delimiter is None:
-        return [[line] for line in lines]
+        return [[link] for line in lines for link in _in_line(line)]
     csv.field_size_limit(MAX_LIST_BYTES)
     try:
         return list(csv.reader(io.StringIO("\n".join(lines)), delimiter=delimiter, skipinitialspace=True, strict=True))
     except csv.Error:  # a stray quote must cost its own row, not swallow the rest
         return [next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)) for line in lines]
+
+
+def _in_line(line: str) -> list[str]:
+    """A line of a plain list, which may have a bullet, or several links."""
+    if bullet := _BULLET.match(line):
+        line = line[bullet.end() :]
+    return _BETWEEN_LINKS.split(line.strip()) if _STARTS_A_LINK.match(line) else [line]
 
 
 def _delimiter(lines: list[str]) -> str | None:

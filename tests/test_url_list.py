@@ -12,6 +12,10 @@ A, B = "https://a.example/bücher?ids=1,2;3", "https://b.example/"
         f"{A}\n{B}",
         f"# my links\r\n\r\n{A}\r\n  \r\n{B}\r\n",
         f"```text\n// exported today\n{A}\n{B}\n```",
+        f"- {A}\n2. {B}",
+        f"{A}\n{B}\n# done",
+        f'#,URL\n#1,"{A}"\n#2,{B}',
+        f'note,url\n"two\n# lines","{A}"\none,{B}',
         f"URL\r{A}\r{B}\r",
         f'name,url\n"Smith, Ada","{A}"\n,\nBob,{B}\n',
         f'Links für März;;\n;;\nNr;Link;Bild\n1;"{A}";https://x.example/1.jpg\n2;{B};https://x.example/2.jpg\n',
@@ -27,6 +31,10 @@ A, B = "https://a.example/bücher?ids=1,2;3", "https://b.example/"
 )
 def test_a_list_as_people_save_it_is_the_clean_list(text, encoding):
     assert parse_links(text.encode(encoding)) == [A, B]
+
+
+def test_links_on_one_line_are_parted_but_a_space_in_a_path_is_kept():
+    assert parse_links(f"{B}a b.jpg {B}".encode()) == [B + "a b.jpg", B]
 
 
 def test_commas_inside_every_link_do_not_make_a_table():

@@ -29,6 +29,7 @@ _PROFILE_LINKS = ", ".join(f"a[href*='/{word}']" for word in ("author", "autor",
 _AUTHOR_META = re.compile(r"(?:authors?|byline)(?:[-_]?names?)?$")
 # A collective byline stands only where no person is named.
 _DESK = re.compile(r"\b(?:staff|team|desk|newsroom|redaktion|rédaction|redacción|editorial)\b", re.I)
+_UP_TO_THE_YEAR = re.compile(r"^.{0,50}\b(?:19|20)\d\d[\s,|·]+(?=(?:by|von|par|por|door)\b)")
 _NOT_A_BYLINE = re.compile(r"bio|desc|image|photo|avatar|follow|twitter|social|job|role|title|date|time", re.I)
 _NOT_THE_AUTHOR = OFF_TOPIC & ~Region.SIDEBAR | Region.CAPTION | Region.FIGURE
 
@@ -41,14 +42,14 @@ def _json_ld(page: Layout) -> Iterable[str]:
 
 def _credits(page: Layout, selector: str) -> Iterator[tuple[int, LexborNode]]:
     """Elements that may credit this page and not another, each with its distance from the headline."""
-    for node in dict.fromkeys(page.near_headline(selector)[:_MOST_ELEMENTS]):
+    for node in dict.fromkeys(page.near_headline(selector)[:_MOST_ELEMENTS]) if page.is_credited else ():
         if node.mem_id in page.spine or node.tag in ("body", "html", "link"):
             continue
         distance = page.spot(node).distance
         regions = page.regions(node)
         if regions & Region.ARTICLE:
             regions &= ~Region.FOOTER  # a post's own <footer> holds its byline
-        if not regions & _NOT_THE_AUTHOR:
+        if not (regions & _NOT_THE_AUTHOR or page.is_in_teaser(node)):
             yield _FAR if distance is None else distance, node
 
 
@@ -107,8 +108,8 @@ def _run_of_names(pieces: list[str]) -> list[str]:
 
 
 def _under_headline(page: Layout) -> Iterable[str]:
-    """A line that starts with "By", in markup that says nothing."""
-    lines = page.lines_under_headline
+    """A line that starts with "By", or has it right after the date, in markup that says nothing."""
+    lines = [_UP_TO_THE_YEAR.sub("", line) for line in page.lines_under_headline]
     starts = (at for at, line in enumerate(lines) if is_lead_in(line) or opens_with_lead_in(line))
     return next((names for at in starts if (names := _run_of_names([*lines[at : at + 12], "."]))), [])
 

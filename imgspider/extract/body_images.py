@@ -9,7 +9,7 @@ from imgspider.extract.document import text_of
 from imgspider.extract.layout import Layout, Spot
 from imgspider.extract.regions import FURNITURE, Region
 from imgspider.extract.renditions import IMAGE_FILE, is_picture_address, shown_by
-from imgspider.extract.text import clean, whole_number, words
+from imgspider.extract.text import clean, squash, whole_number, words
 from imgspider.imaging.candidates import IMPLAUSIBLE, Candidate, Clue, Source
 from imgspider.urls import file_name_of, host_of, path_of
 
@@ -61,6 +61,7 @@ class BodyImages:
     def __init__(self, page: Layout, title: str | None) -> None:
         self._page = page
         self._document = page.document
+        self._subjects = {squash(title or ""), squash(text_of(page.headline)[:300] if page.headline else "")} - {""}
         self._title_words = {word for word in words(title or "") if len(word) > 3 or not word.isascii()}
         preloads = (link for link in self._document.links("preload") if link.get("as") == "image")
         self._preloaded = " ".join(f"{link.get('href')} {link.get('imagesrcset')}" for link in preloads)
@@ -138,8 +139,14 @@ class BodyImages:
             clues.add(Clue.PRIORITY)
         self._describe_by_address(candidate)
         self._describe_by_holders(candidate, spot)
+        if candidate.alt and spot.distance in (1, 2, 3) and squash(candidate.alt[:300]) in self._subjects:
+            # The person on a profile, or the cover beside a book's title.
+            clues -= {Clue.AVATAR, Clue.FURNITURE}
+            clues.add(Clue.ECHOES_TITLE)
         if target and target != url and is_picture_address(target):
             candidate.fallback_url, candidate.url, candidate.source = url, target, Source.ORIGINAL
+        elif shown.plain and (plain := self._document.resolve(shown.plain)) != url:
+            candidate.fallback_url = plain
         return candidate, shown.aliases
 
     def _is_tracker(self, spot: Spot, url: str, longest_side: int) -> bool:
@@ -151,9 +158,10 @@ class BodyImages:
 
     def _describe_by_address(self, candidate: Candidate) -> None:
         address = candidate.url.partition("?")[0]
-        if named := _ADDRESS_CLUES.search(address.lower()):
+        # A word that the title has too is what the picture shows: a phone called Pixel, a film called Avatar.
+        if (named := _ADDRESS_CLUES.search(address.lower())) and named[0] not in self._title_words:
             candidate.clues.add(Clue(named.lastgroup or ""))
-        if not _ICON_WORDS.isdisjoint(map(str.lower, _ADDRESS_WORD.findall(address))):
+        if _ICON_WORDS.intersection(map(str.lower, _ADDRESS_WORD.findall(address))) - self._title_words:
             candidate.clues.add(Clue.ICON)
         shared = self._title_words.intersection(words(f"{(candidate.alt or '')[:300]} {file_name_of(address)}"))
         if len(shared) >= max(2, 0.6 * len(self._title_words)):

@@ -46,7 +46,8 @@ def _twitter(document: Document) -> Iterator[Candidate | None]:
 
 def _json_ld(document: Document) -> Iterator[Candidate | None]:
     data = document.linked_data
-    for node in data.subjects:
+    variants = (each for node in data.subjects for each in data.values(node, "hasVariant")[:1])
+    for node in (*data.subjects, *(each for each in variants if isinstance(each, dict))):
         for key in ("image", "primaryImageOfPage", "thumbnailUrl"):
             for value in data.values(node, key)[:3]:
                 image: Node = value if isinstance(value, dict) else {"url": value}

@@ -9,6 +9,7 @@ from imgspider.extract.rules import Found, Rule, first, json_ld, meta, microdata
 from imgspider.extract.text import shorten, squash, without_markup
 
 _OPENING_LENGTH = 300
+_FOOTNOTE = re.compile(r"\[\w{1,3}\]")
 _NOTICE = re.compile(r"(?:enable|requires?|need|disabled?) javascript|javascript (?:is|must)|uses? cookies|^©", re.I)
 
 
@@ -20,7 +21,7 @@ def _opening(page: Layout) -> str | None:
             text = text_of(node)
             linked = sum(len(link.text()) for link in node.css("a")[:50])
             if len(text) >= least and linked < 0.7 * len(text) and not _NOTICE.search(text):
-                return shorten(text, _OPENING_LENGTH)
+                return shorten(_FOOTNOTE.sub("", text) if node.css_first("sup") else text, _OPENING_LENGTH)
     return None
 
 

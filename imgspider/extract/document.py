@@ -1,5 +1,6 @@
 """A page, parsed once, with its declarations indexed."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
@@ -12,11 +13,15 @@ from imgspider.extract.text import clean, to_text
 from imgspider.urls import resolve
 
 _MOST_ANCESTORS = 40
+# Read as HTML, one of these would swallow the rest of the page.
+_SELF_CLOSED = re.compile(r"(<(script|style|title|textarea|iframe)\b[^<>]{0,2000}?)/>")
 
 
 class Document:
     def __init__(self, html: bytes | str, url: str, content_type: str | None = None) -> None:
         markup = html if isinstance(html, str) else to_text(html, content_type)
+        if "xhtml" in (content_type or "").lower():
+            markup = _SELF_CLOSED.sub(r"\1></\2>", markup)
         length = parseable_length(markup)
         self.truncated = length < len(markup)
         self.tree = LexborHTMLParser(markup[:length], options=LexborDocumentOptions.WO_EVENTS)

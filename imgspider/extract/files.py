@@ -19,7 +19,10 @@ _NOT_A_TITLE = re.compile(r"untitled.*|microsoft \w+ - .*|.*\.(?:docx?|dvi|indd|
 def file_name(url: str, content_disposition: str | None) -> str | None:
     message = Message()
     message["Content-Disposition"] = (content_disposition or "").encode("latin-1").decode("utf-8", "replace")[:2000]
-    name = message.get_filename() or file_name_of(url)
+    try:
+        name = message.get_filename() or file_name_of(url)
+    except TypeError:  # both "filename*" and "filename*0"
+        name = file_name_of(url)
     return shorten(clean(re.split(r"[/\\]", name)[-1]), 255)
 
 

@@ -1,5 +1,6 @@
 """Find a page's headline and main text, and place any element relative to them."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,9 +10,12 @@ from itertools import chain
 from selectolax.lexbor import LexborNode
 
 from imgspider.extract.document import Document, ancestors, text_of
+from imgspider.extract.linked_data import type_of
 from imgspider.extract.regions import OFF_TOPIC, Region, own_regions
-from imgspider.extract.text import clean, words
+from imgspider.extract.text import SEPARATOR, clean, squash, words
+from imgspider.urls import path_of
 
+_NO_WRITING = re.compile(r"product|event\b", re.I)
 _MOST_LEVELS = 40
 _MOST_PARAGRAPHS = 150
 _SHORTEST_PARAGRAPH = 60
@@ -59,13 +63,27 @@ class Layout:
         return [title for title in titles if title]
 
     @cached_property
+    def masthead(self) -> str | None:
+        """The site's name, where the only <h1> holds it and the title joins it to a lesser heading."""
+        parts = SEPARATOR.split(self.document.title or "")
+        if len(parts) < 2 or len(headings := self.document.tree.css("h1")) != 1:
+            return None
+        name, (first, *_, last) = text_of(headings[0]), map(squash, parts)
+        if squash(name) in (first, last) and _is_masthead(headings[0]) and path_of(self.document.url) != "/":
+            return name
+        if squash(name) != last or any(each.tag in ("main", "article") for each in ancestors(headings[0])):
+            return None
+        lesser = (node for node in self.document.tree.css("h2, h3")[:20] if not _is_masthead(node))
+        return name if any(squash(text_of(node)) == first for node in lesser) else None
+
+    @cached_property
     def headline(self) -> LexborNode | None:
         """The heading that best echoes the declared titles; failing that, the first <h1> that is no logo."""
-        titles = [set(words(title)) for title in self.declared_titles]
+        titles = [set(words(title.replace(self.masthead or "", ""))) for title in self.declared_titles]
         best, best_score = None, 0.0
         for selector, floor in (("h1", 0.0), ("h2, h3, [itemprop~=headline], .title, .headline", 0.6)):
             for node in self.document.tree.css(selector)[:100]:
-                if not (heading := set(words(text_of(node)))):
+                if not (heading := set(words(text := text_of(node)))) or text == self.masthead:
                     continue
                 echo = max((len(heading & title) / max(len(heading), len(title) * 0.7) for title in titles), default=0)
                 score = echo + 0.01 * min(len(heading), 8) - (0.5 if _is_masthead(node) else 0)
@@ -106,6 +124,19 @@ class Layout:
     def regions(self, node: LexborNode) -> int:
         return self.spot(node).regions
 
+    @cached_property
+    def is_credited(self) -> bool:
+        """Not on a product's page or an event's, where a visible name is a reviewer's and a date is no publication."""
+        document = self.document
+        declared = (document.meta("og:type") or "", *map(type_of, document.linked_data.subjects[:1]))
+        return "article" in "".join(declared).lower() or not any(map(_NO_WRITING.search, declared))
+
+    def is_in_teaser(self, node: LexborNode) -> bool:
+        """Whether an <article> around it has a heading that links to another page."""
+        card = next((spot for spot in self.spot(node).upwards(6) if spot.node.tag == "article"), None)
+        link = card and card.node.mem_id not in self.spine and card.node.css_first(":is(h2, h3, h4) > a[href]")
+        return bool(self.headline and link and self.document.resolve(link.attrs.get("href")) != self.document.url)
+
     def near_headline(self, selector: str) -> list[LexborNode]:
         """Elements in the part of the page that can hold its byline and its date."""
         holders = list(self.spot(self.headline).upwards()) if self.headline else []
@@ -131,9 +162,11 @@ class Layout:
     def main_text(self) -> Spot | None:
         """The element that holds the most prose closely."""
         lengths: defaultdict[Spot, int] = defaultdict(int)
+        marked = self.regions(self.headline) & Region.ARTICLE if self.headline else 0
         for paragraph, length in self.paragraphs.items():
             if paragraph.parent:
-                lengths[paragraph.parent] += min(length, 600)
+                # Where the headline is in <main> or <article>, a notice outside it counts for little.
+                lengths[paragraph.parent] += min(length, 600) // (3 if marked & ~paragraph.regions else 1)
         weights: defaultdict[Spot, int] = defaultdict(int)
         for parent, length in lengths.items():
             for share, holder in zip((6, 4, 3, 2), parent.upwards(), strict=False):
@@ -155,7 +188,7 @@ class Layout:
     def lines_under_headline(self) -> list[str]:
         """The short pieces of text between the headline and the story, where a byline and a date stand."""
         lines: list[str] = []
-        node, long_ones = self.headline and _after(self.headline), 0
+        node, long_ones = _after(self.headline) if self.headline and self.is_credited else None, 0
         for _ in range(_MOST_NODES_UNDER_HEADLINE):
             if node is None or len(lines) >= 30 or long_ones > 2:
                 break
@@ -163,6 +196,7 @@ class Layout:
                 long_ones += len(text) > 120
                 lines += [text] * (len(text) <= 120)
             skipped = not node.is_element_node or own_regions(node) & _NOT_A_CREDIT
+            skipped = skipped or (node.tag == "article" and self.is_in_teaser(node))
             node = (not skipped and node.first_child) or _after(node)
         return lines
 

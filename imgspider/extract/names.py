@@ -6,7 +6,7 @@ from imgspider.extract.text import clean
 
 _LEAD_IN = re.compile(
     r"^(?:(?:written|posted|reported|story|words|text|reviewed|published|reporting|analysis|opinion|edited)\s+)?"
-    r"(?:by|von|par|por|door|av|af|di|de|from|authors?|autor(?:in)?(?:/autor)?|auteur|text|автор)(?:\s*:\s*|\s+)"
+    r"(?:by|von|par|por|door|av|af|di|de|from|authors?|autor(?:in)?(?:/autor)?|auteur|text|автор|yazar|بقلم)(?:\s*:\s*|\s+)"
     r"|^(?:文|作者|记者|撰文)\s*[:：/]\s*",
     re.I,
 )
@@ -19,7 +19,7 @@ _ROLE = re.compile(
     r"\b(?:(?:senior|chief|staff|deputy|associate|assistant|contributing|political|foreign|national|managing|special"
     r"|executive|news|sports?|business|digital|tech|science|health)\s+)*"
     r"(?:editors?|writers?|reporters?|correspondents?|columnist|contributors?|journalist|producer|analyst|critic"
-    r"|redakteur(?:in)?|korrespondent(?:in)?|ceo|founder|director|professor|ph\.?d\.?|m\.d\.)(?!\w).*",
+    r"|기자|redakteur(?:in)?|korrespondent(?:in)?|ceo|founder|director|professor|ph\.?d\.?|m\.d\.)(?!\w).*",
     re.I,
 )
 _NOT_A_PERSON = re.compile(
@@ -81,7 +81,7 @@ def people_in(byline: str, *, strict: bool = False) -> list[str]:
     for part in _JOINER.split(_SUFFIX.sub(r" \1", _TAIL.sub("", text))):
         role = _ROLE.search(part)
         name = " ".join((part[: role.start()] if role else part).split()).strip(" :-–—")
-        if role and " " not in name:
+        if role and " " not in name and name[:1] < "\u2e80":  # Chinese, Japanese and Korean names have no space
             continue
         if _is_name(name, strict) or (introduced and " " not in name and _is_name(name, False)):
             names.append(name)

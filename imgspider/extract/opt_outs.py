@@ -24,7 +24,8 @@ _SCOPE = re.compile(r"\s*([a-z][\w-]*)\s*:(.*)")
 
 
 def robot_token(user_agent: str) -> str:
-    return re.split(r"[/\s]", user_agent.strip().lower())[0]
+    """The name that rules address. Given the whole string, Protego would answer to "link" and "crawler" too."""
+    return re.split(r"[/\s;)]", user_agent.lower().rpartition("compatible;")[2].strip())[0]
 
 
 def directives(values: Iterable[str], robot: str) -> set[str]:

@@ -1,6 +1,7 @@
 """When the page was first published."""
 
 import re
+from datetime import date, timedelta
 
 from imgspider.extract.dates import date_in_url, parse_date
 from imgspider.extract.document import text_of
@@ -14,6 +15,7 @@ _DATE_ELEMENTS = (
 )
 _PUBLISHED_NAME = re.compile(r"pub(?:lish|licat)?\w*[-_.:]?(?:date|time|at)|date[-_.]?(?:pub|creat)|(?:^|[.:_-])date$")
 _CHANGED = re.compile(r"update|modif|aktualis|edited", re.I)
+_OTHER_OCCASION = re.compile(r"(?:\w+ )?(?:joined|registered|since|until|expires?|deadline|born|starts|ends)\b", re.I)
 _ELSEWHERE = OFF_TOPIC & ~Region.SIDEBAR | Region.CAPTION
 
 
@@ -22,15 +24,22 @@ def _other_meta(page: Layout) -> str | None:
     return next((value for name, value in names if not _CHANGED.search(name) and parse_date(value)), None)
 
 
+def _is_past(text: str, language: str | None) -> bool:
+    """A delivery date or an opening night lies ahead. Tomorrow may be today, further east."""
+    return (parse_date(text, language) or "9") < str(date.today() + timedelta(2))
+
+
 def _shown(page: Layout) -> str | None:
     """The dated element nearest to the headline; a date of change only where there is no other."""
     found = []
-    for node in page.near_headline(_DATE_ELEMENTS)[:80]:
+    for node in page.near_headline(_DATE_ELEMENTS)[:80] if page.is_credited else ():
         if node.mem_id in page.spine or node.tag in ("body", "html") or page.regions(node) & _ELSEWHERE:
             continue
         shown = text_of(node)
         texts = node.attrs.get("datetime"), node.attrs.get("title"), shown if len(shown) < 160 else None
-        if text := next((text for text in texts if text and parse_date(text, "en-US")), None):
+        if (text := next((text for text in texts if text and _is_past(text, "en-US")), None)) and not (
+            _OTHER_OCCASION.match(shown) or page.is_in_teaser(node)
+        ):
             distance = page.spot(node).distance
             changed = bool(_CHANGED.search(label_of(node.attributes)) or _CHANGED.match(shown))
             found.append(((99 if distance is None else distance) + 2 * changed, node.tag != "time", text))
@@ -45,7 +54,8 @@ def _shown(page: Layout) -> str | None:
 
 def _under_headline(page: Layout) -> str | None:
     """Only a short line: a date inside a sentence is what the page is about."""
-    dated = [line for line in page.lines_under_headline if len(line) <= 70 and parse_date(line)]
+    dated = [line for line in page.lines_under_headline if len(line) <= 70 and _is_past(line, None)]
+    dated = [line for line in dated if not _OTHER_OCCASION.match(line)]
     return dated[0] if 0 < len(set(map(parse_date, dated))) <= 4 else None
 
 
@@ -56,6 +66,7 @@ PUBLISHED: tuple[Rule, ...] = (
     ("meta date", _other_meta),
     json_ld("dateCreated"),
     json_ld("uploadDate"),
+    microdata("uploadDate"),
     meta("dcterms.created"),
     meta("dc.date.issued"),
     ("visible date", _shown),

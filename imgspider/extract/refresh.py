@@ -3,6 +3,7 @@
 import re
 
 from imgspider.extract.document import Document, ancestors
+from imgspider.urls import host_of
 
 # A longer delay is a page that reloads while it is read, not a forwarding address.
 _LONGEST_DELAY = 10
@@ -10,14 +11,17 @@ _REFRESH = re.compile(r"""\s*(\d{1,6})?[\d.]*\s*[;,\s]\s*(?:url\s*=?\s*)?["']?([
 
 
 def refresh_target(document: Document, header: str | None) -> str | None:
-    instructions = [header] if header else []
+    instructions = [(header, False)] if header else []
     if document.all_meta("refresh"):
         for node in document.tree.css("meta[http-equiv=refresh i]")[:5]:
-            # Inside <noscript> it leads to a "please enable JavaScript" page, unless the page is nothing else.
-            if not document.meta("og:title", "description") or all(each.tag != "noscript" for each in ancestors(node)):
-                instructions.append(node.attrs.get("content") or "")
-    for instruction in instructions:
-        if (found := _REFRESH.match(instruction[:9000])) and int(found[1] or 0) <= _LONGEST_DELAY:
-            target = document.resolve(found[2])
+            in_noscript = any(each.tag == "noscript" for each in ancestors(node))
+            instructions.append((node.attrs.get("content") or "", in_noscript))
+    for instruction, in_noscript in instructions:
+        found = _REFRESH.match(instruction[:9000])
+        if not found or int(found[1] or 0) > _LONGEST_DELAY or not (target := document.resolve(found[2])):
+            continue
+        # Inside <noscript> it leads to a "please enable JavaScript" page, unless this one only forwards elsewhere.
+        stays = document.has_scripts and host_of(target) == host_of(document.url)
+        if not (in_noscript and (stays or document.meta("og:title", "description"))):
             return target if target != document.url else None
     return None

@@ -49,9 +49,9 @@ _WORDS = {
         Region.TEASER: "related recommended recommendations recommend teaser teasers promo popular trending recirc "
         "recirculation outbrain taboola similar upsell crosssell readmore latest newsletter subscribe subscription "
         "signup paywall donate",
-        Region.COMMENTS: "comment comments disqus replies",
+        Region.COMMENTS: "comment comments disqus replies reviews testimonial testimonials",
         Region.ADVERT: "ad ads advert adverts advertisement advertising adslot sponsor sponsors sponsored werbung dfp",
-        Region.OVERLAY: "modal popup cookie cookies consent dialog onetrust gdpr",
+        Region.OVERLAY: "admonition modal popup cookie cookies consent dialog onetrust gdpr",
         Region.BYLINE: "author authors byline avatar gravatar headshot contributor autor auteur writer bio",
         Region.LOGO: "logo logos brand branding",
         Region.HERO: "hero lead featured lede cover splash primary mainimage leadimage topimage",
@@ -65,7 +65,7 @@ _NAME_WORD = re.compile(r"(?<!\d)(?:[A-Z][a-z]++|(?<![A-Za-z])[a-z]++|(?<![A-Z])
 _NOT_A_NAME = re.compile(r"(?:has|no|not|with|without|is|tag|category|js-no)[-_]|.*[:\[]")
 _LEAD_PICTURE = re.compile(
     r"(?:main|top|header|article|post|story|product|feature|title)[-_]{0,2}"
-    r"(?:image|img|photo|media|picture|figure|visual)|post-thumbnail"
+    r"(?:image|img|photo|media|picture|figure|visual)|post-thumbnail|product[-_]{0,2}gallery"
 )
 _INVISIBLE_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden")
 

@@ -18,7 +18,8 @@ _FULL_SIZE = ("data-orig-file", "data-zoom-image", "data-large_image", "data-ful
 _LAZY = ("data-src", "data-lazy-src", "data-original", "data-lazy", "data-lazyload", "data-url", "data-image")
 _BACKGROUNDS = ("data-bg", "data-background", "data-background-image", "data-bg-src")
 CSS_BACKGROUND = re.compile(
-    r"""background(?:-image)?\s*:[^;(]{0,200}(?:[^;]{0,300}?)url\(\s*(["']?)(.{1,4000}?)\1\s*\)""", re.I
+    r"""(?:background(?:-image)?|--(?:[\w-]{0,30}?)(?:bg|image|img))\s*:[^;(]{0,200}(?:[^;]{0,300}?)url\(\s*(["']?)(.{1,4000}?)\1\s*\)""",
+    re.I,
 )
 _UNSUPPORTED_TYPE = re.compile(r"jxl|hei[cf]|jp2|ms-photo", re.I)
 _NOT_AN_ADDRESS = re.compile(r"\s*(?:data:|blob:|about:|#|$)|.*[{}]")
@@ -30,6 +31,8 @@ class Shown(NamedTuple):
     source: Source
     # Every address that the element has for the picture.
     aliases: list[str]
+    # What a browser may show instead, where `reference` is only one of several renditions.
+    plain: str | None
 
 
 def is_picture_address(url: str) -> bool:
@@ -51,7 +54,8 @@ def shown_by(node: LexborNode, attributes: dict[str, str | None], width: int | N
     options.sort(key=lambda option: -option[0])
     real = (option for option in options if not is_named_placeholder("http://host/" + option[1]))
     _, reference, source = next(real, options[0])
-    return Shown(reference, source, [option[1] for option in options])
+    plain = None if source is Source.IMG else next((each for _, each, kind in real if kind is Source.IMG), None)
+    return Shown(reference, source, [option[1] for option in options], plain)
 
 
 def _image_options(
@@ -68,7 +72,7 @@ def _image_options(
         if not _UNSUPPORTED_TYPE.search(source.attrs.get("type") or ""):
             yield from _in_srcset(source.attributes, width, Source.PICTURE)
     for name in sorted(lazy, key=lambda name: _LAZY.index(name) if name in _LAZY else len(_LAZY)):
-        value = attributes[name] or ""
+        value = (attributes[name] or "").replace("{width}", "1200")  # a template that a script fills in
         if name in _LAZY[:3] or (name in _LAZY and "/" in value):
             yield 2, value, Source.IMG
         elif ("src" in name or "lazy" in name) and "set" not in name and "/" in value and "fallback" not in name:

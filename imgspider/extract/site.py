@@ -4,13 +4,9 @@ import re
 
 from imgspider.extract.layout import Layout
 from imgspider.extract.rules import Found, Rule, first, json_ld, meta
-from imgspider.extract.text import clean, squash, whole_number
+from imgspider.extract.text import SEPARATOR, clean, squash, whole_number
 from imgspider.urls import hostname_of, origin_of
 
-SEPARATOR = re.compile(
-    r"\s+(?:[-–—|·•»«›‹/~@]|::|//|--|>>?)\s+|\s*[|｜]\s*"
-    r"|(?<=[^\x00-\u2e7f])(?:[_－：-]| : )|[_：](?=[^\x00-\u2e7f])"  # Chinese and Japanese put no spaces around it
-)
 _LANGUAGE_TAG = re.compile(r"([a-z]{2,3})(?:[-_]([a-z]{4}))?(?:[-_]([a-z]{2}|\d{3}))?(?:$|[-_,;. ])", re.I)
 _HOST_LIKE = re.compile(r"[\w.-]{1,80}\.[a-z]{2,3}\b", re.I)
 _NOT_A_NAME = frozenset({"www", "com", "org", "net", "co", "blog", "news", "en", "m"})
@@ -50,7 +46,8 @@ def _logo_text(page: Layout) -> str | None:
 def _after_headline_in_title(page: Layout) -> str | None:
     parts = SEPARATOR.split(page.document.title or "")
     heading = squash(page.headline.text()[:1000]) if page.headline else None
-    return parts[-1] if len(parts) > 1 and squash(parts[0]) == heading and len(parts[-1]) <= 40 else None
+    named = len(parts) > 1 and squash(parts[0]) in (heading, "home", "homepage", "welcome")
+    return parts[-1] if named and len(parts[-1]) <= 40 else None
 
 
 SITE_NAME: tuple[Rule, ...] = (
@@ -66,6 +63,7 @@ SITE_NAME: tuple[Rule, ...] = (
     meta("dc.publisher"),
     meta("publisher"),
     ("logo", _logo_text),
+    ("masthead", lambda page: page.masthead),
     ("title", _after_headline_in_title),
 )
 
@@ -99,7 +97,7 @@ def find_site_name(page: Layout) -> Found | None:
 
 
 def _plain_name(name: str) -> str | None:
-    if name.startswith(("http://", "https://")):
+    if name.startswith(("http://", "https://", "{{", "%%")):
         return None
     first_part, *slogan = SEPARATOR.split(name)
     return first_part if first_part and len(" ".join(slogan).split()) > 2 else name

@@ -5,6 +5,11 @@ import re
 
 from w3lib.encoding import html_to_unicode
 
+# Between the parts of a title.
+SEPARATOR = re.compile(
+    r"\s+(?:[-–—|·•»«›‹/~@]|::|//|--|>>?)\s+|\s*[|｜]\s*"
+    r"|(?<=[^\x00-\u2e7f])(?:[_－：-]| : )|[_：](?=[^\x00-\u2e7f])"  # Chinese and Japanese put no spaces around it
+)
 _UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u00ad\u200b\ufeff\ufffe\uffff\ud800-\udfff]")
 # Only the tags that editors leave behind: "<script>" or "vector<int>" in a title is what the author wrote.
 _LEFTOVER_TAG = re.compile(r"</?(p|br|div|li|ul|h[1-6])(?:\s[^<>]*)?/?>|</?(?:a|b|i|em|strong|span|img)\b[^<>]*>", re.I)

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from imgspider.extract.document import text_of
 from imgspider.extract.layout import Layout
 from imgspider.extract.rules import Found, Rule, first, json_ld, meta, microdata
-from imgspider.extract.site import SEPARATOR, names_host
-from imgspider.extract.text import squash
+from imgspider.extract.site import names_host
+from imgspider.extract.text import SEPARATOR, squash
 from imgspider.urls import path_of
 
 TITLE: tuple[Rule, ...] = (
@@ -44,7 +44,7 @@ def find_title(page: Layout, site_name: str | None) -> Found | None:
     heading = _heading(page)
     if declared is None:
         # A home page is titled with the site's name, and that is right.
-        whole = first(page, TITLE)
+        whole = first(page, TITLE, lambda title: site_name if site_name and site_name in title else title)
         return Found(heading, "heading") if heading and not (whole and path_of(page.document.url) == "/") else whole
     if heading and not is_site(heading) and _is_better(heading, declared):
         return Found(heading, "heading")

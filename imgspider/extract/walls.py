@@ -86,7 +86,7 @@ def _is_challenge(page: Layout, title_parts: list[str], text: str, status: int) 
         return status not in (404, 410) and bool(titled or worded or tree.css_first(f"{_BOT_MARKUP}, {_CAPTCHA}"))
     return bool(
         tree.css_first(_BOT_MARKUP)
-        or (titled and (worded or len(text) < 300))
+        or (titled and (worded or (len(text) < 300 and (page.document.has_scripts or not tree.css_first("img")))))
         or (worded and len(text) < 200 and not tree.css_first("textarea"))
     )
 

@@ -64,7 +64,7 @@ class Candidate:
     alt: str | None = None
     caption: str | None = None
     license: str | None = None
-    # The picture that is shown, where `url` is the original that it links to.
+    # The picture that is shown, where `url` is an original or a larger rendition of it.
     fallback_url: str | None = None
     clues: set[Clue] = field(default_factory=set)
     # How many plausible pictures come before this one, counting from the headline.

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import imagesize
-from PIL import ExifTags, Image, ImageCms
+from PIL import ExifTags, IcoImagePlugin, Image, ImageCms
 
 from imgspider.imaging.size import Size, image_format, probe_size
 from imgspider.imaging.vector import draw_svg
@@ -27,6 +27,7 @@ _TURNS = {
     8: Image.Transpose.ROTATE_90,
 }
 _HUGE_AREA = 12_000_000
+_MOST_FRAMES = 15
 _one_huge_at_a_time = threading.Lock()
 
 
@@ -44,7 +45,7 @@ def check_pixels(size: Size, max_pixels: int) -> None:
 
 
 def decode(data: bytes, scale_for: Callable[[Size], float], max_pixels: int = MAX_PIXELS) -> Decoded:
-    """Decode the first frame. `scale_for` says what fraction of the upright size is enough."""
+    """Decode one frame. `scale_for` says what fraction of the upright size is enough."""
     kind = image_format(data)
     if kind is None:
         raise LinkError(Reason.NOT_IMAGE, "The file is not a JPEG, PNG, GIF, WebP, AVIF, BMP, TIFF, ICO or SVG.")
@@ -54,9 +55,12 @@ def decode(data: bytes, scale_for: Callable[[Size], float], max_pixels: int = MA
     elif stated:
         check_pixels(stated, max_pixels)
     try:
+        if kind == "ico":
+            check_pixels(_icon_size(data), min(max_pixels, _HUGE_AREA))
         with Image.open(io.BytesIO(data), formats=["PNG" if drawn_size else kind.upper()]) as image:
             check_pixels(Size(*image.size), max_pixels)
             with _one_huge_at_a_time if image.width * image.height > _HUGE_AREA else contextlib.nullcontext():
+                _pass_blank_start(image)
                 pixels, size = _upright(image, data, scale_for)
             profile = image.info.get("icc_profile")
         pixels, transparent = _on_background(_to_srgb(pixels, profile))
@@ -67,6 +71,24 @@ def decode(data: bytes, scale_for: Callable[[Size], float], max_pixels: int = MA
     except Exception as error:  # Pillow's plug-ins raise many unrelated types on damaged files
         raise LinkError(Reason.CORRUPT, f"The {kind} file is cut off or damaged.") from error
     return Decoded(pixels, drawn_size or size, kind, transparent)
+
+
+def _icon_size(data: bytes) -> Size:
+    """An icon's directory need not tell the truth, and Pillow decodes the picture inside as it opens the file."""
+    offset = IcoImagePlugin.IcoFile(io.BytesIO(data)).entry[0].offset
+    with Image.open(io.BytesIO(data[offset:]), formats=["PNG", "DIB"]) as inner:
+        return Size(*inner.size)
+
+
+def _pass_blank_start(image: Image.Image) -> None:
+    """An animation that fades in is shown by a later frame."""
+    if image.format not in ("GIF", "WEBP", "PNG") or not getattr(image, "is_animated", False):
+        return
+    most = min(_MOST_FRAMES, MAX_PIXELS // (image.width * image.height) - 1)
+    if most > 0 and len(image.convert("RGBA").getcolors(1) or ()) == 1:
+        with contextlib.suppress(EOFError):
+            for frame in range(1, most + 1):
+                image.seek(frame)
 
 
 def _upright(image: Image.Image, data: bytes, scale_for: Callable[[Size], float]) -> tuple[Image.Image, Size]:

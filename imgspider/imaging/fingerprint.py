@@ -15,8 +15,7 @@ from PIL import Image, ImageChops
 from imgspider.imaging.size import Size
 
 SKETCH_SIDE = 64
-# The index finds every hash within this many bits, and most of those a little further off.
-INDEXED_DISTANCE = 5
+# The index finds every hash within five bits, and most of those up to this many.
 MAX_DISTANCE = 12
 
 _HASH_SIDE = 16

@@ -101,8 +101,10 @@ def disqualification(candidate: Candidate, filters: Filters) -> str | None:
     if not candidate.declared and (clues := candidate.clues & _NEVER_ALONE) and Clue.HERO not in candidate.clues:
         return f"{min(clues)}, by its name or markup"
     if candidate.size and (objection := filters.objection(candidate.size)):
-        # A declared banner or a tall infographic can be cropped; a banner in the body is decoration.
-        croppable = candidate.declared or candidate.size.height > candidate.size.width >= 300
+        # A declared banner, a tall infographic or a strip can be cropped; a thin banner in the body is decoration.
+        width, height = candidate.size
+        is_strip = height >= 250 and Filters().max_aspect <= filters.max_aspect < width / height < 3.5
+        croppable = candidate.declared or height > width >= 300 or is_strip
         if not (croppable and objection.reason == "bad_aspect"):
             return f"{objection.reason}: {objection.detail.rstrip('.')}"
     return None

@@ -34,6 +34,11 @@ class Size(NamedTuple):
         """Long side over short side."""
         return max(self) / min(self)
 
+    @property
+    def is_good(self) -> bool:
+        """What the scheduler hunts for and the report counts."""
+        return min(self) >= 200 and self.aspect <= 2
+
     def __str__(self) -> str:
         return f"{self.width}×{self.height}"
 

@@ -43,10 +43,15 @@ def _draw(data: bytes, *arguments: str) -> tuple[dict[str, Any], bytes | None]:
     # The search path is passed on because under scrapyd the package is in an egg that only this process knows.
     environment = os.environ | {"PYTHONPATH": os.pathsep.join([*sys.path, _package_root()]), "PYTHONSAFEPATH": "1"}
     try:
-        done = subprocess.run(command, input=data, capture_output=True, timeout=DRAW_SECONDS, env=environment)
+        # In a session of its own, or Ctrl-C would reach it too and make a good file look damaged.
+        done = subprocess.run(
+            command, input=data, capture_output=True, timeout=DRAW_SECONDS, env=environment, start_new_session=True
+        )
         output, whole = done.stdout, done.returncode == 0
     except subprocess.TimeoutExpired as late:
         output, whole = late.stdout or b"", False
+    except OSError as error:
+        raise LinkError(Reason.INTERNAL, f"No process could be started to draw the file: {error.strerror}.") from None
     facts, newline, picture = output.partition(b"\n")
     return (json.loads(facts) if newline else {}), (picture if whole else None)
 

@@ -89,3 +89,17 @@ def test_a_srcset_gives_back_its_addresses_commas_and_all(entries, comma):
 @given(st.text(" ,\nwx1.a(", max_size=30))
 def test_any_srcset_gives_only_addresses_that_are_in_it(srcset):
     assert all(url and url in srcset and url == url.strip(" ,\n") for url, *_ in parse_srcset(srcset))
+
+
+@pytest.mark.parametrize(
+    ("title", "body"),
+    [
+        ("Pixel 9", "<h1>Pixel 9</h1><img src=pixel/real.jpg>"),
+        ("Avatar", "<h1>Avatar</h1><img src=avatar/real.jpg>"),
+        ("Jane Roe", "<main><img src=real.jpg class=avatar alt='Jane Roe'><h1>Jane Roe</h1>"),
+        ("Mug", "<main><div class=product-gallery><img src=real.jpg><img src=back.jpg></div><h1>Mug</h1>" + PROSE),
+    ],
+)
+def test_the_subject_of_a_page_is_not_taken_for_decoration(title, body):
+    found = extract(page(title, body + PROSE + "<img src=later.jpg>"), "https://a.example/item")
+    assert found.candidates[0].url.endswith("/real.jpg")

@@ -1,4 +1,5 @@
 import json
+from datetime import date, timedelta
 
 import pytest
 
@@ -36,6 +37,9 @@ def field(name, *arguments, url=URL, **options):
         ({"og_title": "Tom &amp;amp; Jerry&#10; use vector&lt;int&gt;"}, "Tom & Jerry use vector<int>"),
         ({"title": "", "body": "<svg><title>Icon</title></svg>"}, None),
         ({"title": "Tab", "head": '<META NAME="Title" CONTENT="Named">'}, "Named"),
+        ({"title": "Contact | Acme", "body": "<h1><a href=/>Acme</a></h1><h2>Write to us</h2>"}, "Contact"),
+        ({"title": "Leaks - Bike Forum", "body": "<h1>Bike Forum</h1><h2>Leaks</h2>"}, "Leaks"),
+        ({"title": "Home | Acme", "body": "<h1>Smile</h1>", "url": "https://a.example/"}, "Acme"),
         ({"title": "word " * 200}, "word " * 58 + "word…"),
     ],
 )
@@ -110,6 +114,8 @@ def test_a_product_in_microdata_is_not_confused_with_its_reviews():
         ("<div><span>By</span><span>Ada Lovelace</span><span>5 min read</span></div>", "Ada Lovelace"),
         ('<div class="comments"><b class="author">Angry Reader</b></div>', None),
         ('<p class="byline">Harbour Times</p>', None),
+        ("<p>Posted on 3 May 2021 by Ada Lovelace</p>", "Ada Lovelace"),
+        ('<p class="byline">김민수 기자</p>', "김민수"),
         ("<p>By the time that the boats returned, it was dark.</p>", None),
     ],
 )
@@ -193,3 +199,24 @@ def test_a_page_that_is_cut_at_any_byte_can_be_read():
         "Boats", '<img src="a.jpg" srcset="b.jpg 2x">', linked({"@type": "Article"}), og_type="article"
     ).encode()
     assert {extract(html[:length], URL).title for length in range(html.index(b"</title>") + 8, len(html))} == {"Boats"}
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"body": "<h1>A page</h1><div id=reviews><b class=author>Karen Moss</b><time>2 April 2023</time></div>"},
+        {"body": "<h1>A page</h1><b class=author>Karen Moss</b><time>2 April 2023</time>", "og_type": "product"},
+        {
+            "body": "<h1>A page</h1><article><h3><a href=/n>News</a></h3><p class=byline>By Sue Hall</p><time>3 May 2021</time></article>"
+        },
+        {"body": f"<h1>A page</h1><p>Get it by {date.today() + timedelta(5)}</p><p>Joined: 10 January 2009</p>"},
+    ],
+)
+def test_no_author_or_date_is_taken_from_a_review_a_teaser_or_an_offer(given):
+    assert (field("author", **given), field("published_at", **given)) == (None, None)
+
+
+def test_xhtml_may_close_a_script_in_its_own_tag():
+    assert (
+        extract(b'<html><script src="a.js"/><title>Boats</title></html>', URL, "application/xhtml+xml").title == "Boats"
+    )

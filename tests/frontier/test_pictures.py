@@ -4,11 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from imgspider.frontier.pictures import SCHEMA, Kept, PictureIndex
-from imgspider.imaging.fingerprint import INDEXED_DISTANCE, Fingerprint
+from imgspider.imaging.fingerprint import Fingerprint
 from imgspider.imaging.size import Size
 
 
-@given(st.integers(0, 2**64 - 1), st.sets(st.integers(0, 63), max_size=INDEXED_DISTANCE))
+@given(st.integers(0, 2**64 - 1), st.sets(st.integers(0, 63), max_size=5))
 def test_the_index_finds_every_hash_within_its_distance_without_a_scan(phash, flipped):
     database = sqlite3.connect(":memory:")
     database.executescript(SCHEMA)

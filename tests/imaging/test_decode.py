@@ -179,3 +179,17 @@ def test_a_prefix_gives_the_whole_files_size_or_asks_for_more(variant, width, he
     data = encode(scene(1, (width, height)), variant[0], **variant[1])
     assert {probe_size(data[:length]) for length in range(0, 420, 3)} <= {None, (width, height)}
     assert probe_size(data[:8192]) == (width, height)
+
+
+def test_an_icon_cannot_hide_a_huge_picture(monkeypatch):
+    inner = encode(Image.new("1", (5000, 5000)), "PNG")
+    icon = struct.pack("<3H4B2H2I", 0, 1, 1, 16, 16, 0, 0, 1, 32, len(inner), 22) + inner
+    monkeypatch.setattr("PIL.ImageFile.ImageFile.load", lambda _: pytest.fail("It was decoded."))
+    with pytest.raises(LinkError, match="5000×5000"):
+        thumbnail(icon)
+
+
+@pytest.mark.parametrize("format", ["GIF", "WEBP", "PNG"])
+def test_an_animation_that_fades_in_is_shown_by_a_later_frame(format):
+    data = encode(Image.new("RGB", (120, 80)), format, save_all=True, append_images=[flag()])
+    assert thumbnail(data).getpixel((10, 10)) == RED

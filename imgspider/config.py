@@ -13,7 +13,7 @@ from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
 
 from imgspider import values
-from imgspider.extract.opt_outs import OptOut
+from imgspider.extract.opt_outs import OptOut, robot_token
 from imgspider.imaging.decode import MAX_PIXELS
 from imgspider.imaging.size import Size
 from imgspider.imaging.thumbnails import Frame
@@ -76,6 +76,7 @@ class Config:
     max_pixels: int = _setting(MAX_PIXELS, values.whole(1))
     link_timeout: float = _setting(45, values.number(0.1))
     max_wait: float = _setting(120, values.number(0))
+    outage_seconds: float = _setting(60, values.number(0))
     trap_pages: int = _setting(100, values.whole(0))
     decode_threads: int = _setting(2, values.whole(1))
 
@@ -130,7 +131,7 @@ class Config:
 
     @property
     def robot_name(self) -> str:
-        return self.robots_agent or self.user_agent or "imgspider"
+        return robot_token(self.robots_agent or self.user_agent or "imgspider")
 
 
 _PARSED: WeakKeyDictionary[Crawler, Config] = WeakKeyDictionary()

@@ -48,6 +48,7 @@ DOWNLOADER_MIDDLEWARES = {
     "imgspider.frontier.foregone.Foregone": 50,
     "imgspider.net.robots.RobotsMiddleware": 100,
     "imgspider.net.retries.Retries": 550,
+    "imgspider.net.outages.Outages": 560,
     "imgspider.net.redirects.Redirects": 600,
     # After redirects, so that each hop has its own validators and cookies.
     "imgspider.frontier.conditional.ConditionalRequests": 650,

@@ -17,8 +17,12 @@ def read(name: str, value: object, parse: Callable[[object], Value]) -> Value:
     try:
         return parse(value)
     except ValueError as error:
-        shown = re.sub(r"(?<=//)[^/]*@", "", repr(value))[:80]
-        raise SetupError(f"{name}={shown} is not valid: expected {error}.") from None
+        raise SetupError(f"{name}={without_secrets(str(value))[:80]!r} is not valid: expected {error}.") from None
+
+
+def without_secrets(address: str) -> str:
+    """Drop a user and password, even where the address is too broken to parse."""
+    return re.sub(r"^(\w+://)?(?!//)[^/:]*:(?!//).*@", r"\1", address)
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> SetupError:
@@ -45,7 +49,7 @@ def number(least: float) -> Callable[[object], float]:
         except ValueError:
             parsed = math.nan
         if not parsed >= least:
-            raise ValueError(f"a number, {least:g} or more")
+            raise ValueError(f"a number, {least:g} or more" if math.isfinite(least) else "a number")
         return parsed
 
     return parse

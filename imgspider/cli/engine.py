@@ -4,6 +4,8 @@ import argparse
 
 from scrapy.settings import Settings
 
+from imgspider.spiders.setup import check_scrapy_settings
+
 
 def _pair(text: str) -> tuple[str, str]:
     name, equals, value = text.partition("=")
@@ -28,4 +30,5 @@ def project_settings(options: argparse.Namespace, **defaults: object) -> Setting
     settings.setmodule("imgspider.settings", "project")
     settings.setdict(defaults, "project")
     settings.setdict(dict(options.settings), "cmdline")
+    check_scrapy_settings(settings)
     return settings

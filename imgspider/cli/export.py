@@ -5,7 +5,7 @@ from pathlib import Path
 
 from imgspider.cli.outputs import add_output_arguments, positive
 from imgspider.dataset.export import WRITERS, export
-from imgspider.dataset.output import Output
+from imgspider.dataset.output import Output, warn
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,4 +28,6 @@ def run(options: argparse.Namespace) -> int:
     outputs = [Output(folder, options.store) for folder in options.output]
     count = export(outputs, options.to, options.format, options.resize, options.shard_size)
     print(f"Wrote {count} pictures to {options.to}")
+    if not count:
+        warn("No record names a kept picture. Only runs with images=all keep any.")
     return 0

@@ -15,9 +15,9 @@ import orjson
 
 from imgspider.dataset.output import Output, Record
 from imgspider.extract.text import shorten
+from imgspider.imaging.size import Size
 from imgspider.urls import site_of
 
-_GOOD_SIDE, _GOOD_ASPECT = 200, 2
 _MOST_SITES = 30
 
 
@@ -71,8 +71,7 @@ def _data(output: Output) -> dict[str, object]:
             record["width"],
             record["height"],
         ]
-        short, long = sorted((record["width"], record["height"]))
-        if short >= _GOOD_SIDE and long <= _GOOD_ASPECT * short and not record["duplicate_of"]:
+        if Size(record["width"], record["height"]).is_good and not record["duplicate_of"]:
             good[record["id"]] = record["depth"], site_of(record["page_url"])
     return {
         "name": output.folder.resolve().name,

@@ -13,7 +13,7 @@ from imgspider.frontier import pictures
 from imgspider.imaging.develop import develop
 from imgspider.imaging.fingerprint import Fingerprint, same_picture
 from imgspider.imaging.size import Size
-from imgspider.reasons import LinkError, SetupError
+from imgspider.reasons import LinkError, Reason, SetupError
 
 _SCHEMA = """
 CREATE TABLE copies (id TEXT PRIMARY KEY, fetched_at TEXT, area INTEGER, file TEXT, record BLOB);
@@ -65,6 +65,9 @@ def _gather(database: sqlite3.Connection, outputs: Sequence[Output]) -> None:
                     f"{output.file(record['path'])} is missing. If the images are elsewhere, name their folder with "
                     "--store; if an earlier run stored this one, add that run's output."
                 )
+    for output in outputs:
+        withdrawn = (record for record in output.records("image") if record["reason"] == Reason.OPTED_OUT)
+        database.executemany("DELETE FROM copies WHERE id = :id AND fetched_at <= :fetched_at", withdrawn)
 
 
 def _has_larger_copy(

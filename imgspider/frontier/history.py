@@ -1,5 +1,6 @@
 """IMGSPIDER_STATE: what earlier runs saw. Several jobs may share the file, so writes are short and batched."""
 
+import os
 import time
 import zlib
 from collections.abc import Iterable
@@ -20,6 +21,7 @@ STATE_FORMAT = Format(
     + pictures.SCHEMA
     + """
     CREATE TABLE pages (key INTEGER UNIQUE, headers BLOB, body BLOB);
+    CREATE TABLE stores (folder BLOB UNIQUE);
     CREATE TABLE dead_pages (key INTEGER PRIMARY KEY, seen REAL, http_status INTEGER, detail TEXT)
     """,
 )
@@ -39,6 +41,13 @@ class History:
         self.pictures = PictureIndex(self._database)
         self._pages: list[tuple[int, bytes, bytes]] = []
         self._dead_pages: list[tuple[int, float, int | None, str]] = []
+
+    def other_stores(self, folder: Path) -> list[Path]:
+        """Note this run's image folder, and give those of earlier runs that are still there, the latest first."""
+        with self._database:
+            self._database.execute("INSERT OR REPLACE INTO stores VALUES (?)", (bytes(folder),))
+            rows = self._database.execute("SELECT folder FROM stores ORDER BY rowid DESC").fetchall()
+        return [path for (name,) in rows[1:] if os.path.isdir(path := Path(os.fsdecode(name)))]  # noqa: PTH112 - never raises
 
     def look(self, key: int) -> Look | None:
         if not (known := self._looks.get(key)):

@@ -49,6 +49,7 @@ class Job:
         config = Config.of(crawler)
         path = config.job_folder / "job.sqlite3" if config.job_folder else None
         self._database = open_database(path, JOB_FORMAT, "JOBDIR", exclusive=True)
+        self.resumed = self._database.execute("SELECT 1 FROM facts").fetchone() is not None
         for name in _FIXED_ARGUMENTS:
             if (before := self._fact(name, str(getattr(arguments, name)))) != str(getattr(arguments, name)):
                 raise SetupError(

@@ -18,12 +18,13 @@ from imgspider.frontier.task import Task
 from imgspider.frontier.traits import with_parent_yield
 from imgspider.frontier.traps import Traps
 from imgspider.frontier.visit import Visit
+from imgspider.imaging.size import Size
 from imgspider.items import ImageItem, Status
 from imgspider.net import internals
 from imgspider.net.downloader import downloader_of
 
 _COMMIT_SECONDS = 0.2
-_GOOD_SIDE, _LESSER_PICTURE_WORTH = 200, 0.1
+_LESSER_PICTURE_WORTH = 0.1
 
 
 class _Visitor(Protocol):
@@ -99,11 +100,13 @@ class Scheduler(BaseScheduler):
     def _has_room(self, host: str) -> bool:
         return self._open.has_room(host) and not self._turns.is_resting(host)
 
-    def _item_left(self, item: Any) -> None:
-        if visit := getattr(item, "visit", None):
-            item.visit = None  # breaks the cycle, so the page's memory is freed at once
+    def _item_left(self, response: Any) -> None:
+        """Told by the response or failure that it came from, since a pipeline may have replaced the item."""
+        if visit := response is not None and response.request.meta.get("visit"):
             visit.unwritten -= 1
             if not visit.unwritten:
+                for item in (visit.preview, *(item for item, _ in visit.images)):
+                    item.visit = None  # breaks the cycle, so the page's memory is freed at once
                 self.finish(visit)
 
     def finish(self, visit: Visit) -> None:
@@ -130,5 +133,4 @@ class Scheduler(BaseScheduler):
 def _worth(item: ImageItem) -> float:
     if item.status is not Status.OK:
         return 0
-    short, long = sorted((item.width or 0, item.height or 0))
-    return 1 if short >= _GOOD_SIDE and long <= 2 * short else _LESSER_PICTURE_WORTH
+    return 1 if Size(item.width or 0, item.height or 0).is_good else _LESSER_PICTURE_WORTH

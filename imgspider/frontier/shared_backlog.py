@@ -130,7 +130,8 @@ class SharedBacklog(Backlog):
     def is_empty(self) -> bool:
         if not self._is_over and self._store.run("is_over"):
             self._is_over = True
-            self._store.expire_all(KEEP_FINISHED_SECONDS)
+            if self._store.command("TTL", "facts") < 0:  # or a late worker would put off the end
+                self._store.expire_all(KEEP_FINISHED_SECONDS)
         return self._is_over
 
 

@@ -18,6 +18,7 @@ from imgspider.items import ImageItem, Record, now
 from imgspider.monitor import wording
 from imgspider.monitor.tally import SUMMARY_VERSION, Tally
 from imgspider.urls import site_of
+from imgspider.values import without_secrets
 
 logger = logging.getLogger(__name__)
 
@@ -85,9 +86,12 @@ class Monitor:
                 clock.stop()
         if not hasattr(self, "_job"):
             return
-        output, store = self._config.output, self._crawler.settings["IMAGES_STORE"]
+        output, store = self._config.output, without_secrets(self._crawler.settings["IMAGES_STORE"])
         assert output
         ending, seconds = "storage_error" if self._job.failure else reason, time.monotonic() - self._start
+        if self._job.resumed and ending == "finished" and not self._tally.sites and _is_finished(output):
+            logger.warning("The job in JOBDIR was finished already. To crawl again, use a new JOBDIR.")
+            return
         with self._job.watching_storage():
             self._write_summary(output, store, ending, seconds)
         if self._speaks:
@@ -120,3 +124,10 @@ class Monitor:
             partial.replace(output / "summary.json")
         finally:
             partial.unlink(missing_ok=True)
+
+
+def _is_finished(output: Path) -> bool:
+    try:
+        return bool(orjson.loads((output / "summary.json").read_bytes())["finish_reason"] == "finished")
+    except (OSError, ValueError, KeyError, TypeError):
+        return False

@@ -57,9 +57,11 @@ class AddressGuard:
         """The addresses of a host that may be connected to. Raises LinkError if there is none."""
         found = await self._look_up(hostname)
         networks = self._config.allow_networks if self._config else ()
-        if allowed := [address for address in found if is_allowed(address, networks)]:
-            return allowed
-        address = min(found, key=lambda address: ":" in address)
+        refused = [address for address in found if not is_allowed(address, networks)]
+        # A proxy picks among a name's addresses itself.
+        if len(refused) < (1 if self._config and self._config.proxy else len(found)):
+            return [address for address in found if address not in refused]
+        address = min(refused, key=lambda address: ":" in address)
         raise LinkError(
             Reason.BLOCKED_ADDRESS,
             f"{hostname} is at a private or reserved address. To allow it, add "

@@ -1,7 +1,6 @@
 """The one way to the network: every request passes the guard, waits its turn and is read under a cap."""
 
 import asyncio
-import gc
 from typing import Any
 
 from scrapy import Request, signals
@@ -17,12 +16,11 @@ from imgspider.net.address_guard import AddressGuard
 from imgspider.net.browser import Browser
 from imgspider.net.errand import Errand
 from imgspider.net.failures import known_failure
+from imgspider.net.headroom import CrowdedOutError, Headroom
 from imgspider.net.intake import CUT, Appetite, Intake
 from imgspider.net.turns import Turns
 from imgspider.reasons import LinkError, Reason
 from imgspider.urls import host_of, hostname_of
-
-_COLLECT_AFTER_BYTES = 16 * 1024 * 1024
 
 
 class PoliteDownloader(Downloader):
@@ -75,13 +73,24 @@ class Wire:
         self._http = HTTP11DownloadHandler(crawler)
         internals.tune_handler(self._http, crawler)
         self.browser = Browser(crawler, self._guard)
-        self._abandoned = 0
+        self._headroom = Headroom()
         self._intakes: dict[Request, Intake] = {}
         crawler.signals.connect(self._headers_received, signals.headers_received)
         crawler.signals.connect(self._bytes_received, signals.bytes_received)
         crawler.signals.connect(self._close, signals.engine_stopped)
 
     async def download(self, request: Request) -> Response:
+        try:
+            return await self._download(request)
+        except CrowdedOutError:
+            request.meta["has_place"] = True
+            try:
+                async with self._headroom.places:
+                    return await self._download(request)
+            finally:
+                del request.meta["has_place"]
+
+    async def _download(self, request: Request) -> Response:
         meta = request.meta
         errand: Errand = meta.get("errand") or Errand(self._config.link_timeout)
         try:
@@ -111,16 +120,19 @@ class Wire:
     async def _read(self, request: Request) -> Response:
         request.headers.setdefault("Accept-Encoding", decompress.ACCEPTED)
         self._intakes[request] = intake = Intake(request.meta.get("appetite") or Appetite(self._config.max_html_bytes))
+        finished = False
         try:
             response = await self._http.download_request(request)
+            finished = True
         except ValueError:
             raise LinkError(Reason.INVALID_URL, "The address has a host or a path that cannot be requested.") from None
         finally:
             del self._intakes[request]
+            self._headroom.release(intake.size, abandoned=not finished or intake.cut or intake.crowded_out)
         self._stats.inc_value("imgspider/bytes", len(response.body))
+        if intake.crowded_out:
+            raise CrowdedOutError
         body = intake.body(response.body)
-        if intake.cut:
-            self._free_abandoned(len(response.body))
         if intake.undecodable:
             raise LinkError(Reason.CORRUPT, "The reply is not compressed the way that it says.", response.status)
         if intake.cut:
@@ -130,19 +142,17 @@ class Wire:
         flags = [CUT] if intake.cut else []
         return Response(response.url, status=response.status, headers=response.headers, body=body, flags=flags)
 
-    def _free_abandoned(self, size: int) -> None:
-        """A stopped download's buffer is left in a reference cycle, and the collector counts objects, not bytes."""
-        self._abandoned += size
-        if self._abandoned > _COLLECT_AFTER_BYTES:
-            self._abandoned = 0
-            asyncio.get_running_loop().call_later(0.05, gc.collect)
-
     def _headers_received(self, headers: Headers, body_length: Any, request: Request) -> None:
         if intake := self._intakes.get(request):
             intake.begin(headers, body_length)
 
     def _bytes_received(self, data: bytes, request: Request) -> None:
-        if (intake := self._intakes.get(request)) and not intake.take(data):
+        if not (intake := self._intakes.get(request)):
+            return
+        before, wants_more = intake.size, intake.take(data)
+        if not self._headroom.grow(before, intake.size) and wants_more and "has_place" not in request.meta:
+            intake.crowded_out = True
+        if intake.crowded_out or not wants_more:
             raise StopDownload(fail=False)
 
     async def _close(self) -> None:

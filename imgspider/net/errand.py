@@ -1,5 +1,6 @@
 """What all the requests for one link share: a time budget, cookies and a login."""
 
+import asyncio
 import base64
 import time
 from collections.abc import Iterator
@@ -28,6 +29,7 @@ class Errand:
     def __init__(self, seconds: float, login: Login | None = None, cookies: CookieJar | None = None) -> None:
         self.login = login
         self.cookies = cookies
+        self.begun = asyncio.Event()
         self._seconds = self._left = seconds
         self._active = 0
         self._since = 0.0
@@ -50,6 +52,7 @@ class Errand:
             raise LinkError(Reason.TIMEOUT, f"The link used up IMGSPIDER_LINK_TIMEOUT={self._seconds:g} seconds.")
         if not self._active:
             self._since = time.monotonic()
+            self.begun.set()
         self._active += 1
         try:
             yield left

@@ -44,6 +44,12 @@ class Intake:
         self._decoded = bytearray()
         self.cut = False
         self.undecodable = False
+        self.crowded_out = False
+
+    @property
+    def size(self) -> int:
+        """The bytes that are held for it."""
+        return self._received + len(self._decoded)
 
     def begin(self, headers: Headers, length: object) -> None:
         self._headers = headers

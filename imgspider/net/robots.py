@@ -10,10 +10,11 @@ from protego import Protego
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
+from scrapy.http import Response
 
 from imgspider.config import Config
 from imgspider.net.errand import Errand
-from imgspider.net.site_files import SiteFiles, fetch_site_file
+from imgspider.net.site_files import SiteFiles
 from imgspider.reasons import LinkError, Reason
 from imgspider.urls import origin_of
 
@@ -22,9 +23,8 @@ class RobotsMiddleware:
     def __init__(self, crawler: Crawler) -> None:
         if not crawler.settings.getbool("ROBOTSTXT_OBEY"):
             raise NotConfigured
-        self._crawler = crawler
         self._config = Config.of(crawler)
-        self._files = SiteFiles(self._load)
+        self._files = SiteFiles(crawler, "/robots.txt", _read)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -40,11 +40,12 @@ class RobotsMiddleware:
             raise LinkError(Reason.ROBOTS, f"{origin_of(request.url)}/robots.txt forbids this address to {agent}.")
         request.meta["crawl_delay"] = (rules and rules.crawl_delay(agent)) or 0
 
-    async def _load(self, origin: str) -> Protego | None:
-        if not (response := await fetch_site_file(self._crawler, url := origin + "/robots.txt")):
-            return None
-        if response.status >= 500:
-            raise LinkError(Reason.ROBOTS, f"{url} answered {response.status}, which forbids crawling for now.")
-        if not 200 <= response.status < 300 or b"user-agent" not in response.body.lower():
-            return None
-        return Protego.parse(response.body.decode("utf-8-sig", "replace"))
+
+def _read(response: Response | None) -> Protego | None:
+    if not response:
+        return None
+    if response.status >= 500:
+        raise LinkError(Reason.ROBOTS, f"{response.url} answered {response.status}, which forbids crawling for now.")
+    if not 200 <= response.status < 300 or b"user-agent" not in response.body.lower():
+        return None
+    return Protego.parse(response.body.decode("utf-8-sig", "replace"))

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from typing import Generic, TypeVar
 
 from scrapy.crawler import Crawler
@@ -24,22 +24,19 @@ _KEEP_SECONDS = 6 * 3600
 _KEEP_FAILURE_SECONDS = 10
 
 
-async def fetch_site_file(crawler: Crawler, url: str) -> Response | None:
-    """None if the site has no such file to give. Raises LinkError if the site cannot be reached."""
-    errand = Errand(Config.of(crawler).link_timeout)
-    try:
-        return await fetch(crawler, url, errand, Appetite(MAX_SITE_FILE_BYTES), dont_obey_robotstxt=True)
-    except LinkError as error:
-        if error.reason in NETWORK_FAULTS:
-            raise
-        return None
+class SiteFileError(LinkError):
+    """The file could not be had, which holds for every address of the site."""
 
 
 class SiteFiles(Generic[Rules]):
-    def __init__(self, load: Callable[[str], Awaitable[Rules]]) -> None:
-        self._load = load
+    """`read` is given the reply, or None if the site has no such file to give."""
+
+    def __init__(self, crawler: Crawler, path: str, read: Callable[[Response | None], Rules]) -> None:
+        self._crawler = crawler
+        self._path = path
+        self._read = read
         self._known: LocalCache[str, tuple[float, Rules | LinkError]] = LocalCache(_MOST_SITES)
-        self._loading: dict[str, asyncio.Task[Rules | LinkError]] = {}
+        self._loading: dict[str, tuple[Errand, asyncio.Task[Rules | LinkError]]] = {}
 
     async def get(self, origin: str, errand: Errand) -> Rules:
         known = self._known.get(origin)
@@ -47,24 +44,36 @@ class SiteFiles(Generic[Rules]):
             rules = known[1]
         else:
             if origin not in self._loading:
-                self._loading[origin] = asyncio.create_task(self._fill(origin))
-            loading = self._loading[origin]
+                own = Errand(Config.of(self._crawler).link_timeout)
+                self._loading[origin] = own, asyncio.create_task(self._fill(origin, own))
+            own, loading = self._loading[origin]
+            await own.begun.wait()  # its wait for a turn is not on the link's clock
             with errand.working() as left:
                 await asyncio.wait([loading], timeout=left)
             if not loading.done():
                 raise LinkError(Reason.TIMEOUT, f"{origin} did not answer within IMGSPIDER_LINK_TIMEOUT.")
             rules = loading.result()
         if isinstance(rules, LinkError):
-            raise LinkError(rules.reason, rules.detail, rules.http_status)
+            raise SiteFileError(rules.reason, rules.detail, rules.http_status)
         return rules
 
-    async def _fill(self, origin: str) -> Rules | LinkError:
+    async def _fill(self, origin: str, errand: Errand) -> Rules | LinkError:
         rules: Rules | LinkError
         try:
-            rules, lifetime = await self._load(origin), _KEEP_SECONDS
+            rules, lifetime = self._read(await self._fetch(origin, errand)), _KEEP_SECONDS
         except LinkError as error:
             rules, lifetime = LinkError(error.reason, error.detail, error.http_status), _KEEP_FAILURE_SECONDS
         finally:
+            errand.begun.set()
             del self._loading[origin]
         self._known[origin] = time.monotonic() + lifetime, rules
         return rules
+
+    async def _fetch(self, origin: str, errand: Errand) -> Response | None:
+        appetite = Appetite(MAX_SITE_FILE_BYTES)
+        try:
+            return await fetch(self._crawler, origin + self._path, errand, appetite, dont_obey_robotstxt=True)
+        except LinkError as error:
+            if error.reason in NETWORK_FAULTS:
+                raise
+            return None

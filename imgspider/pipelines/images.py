@@ -20,6 +20,7 @@ from imgspider.pipelines.lookout import Lookout
 from imgspider.pipelines.shortlist import apply_looks, find_winner
 from imgspider.pipelines.store import Store
 from imgspider.reasons import STORAGE_ERRORS, LinkError, Reason, SetupError
+from imgspider.values import without_secrets
 
 # Pictures that are compared with each other before any is stored.
 _BATCH = 100
@@ -40,7 +41,7 @@ _MEASURES = ("final_url", "http_status", "content_type", "width", "height", "for
 class ImagePipeline(ImagesPipeline):
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        where = crawler.settings["IMAGES_STORE"]
+        where = without_secrets(crawler.settings["IMAGES_STORE"])
         try:
             return super().from_crawler(crawler)
         except OSError as error:
@@ -54,7 +55,7 @@ class ImagePipeline(ImagesPipeline):
 
     def open_spider(self, spider: Spider | None = None) -> None:
         self._job = Job.of(self.crawler)
-        self._files = Store(self.store, self._job.run_id)
+        self._files = Store(self.store, self._job.run_id, self._job.history)
         self._lookout = Lookout(self.crawler, self._job, self._files)
 
     def close_spider(self) -> None:
@@ -75,7 +76,7 @@ class ImagePipeline(ImagesPipeline):
     async def _look(self, visit: Visit) -> None:
         fault = LinkError(Reason.INTERNAL, "The image was not looked at.")
         try:
-            if visit.images:
+            if visit.arguments.images is Images.ALL and not visit.alone and (visit.images or visit.contenders):
                 await self._harvest(visit)
             if not visit.abandoned:
                 await self._look_for_thumbnail(visit)
@@ -91,7 +92,7 @@ class ImagePipeline(ImagesPipeline):
         visit.bodies.clear()
 
     async def _harvest(self, visit: Visit) -> None:
-        await self._lookout.check_page(visit, visit.images[0][0].page_url)
+        await self._lookout.check_page(visit)
         candidates = [] if visit.opted_out else [each for _, each in visit.images if not is_sprite(each.url)]
         for start in range(0, len(candidates), _BATCH):
             if self._job.failure or (start and not self.crawler.engine.running):
@@ -107,7 +108,7 @@ class ImagePipeline(ImagesPipeline):
         elif arguments.images is Images.ALL:
             known = ((each.url, self._lookout.recall(visit, each.url)) for each in visit.contenders)
             visit.looks |= {url: look for url, look in known if look}
-        if visit.bodies or not (arguments.images is Images.NONE or visit.opted_out):
+        if not visit.opted_out and (visit.bodies or arguments.images is not Images.NONE):
             await find_winner(visit, self._lookout)
         apply_looks(visit)
 
@@ -129,4 +130,4 @@ def _fill(item: ImageItem, look: Look, filters: Filters) -> None:
     item.path, item.thumbnail_path, item.duplicate_of = look.path, look.thumbnail_path, look.duplicate_of
     item.status = Status.UNCHANGED if look.from_earlier_run else Status.OK if look.path else Status.DUPLICATE
     if look.stand_in_url:
-        item.detail = "The original that the page links to could not be had; this is the picture that it shows."
+        item.detail = "The largest rendition could not be had; this is the one that the page shows."

@@ -1,6 +1,7 @@
 """Look at image URLs, each at most once a crawl: from memory if possible, else from the network."""
 
 import asyncio
+import contextlib
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -17,7 +18,7 @@ from imgspider.pipelines.darkroom import Darkroom, Original
 from imgspider.pipelines.downloads import Downloads, Wanted
 from imgspider.pipelines.keeper import Keeper, placeholder_fault
 from imgspider.pipelines.reservations import Reservations
-from imgspider.pipelines.store import Store
+from imgspider.pipelines.store import Store, thumbnail_path
 from imgspider.reasons import LinkError, Reason, is_temporary
 
 _TRY_WHAT_IS_SHOWN = (
@@ -35,26 +36,33 @@ class Lookout:
     def __init__(self, crawler: Crawler, job: Job, store: Store) -> None:
         self._config = Config.of(crawler)
         self._job = job
+        self._store = store
         self._downloads = Downloads(crawler)
         self._reservations = Reservations(crawler)
         self._darkroom = Darkroom(self._config, store)
         self._keeper = Keeper(job, store)
         self._underway: dict[str, asyncio.Event] = {}
 
-    async def check_page(self, visit: Visit, page_url: str) -> None:
+    async def check_page(self, visit: Visit) -> None:
         """A site's TDM reservation for a page covers its pictures, wherever they are hosted."""
         if not visit.opted_out and visit.reserves_tdm is None:
-            try:
-                visit.opted_out = await self._reservations.by_site(page_url, visit.errand)
-            except LinkError:
-                return  # the pictures on this host will fail for the same reason, and say so
+            with contextlib.suppress(LinkError):  # the pictures on this host will fail for the same reason, and say so
+                visit.opted_out = await self._reservations.by_site(_page_url(visit), visit.errand)
+        # The record is this page's to write, so no other page may go on to store the picture.
+        for item, _ in visit.images:
+            if visit.opted_out and not self._job.looks.get(key := image_key(item.url)):
+                self._job.looks.put(key, Look().fail(visit.opted_out))
 
     def recall(self, visit: Visit, url: str) -> Look | None:
         if url in visit.looks or visit.alone:
             return visit.looks.get(url)
         if known := self._job.looks.get(key := image_key(url)):
             return known[0]
-        return self._job.history.look(key) if self._job.history else None
+        look = self._job.history.look(key) if self._job.history else None
+        if look and look.sha256:
+            thumbnails = [thumbnail_path(look.sha256, name) for name in self._config.boxes]
+            self._store.take_over(filter(None, [look.path, *thumbnails]))
+        return look
 
     async def probe(self, visit: Visit, candidate: Candidate, would_win: Wanted) -> None:
         """Learn the size from the first bytes. A server that ignores the range is let finish only for a winner."""
@@ -117,7 +125,7 @@ class Lookout:
             seen.append((candidate.url, *result))
         await self._keeper.admit([(url, look, original) for url, look, original in seen if original])
         for url, look, _ in seen:
-            self._remember(visit, url, look)
+            self._remember(visit, url, look, final=harvest)
 
     async def _see_one(self, visit: Visit, candidate: Candidate, harvest: bool) -> tuple[Look, Original | None]:
         wanted = _wanted(visit, candidate, harvest)
@@ -162,9 +170,10 @@ class Lookout:
         """A slow picture must leave time for the next candidate."""
         return min(self._config.download_timeout, max(0.05, visit.errand.seconds_left / 2))
 
-    def _remember(self, visit: Visit, url: str, look: Look) -> None:
+    def _remember(self, visit: Visit, url: str, look: Look, *, final: bool = False) -> None:
+        """A harvested URL has one record, so even a temporary failure is its answer for this crawl."""
         visit.looks[url] = look
-        if not visit.alone and not is_temporary(look.reason, look.http_status):
+        if not visit.alone and (final or not is_temporary(look.reason, look.http_status)):
             self._job.looks.put(image_key(url), look)
 
     def close(self) -> None:

@@ -1,23 +1,21 @@
 """Whether a publisher has opted a picture out of collection."""
 
 from scrapy.crawler import Crawler
-from scrapy.http import Headers
+from scrapy.http import Headers, Response
 
 from imgspider.config import Config
-from imgspider.extract.opt_outs import OptOut, TdmRules, directives, objection, reservation, robot_token
+from imgspider.extract.opt_outs import OptOut, TdmRules, directives, objection, reservation
 from imgspider.net.errand import Errand
 from imgspider.net.fetch import all_headers, header
-from imgspider.net.site_files import SiteFiles, fetch_site_file
+from imgspider.net.site_files import SiteFiles
 from imgspider.reasons import LinkError
 from imgspider.urls import origin_of, path_of
 
 
 class Reservations:
     def __init__(self, crawler: Crawler) -> None:
-        self._crawler = crawler
         self._config = Config.of(crawler)
-        self._robot = robot_token(self._config.robot_name)
-        self._files = SiteFiles(self._load)
+        self._files = SiteFiles(crawler, "/.well-known/tdmrep.json", _read)
 
     async def by_site(self, url: str, errand: Errand) -> LinkError | None:
         """What the site's tdmrep.json says, which is known before any download."""
@@ -27,11 +25,11 @@ class Reservations:
         return objection({OptOut.TDM}, self._config.opt_outs, "The site") if rules.reserves(path_of(url)) else None
 
     def by_headers(self, headers: Headers) -> LinkError | None:
-        said = directives(all_headers(headers, "X-Robots-Tag"), self._robot)
+        said = directives(all_headers(headers, "X-Robots-Tag"), self._config.robot_name)
         if reservation(header(headers, "TDM-Reservation")):
             said.add(OptOut.TDM)
         return objection(said, self._config.opt_outs, "The image")
 
-    async def _load(self, origin: str) -> TdmRules:
-        response = await fetch_site_file(self._crawler, origin + "/.well-known/tdmrep.json")
-        return TdmRules(response.body if response and response.status == 200 else b"")
+
+def _read(response: Response | None) -> TdmRules:
+    return TdmRules(response.body if response and response.status == 200 else b"")

@@ -5,12 +5,14 @@ import io
 import itertools
 import shutil
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from scrapy.pipelines.files import FSFilesStore
 from scrapy.utils.defer import ensure_awaitable
 
+from imgspider.frontier.history import History
 from imgspider.reasons import SetupError, StorageError
 
 _EXTENSIONS = {"jpeg": "jpg"}
@@ -27,10 +29,11 @@ def thumbnail_path(sha256: str, name: str) -> str:
 class Store:
     """Wraps any of Scrapy's stores. A file is first spooled; then it is renamed into place, uploaded or dropped."""
 
-    def __init__(self, store: Any, run_id: str) -> None:
+    def __init__(self, store: Any, run_id: str, history: History | None) -> None:
         self._store = store
         self._root = Path(store.basedir) if isinstance(store, FSFilesStore) else None
         self._spool = (self._root or Path(tempfile.gettempdir())) / f".partial-{run_id}"
+        self._earlier = history.other_stores(self._root.resolve()) if history and self._root else []
         self._numbers = itertools.count()
         self.close()  # a killed run of this job left its spool behind
         try:
@@ -61,6 +64,19 @@ class Store:
             await ensure_awaitable(self._store.persist_file(path, data, None, headers={"Content-Type": content_type}))
         except Exception as error:  # each remote store has errors of its own
             raise StorageError(f"IMAGES_STORE refused {path} ({error})") from error
+
+    def take_over(self, paths: Iterable[str]) -> None:
+        """Bring in files that an earlier run stored in another folder, so that this run's paths lead somewhere."""
+        for path in paths if self._earlier else ():
+            assert self._root
+            if (target := self._root / path).exists():
+                continue
+            if source := next((folder / path for folder in self._earlier if (folder / path).exists()), None):
+                target.parent.mkdir(parents=True, exist_ok=True)
+                try:
+                    target.hardlink_to(source)
+                except OSError:  # on another disk
+                    self.spool(source.read_bytes()).replace(target)
 
     def close(self) -> None:
         with contextlib.suppress(FileNotFoundError):

@@ -46,6 +46,11 @@ class Lookups:
     def failure(self) -> str | None:
         return self._job.failure
 
+    @property
+    def _is_full(self) -> bool:
+        """Large pages that wait for slow images fill Scrapy's scraper slot, and then no request would be sent."""
+        return self._spider.crawler.engine.needs_backout()
+
     async def preview(self, text: str, *, refresh: bool = False, all_candidates: bool = False) -> tuple[Preview, str]:
         """The record, and where it came from: hit, shared or miss."""
         task, login = seed(text, self._spider.arguments)
@@ -57,7 +62,7 @@ class Lookups:
         else:
             origin = "shared" if (key, login) in self._underway else "miss"
             if origin == "miss":
-                if len(self._underway) >= self._config.serve_max_active or self.failure:
+                if len(self._underway) >= self._config.serve_max_active or self._is_full or self.failure:
                     raise OverloadedError
                 visit = self._spider.look_up(task, login, all_candidates)
                 answer = asyncio.create_task(self._answer(visit, key, cacheable))

@@ -31,7 +31,12 @@ from imgspider.urls import MAX_URL_LENGTH
 logger = logging.getLogger(__name__)
 
 # One person's look-up of one link is no crawl, so robots.txt does not apply unless the operator says so.
-SERVICE_DEFAULTS = {"ROBOTSTXT_OBEY": False, "CONCURRENT_REQUESTS": 256, "RETRY_TIMES": 1}
+SERVICE_DEFAULTS = {
+    "ROBOTSTXT_OBEY": False,
+    "CONCURRENT_REQUESTS": 256,
+    "RETRY_TIMES": 1,
+    "SCRAPER_SLOT_MAX_ACTIVE_SIZE": 256 * 1024 * 1024,
+}
 _SWEEP_SECONDS = 300
 
 

@@ -63,7 +63,10 @@ def follow_sitemap(visit: Visit, body: bytes, url: str) -> None:
     task, arguments = visit.task, visit.arguments
     assert task.home
     sitemap = parse_sitemap(body, url)
-    home = host_of(url) if task.sitemap_level == 1 else task.home
+    # A site that has moved redirects these files too; but a sitemap alone may be served from a CDN.
+    elsewhere = sitemap.pages and not any(is_in_scope(page, task.home, arguments.scope) for page in sitemap.pages)
+    moved = task.sitemap_level == 1 and (task.url.endswith("/robots.txt") or elsewhere)
+    home = host_of(url) if moved else task.home
     for child in sitemap.sitemaps[:MOST_SITEMAPS_IN_AN_INDEX] if task.sitemap_level < _SITEMAP_LEVELS else ():
         visit.found.append(Task(child, 0, task.site, home, SITEMAP, sitemap_level=task.sitemap_level + 1))
     pages = {

@@ -76,7 +76,7 @@ class PreviewSpider(Spider):
         """Called by the scheduler when the task's turn has come."""
         login = self._logins.get(task.site or task.key) if self._logins else None
         visit = Visit(task, self.arguments, Errand(self._config.link_timeout, login))
-        if history := Job.of(self.crawler).history:
+        if not login and (history := Job.of(self.crawler).history):
             visit.foregone = history.page_failure(task.key)
         return self.request_for(visit)
 
@@ -84,6 +84,8 @@ class PreviewSpider(Spider):
         task = visit.task
         appetite = Appetite(MAX_SITEMAP_BYTES) if task.sitemap_level else self._reader.appetite
         meta = {"visit": visit, "errand": visit.errand, "appetite": appetite, "retry_timeout": bool(task.site)}
+        if task.depth:
+            meta["home"] = task.home
         problem = task.problem
         try:
             if not problem:
@@ -104,9 +106,11 @@ class PreviewSpider(Spider):
         """Every link ends here, as exactly one preview."""
         job = Job.of(self.crawler)
         if visit.task.sitemap_level:
-            if isinstance(outcome, Response) and outcome.status == 200:
-                await asyncio.to_thread(follow_sitemap, visit, outcome.body, final_url(outcome))
-            Scheduler.of(self.crawler).finish(visit)
+            try:
+                if isinstance(outcome, Response) and outcome.status == 200:
+                    await asyncio.to_thread(follow_sitemap, visit, outcome.body, final_url(outcome))
+            finally:
+                Scheduler.of(self.crawler).finish(visit)
             return []
         preview = records.new_preview(visit, job)
         try:
@@ -123,6 +127,6 @@ class PreviewSpider(Spider):
             return []
         except Exception as error:
             failure = as_link_error(error)
-            if job.history and not visit.foregone:
+            if job.history and not (visit.foregone or visit.errand.login):
                 job.history.keep_page_failure(visit.task.key, failure)
             return records.failed_items(visit, preview, failure)

@@ -12,7 +12,7 @@ from imgspider.extract import files, oembed
 from imgspider.extract.classic import classic_candidates
 from imgspider.extract.document import Document
 from imgspider.extract.layout import Layout
-from imgspider.extract.opt_outs import OptOut, directives, objection, reservation, robot_token
+from imgspider.extract.opt_outs import OptOut, directives, objection, reservation
 from imgspider.extract.page import read_page
 from imgspider.extract.refresh import refresh_target
 from imgspider.extract.site import language_tag
@@ -45,7 +45,6 @@ class Reader:
         self._crawler = crawler
         self._config = Config.of(crawler)
         self._embeds = Embeds(crawler)
-        self._robot = robot_token(self._config.robot_name)
         self._drawing = asyncio.Semaphore(self._config.decode_threads)
         self.appetite = link_appetite(self._config)
 
@@ -108,15 +107,15 @@ class Reader:
             # A page that the browser cannot finish keeps its static preview.
             with contextlib.suppress(LinkError):
                 how = "scroll" if always else "load"
-                response = await fetch(
-                    self._crawler, layout.document.url, visit.errand, self.appetite, render=how, dont_cache=True
-                )
+                url = layout.document.url + "".join(visit.task.url.partition("#")[1:])  # an app's route may be there
+                response = await fetch(self._crawler, url, visit.errand, self.appetite, render=how, dont_cache=True)
                 return Layout(Document(response.body.decode(), final_url(response)))
         return None
 
     def _read_directives(self, visit: Visit, response: Response, document: Document | None) -> set[str]:
-        in_page = [*document.all_meta("robots"), *document.all_meta(self._robot)] if document else []
-        said = directives([*all_headers(response.headers, "X-Robots-Tag"), *in_page], self._robot)
+        robot = self._config.robot_name
+        in_page = [*document.all_meta("robots"), *document.all_meta(robot)] if document else []
+        said = directives([*all_headers(response.headers, "X-Robots-Tag"), *in_page], robot)
         if visit.arguments.images is Images.ALL and not visit.alone:
             in_meta = document.meta("tdm-reservation") if document else None
             visit.reserves_tdm = reservation(header(response.headers, "TDM-Reservation"), in_meta)

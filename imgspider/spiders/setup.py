@@ -1,17 +1,38 @@
-"""Settings that follow from other settings, or from the spider's arguments."""
+"""Scrapy's settings before a run: checked, and completed from other settings and the spider's arguments."""
 
 import contextlib
 import logging
+import math
 import os
 import re
 import sys
 import warnings
+from dataclasses import fields
+from enum import StrEnum
 from pathlib import Path
 
-from scrapy.settings import BaseSettings
+from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, default_settings
 
+from imgspider import values
 from imgspider.arguments import Arguments
 from imgspider.feeds import with_fixed_columns
+from imgspider.reasons import SetupError
+
+_Level = StrEnum("_Level", "DEBUG INFO WARNING WARN ERROR CRITICAL")
+
+
+def check_scrapy_settings(settings: BaseSettings) -> None:
+    """Read what `-s` gave as its default's type. Scrapy would find a slip mid-run, with a traceback."""
+    for name in [str(name) for name in settings if settings.getpriority(name) == SETTINGS_PRIORITIES["cmdline"]]:
+        given, usual = settings[name], getattr(default_settings, name, None)
+        if name in (each.name for each in fields(Arguments)):
+            raise SetupError(f"{name} is an argument, not a setting: use -a {name}=….")
+        if isinstance(usual, bool):
+            settings.set(name, values.read(name, given, values.flag), "cmdline")
+        elif isinstance(usual, int | float):
+            values.read(name, given, values.number(-math.inf))
+        elif name == "LOG_LEVEL":
+            settings.set(name, values.read(name, given, values.choice(_Level)).upper(), "cmdline")
 
 
 def derive_settings(settings: BaseSettings, arguments: Arguments, scrapyd_job: str | None) -> None:
@@ -33,6 +54,8 @@ def derive_settings(settings: BaseSettings, arguments: Arguments, scrapyd_job: s
         "IMAGES_STORE", store.rstrip("/") + "/" if "://" in store else str(Path(store).expanduser()), "cmdline"
     )
     default("AUTOTHROTTLE_ENABLED", arguments.depth > 0)
+    if arguments.depth:
+        default("IMGSPIDER_MAX_WAIT", 600)  # nobody waits for a harvest, and a refused pause fails a site's whole queue
     if settings.get("IMGSPIDER_PROXY"):
         settings.set("HTTPPROXY_ENABLED", True, "cmdline")
     if settings.get("LOG_FILE") and settings.get("LOG_LEVEL") == "WARNING":

@@ -10,7 +10,8 @@ import webdataset
 from PIL import Image
 
 from imgspider.cli import main
-from tests.support.runs import command
+from tests.support.pictures import images, page, photo
+from tests.support.runs import command, crawl
 
 LARGEST = [(300, 200), (640, 400), (960, 600), (1280, 800)]
 
@@ -82,3 +83,11 @@ def test_a_missing_extra_says_what_to_install_and_nothing_is_overwritten(harvest
     assert [
         'pip install ".[parquet]"' in line or "exists already" in line for line in capsys.readouterr().err.splitlines()
     ] == [True] * 2
+
+
+def test_a_picture_that_has_since_opted_out_is_left_out(web, tmp_path):
+    body = images(web.image("/a.jpg", photo(1)))
+    for head in ("", "<meta name=robots content=noai>"):
+        run = crawl(tmp_path, web.put("/", page(body=body, head=head)))
+    assert [record["status"] for record in run.images] == ["ok", "rejected"]
+    assert "Wrote 0" in command("export", run.output, "--format", "imagefolder", "--to", tmp_path / "to").stdout

@@ -1,11 +1,12 @@
 """Each fault ends with its reason, and the other links of the run are unharmed."""
 
 import json
+import time
 
 import pytest
 
 from tests.support.faults import add_faults
-from tests.support.pictures import page, photo
+from tests.support.pictures import images, page, photo
 from tests.support.runs import crawl, reporting_memory
 from tests.support.web import Web
 
@@ -49,3 +50,19 @@ def test_abandoned_downloads_do_not_pile_up_and_a_gigabyte_is_left_at_once(web, 
     limits = {"CONCURRENT_REQUESTS": 1, "IMGSPIDER_MAX_IMAGE_BYTES": 17_000_000, "DOWNLOAD_DELAY": 0.1}
     assert len(crawl(tmp_path, urls, environment=reporting_memory(tmp_path), **limits).previews) == 13
     assert int((tmp_path / "peak").read_text()) < 200_000
+
+
+def test_many_large_files_at_once_all_arrive_within_bounded_memory(web, tmp_path):
+    padding = bytes(1 << 20)
+
+    def large(request):
+        start = photo(request.path)
+        request.start(200, {"Content-Length": len(start) + 24 * len(padding)})
+        for part in (start, *[padding] * 24):
+            request.write(part)
+            time.sleep(0.02)
+
+    url = web.put("/", page(body=images(*(web.on(f"/{number}.jpg", large) for number in range(20)))))
+    run = crawl(tmp_path, url, CONCURRENT_REQUESTS_PER_DOMAIN=20, environment=reporting_memory(tmp_path))
+    assert [record["status"] for record in run.images] == ["ok"] * 20
+    assert int((tmp_path / "peak").read_text()) < 400_000

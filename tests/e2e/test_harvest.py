@@ -1,12 +1,14 @@
 """Whole sites: scope, orders, duplicates, sitemaps and traps."""
 
 import gzip
+import json
 import re
 
 import pytest
 
+from imgspider.settings import ITEM_PIPELINES
 from tests.support.pictures import chart, encode, images, lettering, links, page, photo
-from tests.support.runs import crawl
+from tests.support.runs import ROOT, crawl
 
 
 def pages(run):
@@ -151,3 +153,35 @@ def test_a_run_ends_by_itself_among_traps(web, tmp_path):
     run = crawl(tmp_path, web.origin, depth=100, IMGSPIDER_TRAP_PAGES=20)
     assert len(run.previews) < 40 and len(web.asked("/shop")) == 1
     assert run.summary["trap_links"] > 0 and "IMGSPIDER_TRAP_PAGES" in run.stderr
+
+
+def test_an_image_that_failed_is_not_stored_later_without_a_record(web, tmp_path):
+    web.on("/x.jpg", lambda request: request.reply(photo(1), status=200 if len(web.asked("/x.jpg")) > 1 else 500))
+    web.put("/3", page(body=images(web.image("/y.jpg", photo(1)))))
+    web.put("/2", page(body=images("/x.jpg") + links("/3")))
+    run = crawl(tmp_path, web.put("/", page(body=images("/x.jpg") + links("/2"))), depth=2, RETRY_TIMES=0)
+    assert (run.image("/x.jpg")["status"], run.image("/y.jpg")["status"]) == ("failed", "ok")
+
+
+def test_a_dead_rendition_gives_way_to_the_plain_source(web, tmp_path):
+    web.image("/a.jpg", photo(1)), web.image("/b.jpg", photo(2))
+    body = '<img src=/a.jpg srcset="/a2.jpg 2x"><picture><source srcset=/b.webp><img src=/b.jpg></picture>'
+    run = crawl(tmp_path, url := web.put("/", page(body=body)))
+    assert {record["final_url"] for record in run.images if record["path"]} == {url + "a.jpg", url + "b.jpg"}
+    assert crawl(tmp_path / "2", url, images="best").preview()["thumbnail_url"] == url + "a.jpg"
+
+
+def test_a_sitemap_may_be_served_from_another_host(web, other_web, tmp_path):
+    listed = f"<urlset><url><loc>{web.put('/unlinked', page())}</loc></url></urlset>"
+    web.redirect("/sitemap.xml", other_web.put("/map.xml", listed, "application/xml"))
+    assert crawl(tmp_path, web.put("/", page()), depth=1, sitemaps=True).preview("/unlinked")["status"] == "ok"
+
+
+def test_a_pipeline_of_the_users_may_replace_items(web, tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "import dataclasses\nclass Copy:\n def process_item(self, item): return dataclasses.replace(item, detail='Mine')"
+    )
+    pipelines = json.dumps(ITEM_PIPELINES | {"mine.Copy": 500})
+    urls = [web.put(f"/{number}", page()) for number in range(20)]
+    run = crawl(tmp_path, urls, ITEM_PIPELINES=pipelines, environment={"PYTHONPATH": f"{tmp_path}:{ROOT}"})
+    assert [record["detail"] for record in run.previews] == ["Mine"] * 20

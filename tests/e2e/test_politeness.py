@@ -130,3 +130,32 @@ def test_opt_outs_are_honoured_before_the_download_where_they_can_be_known(web, 
         record["status"] for record in crawl(tmp_path / "2", known_before + known_after, IMGSPIDER_OPT_OUTS="").images
     } == {"ok"}
     assert crawl(tmp_path / "3", known_before[0], images="best").preview()["thumbnail_path"]
+
+
+def test_words_in_the_user_agent_are_not_the_robots_name(web, tmp_path):
+    web.put(
+        "/robots.txt", "User-agent: *\nDisallow: /\n\nUser-agent: preview\nUser-agent: ours\nAllow: /", "text/plain"
+    )
+    url = web.put("/", page())
+    assert crawl(tmp_path / "1", url).preview()["reason"] == "robots"
+    assert crawl(tmp_path / "2", url, USER_AGENT="Mozilla/5.0 (compatible; Ours/2.0)").preview()["status"] == "ok"
+
+
+def test_waiting_for_a_sites_rules_is_not_on_the_links_clock(web, other_web, tmp_path):
+    web.put("/robots.txt", "User-agent: *\nCrawl-delay: 2.5", "text/plain")
+    web.put("/.well-known/tdmrep.json", '[{"location": "/reserved", "tdm-reservation": 1}]', "application/json")
+    urls = [
+        web.put(f"/{name}", page(body=images(other_web.image(f"/{name}.jpg", photo(name)))))
+        for name in ("free", "reserved")
+    ]
+    run = crawl(tmp_path, urls, IMGSPIDER_LINK_TIMEOUT=2)
+    assert (run.image("/free.jpg")["status"], run.image("/reserved.jpg")["reason"]) == ("ok", "opted_out")
+
+
+def test_an_opted_out_picture_is_not_stored_by_way_of_another_page_or_a_direct_link(web, tmp_path):
+    shared = images(web.image("/shared.jpg", photo(1)))
+    web.put("/second", page(body=shared))
+    first = web.put("/", page(body=shared + links("/second"), head="<meta name=robots content=noai>"))
+    run = crawl(tmp_path, [first, web.image("/direct.jpg", photo(2), headers={"X-Robots-Tag": "noai"})], depth=1)
+    assert [record["reason"] for record in run.images] == ["opted_out"] * 2 and len(run.previews) == 3
+    assert not list((run.output / "images").rglob("*.jpg"))

@@ -107,3 +107,10 @@ def test_a_run_that_needs_no_browser_does_not_even_import_one(web, tmp_path):
     run = crawl(tmp_path, web.put("/", page(body=PROSE)), environment={"PYTHONPROFILEIMPORTTIME": "1"})
     assert "selectolax" in run.stderr
     assert not any(heavy in run.stderr for heavy in ("playwright", "redis", "micawber", "pypdfium2"))
+
+
+def test_an_apps_route_is_kept_and_its_noscript_redirect_is_not_followed(chromium, web, tmp_path):
+    script = "document.title = 'Route ' + location.hash.slice(2); root.innerHTML = '" + PROSE + "'"
+    url = web.put("/", "<noscript><meta http-equiv=refresh content='0;url=/nojs'></noscript>" + shell(script))
+    run = crawl(tmp_path, [url + "#/one", url + "#/two"])
+    assert (run.preview("one")["title"], run.preview("two")["title"]) == ("Route one", "Route two")

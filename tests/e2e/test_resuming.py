@@ -35,8 +35,10 @@ def test_a_crawl_that_is_stopped_again_and_again_loses_and_doubles_nothing(web, 
         assert "Traceback" not in process.communicate(timeout=60)[1]
     assert_complete(crawl(tmp_path, pages[0], **job), pages, pictures)
     web.requests.clear()
-    assert_complete(crawl(tmp_path, pages[0], **job), pages, pictures)
-    assert web.requests == []
+    summary = (tmp_path / "output" / "summary.json").read_text()
+    assert_complete(again := crawl(tmp_path, pages[0], **job), pages, pictures)
+    assert web.requests == [] and "finished already" in again.stderr
+    assert (tmp_path / "output" / "summary.json").read_text() == summary
 
 
 @pytest.mark.parametrize("room", [120_000, 1_500_000])
@@ -111,3 +113,18 @@ def test_remembered_images_are_judged_by_tonights_filters_and_expire(web, tmp_pa
     ]
     assert statuses == ["rejected", "rejected", "ok", "unchanged", "rejected", "unchanged"]
     assert len(web.asked("/a.jpg")) == 3
+
+
+def test_a_night_with_a_new_store_takes_over_the_files_of_the_last(web, tmp_path):
+    url, state = web.put("/", page(body=images(web.image("/a.jpg", photo(1))))), tmp_path / "state"
+    crawl(tmp_path / "1", url, IMGSPIDER_STATE=state)
+    run = crawl(tmp_path / "2", url, IMGSPIDER_STATE=state)
+    assert (run.image("/a.jpg")["status"], len(web.asked("/a.jpg"))) == ("unchanged", 1)
+    assert (run.output / "images" / run.image("/a.jpg")["path"]).read_bytes() == photo(1)
+    assert run.thumbnail().size == (400, 250)
+
+
+def test_a_remembered_404_does_not_hold_for_a_link_with_a_password(web, tmp_path):
+    url = web.on("/", lambda request: request.reply(page(), status=200 if request.headers["Authorization"] else 404))
+    crawl(tmp_path / "1", url, IMGSPIDER_STATE=tmp_path / "state")
+    assert crawl(tmp_path / "2", url.replace("//", "//me:word@"), IMGSPIDER_STATE=tmp_path / "state").preview()["title"]

@@ -237,3 +237,14 @@ def test_sigterm_finishes_what_was_begun(web, tmp_path):
 def test_a_port_in_use_is_one_line(web, tmp_path):
     (line,) = command("serve", "--port", web.port, cwd=tmp_path, status=2).stderr.splitlines()
     assert "already in use" in line
+
+
+def test_pages_that_wait_for_their_images_are_overload_and_not_a_timeout(web, tmp_path):
+    large = web.put("/large", page(body=" " * 50_000, og_image=web.on("/slow.jpg", lambda request: request.hang())))
+    with (
+        Service(tmp_path, SCRAPER_SLOT_MAX_ACTIVE_SIZE=10_000, IMGSPIDER_SERVE_DEADLINE=3) as service,
+        ThreadPoolExecutor() as pool,
+    ):
+        pool.submit(service.get, "/preview", url=large)
+        wait_for(lambda: web.asked("/slow.jpg"))
+        assert service.get("/preview", url=web.put("/", page())).status == 503

@@ -1,6 +1,7 @@
 """The one way to the network: every request passes the guard, waits its turn and is read under a cap."""
 
 import asyncio
+import contextlib
 from typing import Any
 
 from scrapy import Request, signals
@@ -80,15 +81,15 @@ class Wire:
         crawler.signals.connect(self._close, signals.engine_stopped)
 
     async def download(self, request: Request) -> Response:
-        try:
+        # Not an `except` block, in which the traceback would hold the abandoned body for the whole wait.
+        with contextlib.suppress(CrowdedOutError):
             return await self._download(request)
-        except CrowdedOutError:
-            request.meta["has_place"] = True
-            try:
-                async with self._headroom.places:
-                    return await self._download(request)
-            finally:
-                del request.meta["has_place"]
+        request.meta["has_place"] = True
+        try:
+            async with self._headroom.places:
+                return await self._download(request)
+        finally:
+            del request.meta["has_place"]
 
     async def _download(self, request: Request) -> Response:
         meta = request.meta

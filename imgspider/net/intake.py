@@ -1,5 +1,6 @@
 """Watch a response's body as it arrives, and hang up once there is enough of it."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -20,11 +21,13 @@ class Appetite:
     """How much of a body is wanted.
 
     `decide` sees the first bytes, the headers and the whole length if that is known. It answers with
-    a number of bytes, or with None to be asked again when more have come.
+    a number of bytes, or with None to be asked again when more have come. Of a body that had to be
+    cut, only the first `useful_part` bytes are kept.
     """
 
     ceiling: int
     decide: Callable[[bytes, Headers, int | None], int | None] | None = None
+    useful_part: int = sys.maxsize
 
 
 class Intake:
@@ -71,9 +74,8 @@ class Intake:
         if self._decode and self._start:
             self._ask_at = 0  # it ended before the question was asked again
             self.take(b"")
-        if self._decode:
-            return bytes(memoryview(self._decoded)[: self._wanted])
-        return as_sent[: self._wanted] if self.cut else as_sent
+        end = min(self._wanted, self._appetite.useful_part) if self.cut else None
+        return bytes(memoryview(self._decoded)[:end]) if self._decode else as_sent[:end]
 
     def _is_nearly_over(self) -> bool:
         return self._expected is not None and self._expected - self._received <= _WORTH_DRAINING

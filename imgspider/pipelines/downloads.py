@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 
 from scrapy.crawler import Crawler
 from scrapy.http import Headers, Response
@@ -18,6 +19,7 @@ from imgspider.net.intake import CUT, Appetite
 from imgspider.reasons import LinkError, Reason
 
 PROBE_BYTES = 8192
+_MOST_HEADER_BYTES = 2 * 1024 * 1024
 _CONTENT_RANGE = re.compile(r"bytes (\d{1,15})-\d+/(\d{1,15})?")
 
 Wanted = Callable[[Size], bool]
@@ -46,7 +48,8 @@ class Downloads:
             # A range keeps the connection; hanging up costs a new one. Scrapy's cache cannot tell ranges apart.
             headers |= {"Range": f"bytes=0-{PROBE_BYTES - 1}", "Accept-Encoding": "identity"}
             meta |= {"dont_cache": True, "autothrottle_dont_adjust_delay": True}
-        appetite = Appetite(self._config.max_image_bytes, lambda *start: self._appetite(wanted, objection, *start))
+        decide = partial(self._appetite, wanted, objection)
+        appetite = Appetite(self._config.max_image_bytes, decide, useful_part=_MOST_HEADER_BYTES)
         look = Look()
         try:
             response = await fetch(self._crawler, url, errand, appetite, headers, **meta)

@@ -34,4 +34,5 @@ def link_appetite(config: Config) -> Appetite:
                 return _USUAL_TAG_BYTES
         return len(head)
 
-    return Appetite(max(config.max_html_bytes, config.max_image_bytes, config.max_pdf_bytes), decide)
+    ceiling = max(config.max_html_bytes, config.max_image_bytes, config.max_pdf_bytes)
+    return Appetite(ceiling, decide, useful_part=max(config.max_html_bytes, MAX_TAG_BYTES))

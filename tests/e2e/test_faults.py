@@ -65,4 +65,4 @@ def test_many_large_files_at_once_all_arrive_within_bounded_memory(web, tmp_path
     url = web.put("/", page(body=images(*(web.on(f"/{number}.jpg", large) for number in range(20)))))
     run = crawl(tmp_path, url, CONCURRENT_REQUESTS_PER_DOMAIN=20, environment=reporting_memory(tmp_path))
     assert [record["status"] for record in run.images] == ["ok"] * 20
-    assert int((tmp_path / "peak").read_text()) < 400_000
+    assert int((tmp_path / "peak").read_text()) < 280_000

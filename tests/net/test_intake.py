@@ -48,3 +48,12 @@ def test_nothing_is_lost_while_the_first_bytes_wait_for_a_decision(encoding, len
 def test_a_stream_that_says_nothing_for_ever_is_left():
     empty_blocks = gzip.compress(b"")[:10] + b"\0\0\0\xff\xff" * 100_000
     assert take("gzip", empty_blocks, 1000, 5000).cut
+
+
+@pytest.mark.parametrize("encoding", PACKERS)
+@pytest.mark.parametrize(("ceiling", "kept"), [(len(TEXT), len(TEXT)), (len(TEXT) - 1, 100)])
+def test_only_the_useful_part_of_a_cut_body_is_kept(encoding, ceiling, kept):
+    intake = Intake(Appetite(ceiling, useful_part=100))
+    intake.begin(Headers({"Content-Encoding": encoding}), None)
+    intake.take(packed := PACKERS[encoding](TEXT))
+    assert intake.body(packed) == TEXT[:kept]

@@ -1,8 +1,9 @@
-"""A gallery, a shop and a blog, made up on request. Each is a table of pages: their links and pictures."""
+"""Sites made up on request: a gallery, a shop and a blog, each a table of pages; and a tree of any size."""
 
 import random
+import re
 
-from tests.support.pictures import PROSE, page, photo
+from tests.support.pictures import PROSE, images, links, page, photo
 
 NAVIGATION = ["/about", "/contact", "/terms", *(f"/help/{number}" for number in range(12))]
 
@@ -74,5 +75,22 @@ def generated_route(make):
         if request.path in pages:
             return request.reply(page(body=f"<nav>{text_links(NAVIGATION)}</nav><main>{pages[request.path]}</main>"))
         return request.reply(status=404)
+
+    return route
+
+
+def tree_route(count):
+    """That many pages from /0, each with a picture of its own and ten links."""
+
+    def route(request):
+        if not (found := re.fullmatch(r"/(\d+)(\.jpg)?", request.path)):
+            return request.reply(status=404)
+        number = int(found[1])
+        if found[2]:
+            return request.reply(photo(number, (240, 200)), "image/jpeg")
+        onward = [child for child in (*range(8 * number + 1, 8 * number + 9), number // 2, 0) if child < count]
+        return request.reply(
+            page(f"Page {number}", images(f"/{number}.jpg") + PROSE + links(*(f"/{child}" for child in onward)))
+        )
 
     return route

@@ -2,32 +2,20 @@
 
 import json
 import random
-import re
 import sys
 from collections import Counter
 
+from benchmarks.generated_sites import tree_route
 from benchmarks.measure import SITES, folder_route, measure, print_table, read_lines, scratch, served
 from tests.support.faults import add_faults
-from tests.support.pictures import PROSE, images, links, page, photo
+from tests.support.pictures import PROSE, page, photo
 from tests.support.runs import crawl_command, reporting_memory
 
 
 def scale(folder):
     rows = []
     for count in (5_000, 50_000):
-
-        def route(request, count=count):
-            if not (found := re.fullmatch(r"/(\d+)(\.jpg)?", request.path)):
-                return request.reply(status=404)
-            number = int(found[1])
-            if found[2]:
-                return request.reply(photo(number, (240, 200)), "image/jpeg")
-            onward = [child for child in (*range(8 * number + 1, 8 * number + 9), number // 2, 0) if child < count]
-            return request.reply(
-                page(f"Page {number}", images(f"/{number}.jpg") + PROSE + links(*(f"/{child}" for child in onward)))
-            )
-
-        with served(route) as (origin,):
+        with served(tree_route(count)) as (origin,):
             run = folder / str(count)
             cost = measure(crawl_command(run, origin + "/0", depth=9, JOBDIR=run / "job", AUTOTHROTTLE_ENABLED=False))
         summary = json.loads((run / "output/summary.json").read_text())

@@ -1,38 +1,11 @@
 """Several workers on one real Redis."""
 
-import subprocess
-
 import pytest
 
 from tests.support.pictures import links, page
-from tests.support.runs import Run, crawl, free_port, is_listening, start_crawl, wait_for
+from tests.support.redis_server import Redis
+from tests.support.runs import Run, crawl, free_port, start_crawl, wait_for
 from tests.support.sites import build_site
-
-
-class Redis:
-    def __init__(self, program, folder):
-        self.port = free_port()
-        self.url = f"redis://127.0.0.1:{self.port}/0"
-        self._command = [
-            program,
-            "--port",
-            str(self.port),
-            "--bind",
-            "127.0.0.1",
-            "--dir",
-            folder,
-            "--appendonly",
-            "yes",
-        ]
-        self.start()
-
-    def start(self):
-        self._process = subprocess.Popen(self._command, stdout=subprocess.DEVNULL)
-        wait_for(lambda: is_listening(self.port))
-
-    def kill(self):
-        self._process.kill()
-        self._process.wait()
 
 
 @pytest.fixture

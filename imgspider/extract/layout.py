@@ -16,6 +16,7 @@ from imgspider.extract.text import SEPARATOR, clean, squash, words
 from imgspider.urls import path_of
 
 _NO_WRITING = re.compile(r"product|event\b", re.I)
+_LESSER_HEADINGS = "h2, h3, [itemprop~=headline], .title, .headline"
 _MOST_LEVELS = 40
 _MOST_PARAGRAPHS = 150
 _SHORTEST_PARAGRAPH = 60
@@ -63,10 +64,14 @@ class Layout:
         return [title for title in titles if title]
 
     @cached_property
+    def _top_headings(self) -> list[LexborNode]:
+        return self.document.tree.tags("h1")
+
+    @cached_property
     def masthead(self) -> str | None:
         """The site's name, where the only <h1> holds it and the title joins it to a lesser heading."""
         parts = SEPARATOR.split(self.document.title or "")
-        if len(parts) < 2 or len(headings := self.document.tree.css("h1")) != 1:
+        if len(parts) < 2 or len(headings := self._top_headings) != 1:
             return None
         name, (first, *_, last) = text_of(headings[0]), map(squash, parts)
         if squash(name) in (first, last) and _is_masthead(headings[0]) and path_of(self.document.url) != "/":
@@ -81,8 +86,8 @@ class Layout:
         """The heading that best echoes the declared titles; failing that, the first <h1> that is no logo."""
         titles = [set(words(title.replace(self.masthead or "", ""))) for title in self.declared_titles]
         best, best_score = None, 0.0
-        for selector, floor in (("h1", 0.0), ("h2, h3, [itemprop~=headline], .title, .headline", 0.6)):
-            for node in self.document.tree.css(selector)[:100]:
+        for floor in (0.0, 0.6):
+            for node in (self.document.tree.css(_LESSER_HEADINGS) if floor else self._top_headings)[:100]:
                 if not (heading := set(words(text := text_of(node)))) or text == self.masthead:
                     continue
                 echo = max((len(heading & title) / max(len(heading), len(title) * 0.7) for title in titles), default=0)
@@ -149,7 +154,7 @@ class Layout:
     def paragraphs(self) -> dict[Spot, int]:
         """The paragraphs of prose, in order, wherever they are, each with its length."""
         found = {}
-        for node in self.document.tree.css("p")[:2000]:
+        for node in self.document.tree.tags("p")[:2000]:
             if (length := len(node.text())) >= _SHORTEST_PARAGRAPH and not (
                 spot := self.spot(node)
             ).regions & _NOT_PROSE:

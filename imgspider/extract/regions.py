@@ -1,7 +1,8 @@
 """What part of a page an element is in, judging by the tags and class names around it."""
 
 import re
-from functools import lru_cache
+from functools import lru_cache, reduce
+from operator import or_
 
 from selectolax.lexbor import LexborNode
 
@@ -80,12 +81,16 @@ def _regions_of_name(name: str) -> int:
     return found | Region.CAPTIONED if "caption" in name or "figure" in name else found
 
 
+@lru_cache(maxsize=2048)
+def _regions_of_label(label: str) -> int:
+    return reduce(or_, map(_regions_of_name, label.split()), 0)
+
+
 def own_regions(node: LexborNode) -> int:
     tag, attributes = node.tag, node.attributes
     found = 0
     if attributes:
-        for name in label_of(attributes).split():
-            found |= _regions_of_name(name)
+        found = _regions_of_label(label_of(attributes))
         if "hidden" in attributes or ("style" in attributes and _INVISIBLE_STYLE.search(attributes["style"] or "")):
             found |= Region.HIDDEN
         if attributes.get("itemprop") == "image":

@@ -15,6 +15,7 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u00ad\u200b\ufe
 _LEFTOVER_TAG = re.compile(r"</?(p|br|div|li|ul|h[1-6])(?:\s[^<>]*)?/?>|</?(?:a|b|i|em|strong|span|img)\b[^<>]*>", re.I)
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#x[\da-f]{1,6}|[a-z]{2,8});", re.I)
 _WORD = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]|[^\W_]+")
+_ASCII_WORD = re.compile(r"[a-z0-9]+")  # the same words, in a third of the time
 _MOST_READ = 10_000
 
 
@@ -50,7 +51,7 @@ def shorten(text: str | None, limit: int) -> str | None:
 
 def words(text: str) -> list[str]:
     """Lower-case words; in scripts without spaces, characters."""
-    return _WORD.findall(text.casefold())
+    return (_ASCII_WORD if text.isascii() else _WORD).findall(text.casefold())
 
 
 def squash(text: str) -> str:

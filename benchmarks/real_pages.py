@@ -82,7 +82,7 @@ def bytes_moved(cases, folder):
     )
 
 
-def main(task, corpus, rounds="3"):
+def main(task, corpus, rounds="5"):
     cases = read_lines(Path(corpus, "cases.jsonl"))
     with scratch() as folder:
         if task == "previews":

@@ -4,9 +4,8 @@ import shutil
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.redis_server import Redis
 from tests.support.web import Web
-
-pytest.register_assert_rewrite("tests.support.runs")
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=150, suppress_health_check=list(HealthCheck)
@@ -48,3 +47,10 @@ def chromium():
 @pytest.fixture(scope="session")
 def redis_server():
     return program("redis-server")
+
+
+@pytest.fixture
+def redis(redis_server, tmp_path):
+    server = Redis(redis_server, tmp_path)
+    yield server
+    server.kill()

@@ -1,18 +1,8 @@
 """Several workers on one real Redis."""
 
-import pytest
-
 from tests.support.pictures import links, page
-from tests.support.redis_server import Redis
 from tests.support.runs import Run, crawl, free_port, start_crawl, wait_for
 from tests.support.sites import build_site
-
-
-@pytest.fixture
-def redis(redis_server, tmp_path):
-    server = Redis(redis_server, tmp_path)
-    yield server
-    server.kill()
 
 
 def finish(workers):

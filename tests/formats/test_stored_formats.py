@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from tests.formats.samples import PAGES, SITE, build_site
+from tests.formats.samples import PAGES, SHARED, SITE, build_site
 from tests.support.pictures import images, page, photo
 from tests.support.runs import Run, command, crawl
 from tests.support.service import Service
@@ -67,3 +67,12 @@ def test_a_file_from_a_newer_release_is_refused(stored, web):
     with closing(sqlite3.connect(stored / "state.sqlite3")) as state:
         state.execute("PRAGMA user_version = 1000")
     assert "newer imgspider" in crawl(stored, web.origin, status=2, IMGSPIDER_STATE=stored / "state.sqlite3").stderr
+
+
+def test_a_shared_crawl_is_finished_by_a_new_worker(stored, web, redis, tmp_path):
+    for key, dump in json.loads((stored / "shared" / "redis.json").read_text()).items():
+        redis.client.restore(key, 0, bytes.fromhex(dump))
+    build_site(web)
+    run = crawl(tmp_path, PAGES[0], REDIS_URL=redis.url, IMGSPIDER_PROXY=web.origin, **SHARED)
+    assert sorted(record["url"] for record in run.previews) == PAGES[2:]
+    assert [record["status"] for record in run.images] == ["ok"] * 2

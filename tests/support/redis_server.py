@@ -2,6 +2,8 @@
 
 import subprocess
 
+import redis
+
 from tests.support.runs import free_port, is_listening, wait_for
 
 
@@ -20,6 +22,7 @@ class Redis:
             "--appendonly",
             "yes",
         ]
+        self.client = redis.Redis.from_url(self.url)
         self.start()
 
     def start(self):

@@ -12,12 +12,12 @@ from collections import Counter
 from PIL import Image
 
 from benchmarks.measure import SITES, print_table
-from imgspider.frontier.pictures import SCHEMA, Kept, PictureIndex
 from imgspider.imaging.appearance import Style
 from imgspider.imaging.decode import decode
-from imgspider.imaging.develop import develop
+from imgspider.imaging.process import process
 from imgspider.imaging.size import Size, probe_size
 from imgspider.imaging.thumbnails import Frame
+from imgspider.storage.picture_index import SCHEMA, Kept, PictureIndex
 from tests.support.pictures import encode
 
 FRAMES = {"preview": Frame(Size(400, 400))}
@@ -48,7 +48,7 @@ def main():
     database.executescript(SCHEMA)
     index, names, merged, found, wrong = PictureIndex(database), {}, [], Counter(), Counter()
     for path, key, data, _ in originals():
-        if (made := develop(data, FRAMES)).style is Style.BLANK:
+        if (made := process(data, FRAMES)).style is Style.BLANK:
             continue
         if copies := index.copies_of(made.sha256, made.fingerprint):
             merged.append((path, names[copies[0].id]))
@@ -58,7 +58,7 @@ def main():
     for _, key, _, pixels in originals():
         for change, (scale, format_name, quality) in CHANGES.items() if key in names else ():
             copy = pixels.resize([round(side * scale) for side in pixels.size], Image.Resampling.LANCZOS)
-            made = develop(encode(copy, format_name, quality=quality, compress_level=1), FRAMES)
+            made = process(encode(copy, format_name, quality=quality, compress_level=1), FRAMES)
             ids = {kept.id for kept in index.copies_of(made.sha256, made.fingerprint)}
             found[change] += key in ids
             wrong[change] += bool(ids) and key not in ids

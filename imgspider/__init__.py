@@ -1,3 +1,41 @@
 """Link previews and polite image harvesting, on Scrapy."""
 
-__version__ = "0.1.0"
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from imgspider.addon import Addon
+    from imgspider.api import AsyncPreviewer, Previewer, preview
+    from imgspider.items import ImageItem, PreviewItem
+    from imgspider.own_response import preview_response
+    from imgspider.reasons import SetupError
+
+__version__ = "0.2.0"
+__all__ = [
+    "Addon",
+    "AsyncPreviewer",
+    "ImageItem",
+    "PreviewItem",
+    "Previewer",
+    "SetupError",
+    "preview",
+    "preview_response",
+]
+
+# Imported on first use, so that `import imgspider.extract` does not import Scrapy.
+_MODULES = {
+    "Addon": "addon",
+    "AsyncPreviewer": "api",
+    "ImageItem": "items",
+    "PreviewItem": "items",
+    "Previewer": "api",
+    "SetupError": "reasons",
+    "preview": "api",
+    "preview_response": "own_response",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)

@@ -1,15 +1,15 @@
 """The spider's arguments, validated once."""
 
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields
+from collections.abc import Mapping
 from enum import StrEnum
-from typing import Any, Self
+from typing import Annotated, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from imgspider import values
-from imgspider.imaging.filters import Filters
 from imgspider.imaging.pickers import Picker
-from imgspider.reasons import SetupError
+from imgspider.values import Keyword, Text
 
 
 class Order(StrEnum):
@@ -37,47 +37,51 @@ class Render(StrEnum):
     NEVER = "never"
 
 
-def _argument(default: object, parse: Callable[[object], object]) -> Any:
-    return field(default=default, metadata={"parse": parse})
+_Pattern = Annotated[re.Pattern[str] | None, BeforeValidator(lambda value: value or None)]
 
 
-@dataclass(frozen=True, slots=True)
-class Arguments:
-    url: str | None = _argument(None, values.text)
-    urls_file: str | None = _argument(None, values.text)
-    depth: int = _argument(0, values.whole(0))
-    max_pages: int | None = _argument(None, values.whole(1))
-    order: Order = _argument(Order.YIELD, values.choice(Order))
-    scope: Scope = _argument(Scope.HOST, values.choice(Scope))
-    allow: re.Pattern[str] | None = _argument(None, values.pattern)
-    deny: re.Pattern[str] | None = _argument(None, values.pattern)
-    sitemaps: bool = _argument(False, values.flag)
-    images: Images = _argument(Images.ALL, values.choice(Images))
-    max_images: int | None = _argument(None, values.whole(0))
-    min_area: int = _argument(5000, values.whole(0))
-    min_side: int = _argument(0, values.whole(0))
-    max_aspect: float = _argument(3, values.number(1))
-    picker: Picker = _argument(Picker.SMART, values.choice(Picker))
-    render: Render = _argument(Render.AUTO, values.choice(Render))
+class Arguments(BaseModel):
+    model_config = ConfigDict(frozen=True, title="Arguments of the preview spider")
+
+    url: Text = Field(default=None, description="One link.")
+    urls_file: Text = Field(default=None, description="A file of links; - is stdin.")
+    depth: int = Field(default=0, ge=0, description="Link hops to follow.")
+    max_pages: int | None = Field(default=None, ge=1, description="Page budget for each seed.")
+    order: Keyword[Order] = Field(default=Order.YIELD, description="Which waiting link of a site is fetched next.")
+    scope: Keyword[Scope] = Field(default=Scope.HOST, description="Which pages to follow.")
+    allow: _Pattern = Field(default=None, description="Follow only links that match this regular expression.")
+    deny: _Pattern = Field(default=None, description="Follow no link that matches this regular expression.")
+    sitemaps: Keyword[bool] = Field(default=False, description="Also take pages and images from the sitemaps.")
+    images: Keyword[Images] = Field(default=Images.ALL, description="Every image, only the thumbnail, or none.")
+    max_images: int | None = Field(default=None, ge=0, description="Candidates for each page: 20, or 1000 with depth.")
+    min_area: int = Field(default=5000, ge=0, description="Fewest pixels of a kept image.")
+    min_side: int = Field(default=0, ge=0, description="Shortest side of a kept image.")
+    max_aspect: float = Field(default=3, ge=1, description="Long side over short side of a kept image, at most.")
+    picker: Keyword[Picker] = Field(default=Picker.SMART, description="How the thumbnail is chosen.")
+    render: Keyword[Render] = Field(default=Render.AUTO, description="When a page is run in a browser.")
 
     @classmethod
     def parse(cls, given: Mapping[str, object]) -> Self:
-        parsers = {each.name: each.metadata["parse"] for each in fields(cls)}
-        parsed = {}
-        for name, value in given.items():
-            if name not in parsers:
-                raise values.unknown("argument", name, parsers)
-            if value is not None:
-                parsed[name] = values.read(name, value, parsers[name])
-        arguments = cls(**parsed)
-        if arguments.sitemaps and not arguments.depth:
-            raise SetupError("sitemaps=true needs depth=1 or more: a sitemap's pages are one hop from the seed.")
-        return arguments
+        """Raises SetupError."""
+        if unknown := given.keys() - cls.model_fields.keys():
+            raise values.unknown("argument", min(unknown), cls.model_fields)
+        with values.validating(given):
+            return cls.model_validate({name: value for name, value in given.items() if value is not None})
 
-    @property
-    def filters(self) -> Filters:
-        return Filters(self.min_area, self.min_side, self.max_aspect)
+    def with_changes(self, given: Mapping[str, object]) -> Self:
+        own = {name: getattr(self, name) for name in self.model_fields_set}
+        return self.parse(own | dict(given)) if given else self
+
+    @model_validator(mode="after")
+    def _check_sitemaps(self) -> Self:
+        if self.sitemaps and not self.depth:
+            raise ValueError("sitemaps=true needs depth=1 or more: a sitemap's pages are one hop from the seed")
+        return self
 
     @property
     def candidate_limit(self) -> int:
         return self.max_images if self.max_images is not None else 1000 if self.depth else 20
+
+
+# These say which links a crawl takes, so they mean nothing for the preview of one link.
+CRAWL_ARGUMENTS = frozenset({"url", "urls_file", "depth", "sitemaps"})

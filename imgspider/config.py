@@ -2,136 +2,128 @@
 
 import json
 import re
-from collections.abc import Callable
-from dataclasses import dataclass, field, fields
-from ipaddress import IPv4Network, IPv6Network, ip_network
-from pathlib import Path
-from typing import Any, Self
-from weakref import WeakKeyDictionary
+from typing import Annotated, Any, Self
 
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator
 from scrapy.crawler import Crawler
-from scrapy.settings import BaseSettings
+from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
 from imgspider import values
+from imgspider.address_policy import Network, parse_network
+from imgspider.arguments import Arguments
 from imgspider.extract.opt_outs import OptOut, robot_token
 from imgspider.imaging.decode import MAX_PIXELS
+from imgspider.imaging.filters import Filters
 from imgspider.imaging.size import Size
 from imgspider.imaging.thumbnails import Frame
+from imgspider.values import Keyword, Listed, Text, UserPath
 
 _MEGABYTE = 1024 * 1024
+_FROM_JSON = BeforeValidator(lambda value: json.loads(value) if isinstance(value, str) else value)
+_Side = Annotated[int, Field(ge=1, le=8000)]
+_Boxes = Annotated[dict[Annotated[str, Field(pattern=r"^[\w-]+$")], tuple[_Side, _Side]], _FROM_JSON]
 
 
-def _networks(value: object) -> tuple[IPv4Network | IPv6Network, ...]:
-    try:
-        return tuple(ip_network(block, strict=False) for block in values.listed(value))
-    except ValueError:
-        raise ValueError("comma-separated CIDRs, such as 127.0.0.1/32,10.0.0.0/8") from None
+class Config(BaseModel):
+    """A setting's name is IMGSPIDER_ and the field's, unless it is one of Scrapy's."""
 
+    model_config = ConfigDict(frozen=True, alias_generator=lambda name: f"IMGSPIDER_{name.upper()}")
 
-def _proxy(value: object) -> str | None:
-    if value and not re.fullmatch(r"http://(?:[^/]+@)?[^/@:]+(?::\d{1,5})?/?", str(value)):
-        raise ValueError("http://[user:password@]host:port")
-    return values.text(value)
+    output: UserPath = None
+    state: UserPath = None
+    crawl_id: Text = None
+    arguments: Annotated[dict[str, Any], _FROM_JSON] = {}
+    guard_all_requests: Keyword[bool] = False
+    allow_networks: Listed[tuple[Annotated[Network, BeforeValidator(parse_network)], ...]] = ()
+    proxy: Text = None
+    opt_outs: Listed[frozenset[Keyword[OptOut]]] = frozenset(OptOut) - {OptOut.NOINDEX}
+    oembed_providers: UserPath = None
+    thumbnail_crop: Keyword[bool] = False
+    summary: Keyword[bool] = True
 
+    max_html_bytes: int = Field(default=2 * _MEGABYTE + _MEGABYTE // 2, ge=1024)
+    max_image_bytes: int = Field(default=32 * _MEGABYTE, ge=1024)
+    max_pdf_bytes: int = Field(default=16 * _MEGABYTE, ge=1024)
+    max_pixels: int = Field(default=MAX_PIXELS, ge=1)
+    link_timeout: float = Field(default=45, ge=0.1)
+    max_wait: float = Field(default=120, ge=0)
+    outage_seconds: float = Field(default=60, ge=0)
+    trap_pages: int = Field(default=100, ge=0)
+    decode_threads: int = Field(default=2, ge=1)
 
-def _opt_outs(value: object) -> frozenset[OptOut]:
-    return frozenset(values.choice(OptOut)(name) for name in values.listed(value))
+    chromium: Text = None
+    render_pages: int = Field(default=2, ge=1)
+    render_timeout: float = Field(default=20, ge=0.1)
 
+    lease_seconds: float = Field(default=30, ge=1)
 
-def _boxes(value: object) -> dict[str, Size]:
-    try:
-        given: Any = json.loads(value) if isinstance(value, str) else value
-        boxes = {name: Size(*map(values.whole(1), box)) for name, box in given.items()}
-    except (ValueError, TypeError, AttributeError):
-        boxes = {}
-    if not boxes or not all(re.fullmatch(r"[\w-]+", name) and max(box) <= 8000 for name, box in boxes.items()):
-        raise ValueError('names and sizes as JSON, such as {"small": [200, 200]}')
-    return boxes
+    serve_token: Text = None
+    serve_cors: Listed[tuple[str, ...]] = ()
+    serve_public_url: Text = None
+    serve_deadline: float = Field(default=8, ge=0.1)
+    serve_max_active: int = Field(default=256, ge=1)
+    serve_cache_size: int = Field(default=10_000, ge=1)
+    serve_cache_seconds: float = Field(default=86_400, ge=0)
+    serve_failure_seconds: float = Field(default=60, ge=0)
 
+    redis_url: Text = Field(default=None, alias="REDIS_URL")
+    job_folder: UserPath = Field(default=None, alias="JOBDIR")
+    concurrency: int = Field(default=64, ge=0, alias="CONCURRENT_REQUESTS")
+    concurrency_per_host: int = Field(default=8, ge=1, alias="CONCURRENT_REQUESTS_PER_DOMAIN")
+    download_timeout: float = Field(default=20, ge=0.01, alias="DOWNLOAD_TIMEOUT")
+    download_delay: float = Field(default=0, ge=0, alias="DOWNLOAD_DELAY")
+    max_redirects: int = Field(default=10, ge=0, alias="REDIRECT_MAX_TIMES")
+    image_days: float = Field(default=90, ge=0, alias="IMAGES_EXPIRES")
+    min_width: int = Field(default=0, ge=0, alias="IMAGES_MIN_WIDTH")
+    min_height: int = Field(default=0, ge=0, alias="IMAGES_MIN_HEIGHT")
+    boxes: _Boxes = Field(default={"preview": (400, 400)}, min_length=1, alias="IMAGES_THUMBS")
+    robots_agent: Text = Field(default=None, alias="ROBOTSTXT_USER_AGENT")
+    user_agent: Text = Field(default=None, alias="USER_AGENT")
 
-def _path(value: object) -> Path | None:
-    return Path(str(value)).expanduser() if value else None
+    @field_validator("proxy")
+    @classmethod
+    def _check_proxy(cls, value: str | None) -> str | None:
+        if value and not re.fullmatch(r"http://(?:[^/]+@)?[^/@:]+(?::\d{1,5})?/?", value):
+            raise ValueError("expected http://[user:password@]host:port")
+        return value
 
-
-def _setting(default: object, parse: Callable[[object], object], name: str | None = None) -> Any:
-    """The setting's name is IMGSPIDER_ and the field's, unless it is one of Scrapy's."""
-    return field(default=default, metadata={"parse": parse, "name": name})
-
-
-@dataclass(frozen=True)
-class Config:
-    output: Path | None = _setting(None, _path)
-    state: Path | None = _setting(None, _path)
-    crawl_id: str | None = _setting(None, values.text)
-    allow_networks: tuple[IPv4Network | IPv6Network, ...] = _setting((), _networks)
-    proxy: str | None = _setting(None, _proxy)
-    opt_outs: frozenset[OptOut] = _setting(frozenset(OptOut) - {OptOut.NOINDEX}, _opt_outs)
-    oembed_providers: Path | None = _setting(None, _path)
-    thumbnail_crop: bool = _setting(False, values.flag)
-    summary: bool = _setting(True, values.flag)
-
-    max_html_bytes: int = _setting(2 * _MEGABYTE + _MEGABYTE // 2, values.whole(1024))
-    max_image_bytes: int = _setting(32 * _MEGABYTE, values.whole(1024))
-    max_pdf_bytes: int = _setting(16 * _MEGABYTE, values.whole(1024))
-    max_pixels: int = _setting(MAX_PIXELS, values.whole(1))
-    link_timeout: float = _setting(45, values.number(0.1))
-    max_wait: float = _setting(120, values.number(0))
-    outage_seconds: float = _setting(60, values.number(0))
-    trap_pages: int = _setting(100, values.whole(0))
-    decode_threads: int = _setting(2, values.whole(1))
-
-    chromium: str | None = _setting(None, values.text)
-    render_pages: int = _setting(2, values.whole(1))
-    render_timeout: float = _setting(20, values.number(0.1))
-
-    lease_seconds: float = _setting(30, values.number(1))
-
-    serve_token: str | None = _setting(None, values.text)
-    serve_cors: tuple[str, ...] = _setting((), lambda value: tuple(values.listed(value)))
-    serve_public_url: str | None = _setting(None, values.text)
-    serve_deadline: float = _setting(8, values.number(0.1))
-    serve_max_active: int = _setting(256, values.whole(1))
-    serve_cache_size: int = _setting(10_000, values.whole(1))
-    serve_cache_seconds: float = _setting(86_400, values.number(0))
-    serve_failure_seconds: float = _setting(60, values.number(0))
-
-    redis_url: str | None = _setting(None, values.text, "REDIS_URL")
-    job_folder: Path | None = _setting(None, _path, "JOBDIR")
-    concurrency: int = _setting(64, lambda value: values.whole(0)(value) or 10_000, "CONCURRENT_REQUESTS")
-    concurrency_per_host: int = _setting(8, values.whole(1), "CONCURRENT_REQUESTS_PER_DOMAIN")
-    download_timeout: float = _setting(20, values.number(0.01), "DOWNLOAD_TIMEOUT")
-    download_delay: float = _setting(0, values.number(0), "DOWNLOAD_DELAY")
-    max_redirects: int = _setting(10, values.whole(0), "REDIRECT_MAX_TIMES")
-    image_days: float = _setting(90, values.number(0), "IMAGES_EXPIRES")
-    boxes: dict[str, Size] = _setting(None, _boxes, "IMAGES_THUMBS")
-    robots_agent: str | None = _setting(None, values.text, "ROBOTSTXT_USER_AGENT")
-    user_agent: str | None = _setting(None, values.text, "USER_AGENT")
+    @field_validator("concurrency")
+    @classmethod
+    def _zero_is_no_limit(cls, value: int) -> int:
+        return value or 10_000
 
     @classmethod
     def parse(cls, settings: BaseSettings) -> Self:
-        known = {each.metadata["name"] or f"IMGSPIDER_{each.name.upper()}": each for each in fields(cls)}
+        known = [str(each.alias) for each in cls.model_fields.values()]
         for name in map(str, settings):
             # A stray variable in the environment is let be; a slip on the command line is not.
-            if name.startswith("IMGSPIDER_") and name not in known and (settings.getpriority(name) or 0) >= 40:
+            typed = (settings.getpriority(name) or 0) >= SETTINGS_PRIORITIES["cmdline"]
+            if typed and name.startswith("IMGSPIDER_") and name not in known:
                 raise values.unknown("setting", name, (each for each in known if each.startswith("IMGSPIDER_")))
-        given = {name: settings[name] for name in known if settings[name] is not None}
-        return cls(
-            **{known[name].name: values.read(name, given[name], known[name].metadata["parse"]) for name in given}
-        )
+        given = {name: settings[name] for name in known if settings[name] not in (None, {})}
+        with values.validating(given):
+            return cls.model_validate(given)
 
     @classmethod
     def of(cls, crawler: Crawler) -> "Config":
-        if crawler not in _PARSED:
-            _PARSED[crawler] = cls.parse(crawler.settings)
-        return _PARSED[crawler]
+        if "_imgspider_config" not in vars(crawler):
+            vars(crawler)["_imgspider_config"] = cls.parse(crawler.settings)
+        config: Config = vars(crawler)["_imgspider_config"]
+        return config
 
     @property
     def frames(self) -> dict[str, Frame]:
-        return {name: Frame(box, self.thumbnail_crop) for name, box in self.boxes.items()}
+        return {name: Frame(Size(*box), self.thumbnail_crop) for name, box in self.boxes.items()}
 
     @property
     def robot_name(self) -> str:
         return robot_token(self.robots_agent or self.user_agent or "imgspider")
 
+    def filters(self, arguments: Arguments) -> Filters:
+        return Filters(arguments.min_area, arguments.min_side, arguments.max_aspect, self.min_width, self.min_height)
 
-_PARSED: WeakKeyDictionary[Crawler, Config] = WeakKeyDictionary()
+
+def arguments_of(crawler: Crawler) -> Arguments:
+    """The preview spider's own, or for any other spider those in IMGSPIDER_ARGUMENTS."""
+    own = getattr(crawler.spider, "arguments", None)
+    return own if isinstance(own, Arguments) else Arguments.parse({"images": "best", **Config.of(crawler).arguments})

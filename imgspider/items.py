@@ -1,10 +1,18 @@
 """The records. docs/records.md describes each field, and imgspider/schemas/ holds their JSON Schemas."""
 
+import contextlib
 import hashlib
+from collections import deque
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from enum import StrEnum
+from pathlib import Path
 from typing import Any
+
+import orjson
+from itemadapter import ItemAdapter
+from itemadapter.adapter import DataclassAdapter
 
 from imgspider.extract.sniff import Kind
 from imgspider.reasons import Reason
@@ -30,13 +38,10 @@ def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
 
 
-class _InTransit:
-    # The frontier's Visit, while the item is in the pipelines. No dataclass field, so no feed sees it.
-    visit: Any = None
-
-
 @dataclass(kw_only=True)
-class Record(_InTransit):
+class Record:
+    """Any attribute or key that is set on it becomes a field, unless its name starts with an underscore."""
+
     schema_version: int = SCHEMA_VERSION
     type: str
     id: str
@@ -51,6 +56,16 @@ class Record(_InTransit):
     http_status: int | None = None
     content_type: str | None = None
 
+    def __getitem__(self, name: str) -> Any:
+        return vars(self)[name]
+
+    def __setitem__(self, name: str, value: object) -> None:
+        vars(self)[name] = value
+
+    def __getstate__(self) -> dict[str, Any]:
+        """What ties an item to its running crawl cannot be copied or pickled."""
+        return {name: value for name, value in vars(self).items() if name != "_batch"}
+
 
 @dataclass(kw_only=True)
 class CandidateRecord:
@@ -61,6 +76,9 @@ class CandidateRecord:
     score: float
     why: str
     thumbnail_path: str | None
+
+    def __getitem__(self, name: str) -> Any:
+        return vars(self)[name]
 
 
 @dataclass(kw_only=True)
@@ -93,6 +111,11 @@ class PreviewItem(Record):
     truncated: bool = False
     candidates: list[CandidateRecord] = field(default_factory=list)
 
+    def thumbnail_bytes(self) -> bytes | None:
+        """The thumbnail's JPEG; None if there is none, or if it is only in a remote store."""
+        thumbnail: bytes | Path | None = vars(self).get("_thumbnail")
+        return thumbnail.read_bytes() if isinstance(thumbnail, Path) else thumbnail
+
 
 @dataclass(kw_only=True)
 class ImageItem(Record):
@@ -111,3 +134,85 @@ class ImageItem(Record):
     path: str | None = None
     thumbnail_path: str | None = None
     duplicate_of: str | None = None
+
+
+class RecordAdapter(DataclassAdapter):
+    """Lets pipelines add fields to our records. The stock adapter knows only those that a dataclass declares."""
+
+    @classmethod
+    def is_item(cls, item: Any) -> bool:
+        return isinstance(item, Record)
+
+    @classmethod
+    def is_item_class(cls, item_class: type) -> bool:
+        return issubclass(item_class, Record)
+
+    def field_names(self) -> Any:
+        return self.keys()
+
+    def get_field_meta(self, field_name: str) -> Any:
+        return super().get_field_meta(field_name) if field_name in self.item.__dataclass_fields__ else {}
+
+    def __getitem__(self, field_name: str) -> Any:
+        return vars(self.item)[field_name]
+
+    def __setitem__(self, field_name: str, value: Any) -> None:
+        vars(self.item)[field_name] = value
+
+    def __delitem__(self, field_name: str) -> None:
+        del vars(self.item)[field_name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter([name for name in vars(self.item) if not name.startswith("_")])
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
+ItemAdapter.ADAPTER_CLASSES = deque([RecordAdapter, *ItemAdapter.ADAPTER_CLASSES])
+
+
+def as_record(item: Any, record_type: str | None = None) -> Any:
+    """A mapping of the item's fields if it is one of our records, in whatever class a pipeline has put it."""
+    if isinstance(item, Record):
+        record: Any = vars(item)
+    elif ItemAdapter.is_item(item):
+        record = ItemAdapter(item)
+    else:
+        return None
+    found = record.get("type")
+    is_ours = isinstance(found, str) and found in RECORD_FILES and isinstance(record.get("id"), str) and "url" in record
+    return record if is_ours and record_type in (None, found) else None
+
+
+def as_preview_item(item: Any) -> PreviewItem:
+    """A preview that a pipeline has turned into a dict, or into a class of its own, with all of its fields."""
+    if isinstance(item, PreviewItem):
+        return item
+    fields = dict(ItemAdapter(item))
+    fields["candidates"] = [
+        CandidateRecord(**each) if isinstance(each, dict) else each for each in fields.get("candidates") or ()
+    ]
+    vars(preview := PreviewItem(id=fields["id"], crawl_id="", url=fields["url"])).update(fields)
+    return preview
+
+
+def update_record(record: Any, fields: dict[str, Any]) -> None:
+    """`record` is from `as_record`. A class of a user's own may have no place for some of the fields."""
+    for name, value in fields.items():
+        with contextlib.suppress(KeyError):
+            record[name] = value
+
+
+def to_json(item: Any, option: int = 0) -> bytes:
+    fields = item if isinstance(item, Record) else dict(ItemAdapter(item))
+    return orjson.dumps(fields, _as_json_value, option | orjson.OPT_NON_STR_KEYS)
+
+
+def _as_json_value(value: object) -> object:
+    """For what users' own fields hold."""
+    if ItemAdapter.is_item(value):
+        return dict(ItemAdapter(value))
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    return list(value) if isinstance(value, set | frozenset | tuple) else str(value)

@@ -25,6 +25,7 @@ class Reason(StrEnum):
     BAD_ASPECT = "bad_aspect"
     SPRITE = "sprite"
     PLACEHOLDER = "placeholder"
+    IGNORED = "ignored"
     INTERNAL = "internal"
 
 
@@ -46,6 +47,9 @@ class LinkError(Exception):
         self.reason = reason
         self.detail = detail
         self.http_status = http_status
+
+    def __reduce__(self) -> tuple[type["LinkError"], tuple[object, ...]]:
+        return LinkError, (self.reason, self.detail, self.http_status)
 
 
 class SetupError(Exception):

@@ -136,3 +136,8 @@ def without_noise(url: str) -> str:
         path = _PATH_SESSION.sub("", path)
     kept = [pair for pair in query.split("&") if pair and not _NOISE_PARAMETER.match(pair)]
     return f"{path}?{'&'.join(kept)}" if kept else path
+
+
+def without_secrets(address: str) -> str:
+    """Drop a user and password, even where the address is too broken to parse."""
+    return re.sub(r"^(\w+://)?(?!//)[^/:]*:(?!//).*@", r"\1", address)

@@ -10,18 +10,23 @@ from tests.support.runs import ROOT
 PACKAGE = ROOT / "imgspider"
 # A module may import from its own name and from the lines below it.
 LAYERS = [
-    "__main__",
+    "__main__ __init__",
     "cli",
-    "service",
+    "service api",
     "dataset commands",
-    "spiders pipelines monitor",
-    "frontier",
-    "net",
-    "feeds settings config url_list",
+    "runner lookup_spider addon",
+    "spiders extensions own_response",
+    "distributed pipelines",
+    "scheduling",
+    "middlewares",
+    "previews",
+    "storage",
+    "downloader",
+    "feeds settings config url_list stock_settings components",
     "items arguments",
     "extract values",
     "imaging",
-    "urls reasons __init__",
+    "urls reasons address_policy public_suffix children",
 ]
 LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names.split()}
 MODULES = {str(path.relative_to(PACKAGE)): ast.parse(path.read_text()) for path in sorted(PACKAGE.rglob("*.py"))}
@@ -58,5 +63,5 @@ def test_extraction_and_imaging_know_nothing_of_scrapy_or_the_network():
 
 def test_private_names_of_libraries_are_imported_in_one_place():
     assert {name for name, tree in MODULES.items() for each in imports(tree) if re.search(r"\._[^_]", each)} == {
-        "net/internals.py"
+        "downloader/internals.py"
     }

@@ -11,6 +11,7 @@ from imgspider import __version__
 from imgspider.reasons import SetupError
 
 COMMANDS = {
+    "crawl": "preview a list or harvest a site: `scrapy crawl preview`, from any folder",
     "serve": "run the preview service and the link composer",
     "report": "write a page that shows a finished run",
     "export": "turn harvests into Parquet, WebDataset shards or an image folder",
@@ -25,6 +26,8 @@ class _Parser(argparse.ArgumentParser):
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv) or ["--help"]
+    if arguments[0] == "crawl":
+        return int(importlib.import_module("imgspider.cli.crawl").run_scrapy(arguments[1:]))
     if arguments[0] in COMMANDS:
         name = arguments.pop(0)
         parser = _Parser(prog=f"imgspider {name}", description=COMMANDS[name].capitalize() + ".")

@@ -1,10 +1,6 @@
-"""What the subcommands that crawl have in common: Scrapy's `-a` and `-s`, and the project's settings."""
+"""What the subcommands that crawl have in common: Scrapy's `-a` and `-s`."""
 
 import argparse
-
-from scrapy.settings import Settings
-
-from imgspider.spiders.setup import check_scrapy_settings
 
 
 def _pair(text: str) -> tuple[str, str]:
@@ -22,13 +18,3 @@ def add_engine_arguments(parser: argparse.ArgumentParser) -> None:
         parser.add_argument(
             flag, dest=name, type=_pair, action="append", default=[], metavar="NAME=VALUE", help=example
         )
-
-
-def project_settings(options: argparse.Namespace, **defaults: object) -> Settings:
-    """Found by name, not through scrapy.cfg, so that the command works from any folder."""
-    settings = Settings()
-    settings.setmodule("imgspider.settings", "project")
-    settings.setdict(defaults, "project")
-    settings.setdict(dict(options.settings), "cmdline")
-    check_scrapy_settings(settings)
-    return settings

@@ -1,13 +1,14 @@
 """`imgspider URL --explain`."""
 
+from imgspider.extensions.wording import table
 from imgspider.extract.text import shorten
 from imgspider.items import PreviewItem
-from imgspider.monitor.wording import table
 
 _FIELDS = ("title", "description", "site_name", "author", "published_at", "language", "canonical_url", "icon_url")
 
 
-def explain(preview: PreviewItem, sources: dict[str, str], store: str) -> str:
+def explain(preview: PreviewItem, store: str) -> str:
+    sources = vars(preview).get("_sources", {})
     lines = [preview.url if preview.final_url in (None, preview.url) else f"{preview.url} → {preview.final_url}"]
     if preview.reason:
         return "\n".join([*lines, f"failed: {preview.reason}. {preview.detail}"])

@@ -3,8 +3,6 @@
 import argparse
 from pathlib import Path
 
-from imgspider import values
-
 
 def add_output_arguments(parser: argparse.ArgumentParser, count: str | None = None) -> None:
     parser.add_argument("output", metavar="OUTPUT", type=Path, nargs=count, help="a run's output folder")
@@ -12,7 +10,6 @@ def add_output_arguments(parser: argparse.ArgumentParser, count: str | None = No
 
 
 def positive(text: str) -> int:
-    try:
-        return values.whole(1)(text)
-    except ValueError as error:
-        raise argparse.ArgumentTypeError(f"expected {error}") from None
+    if not text.replace("_", "").strip().isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError("expected a whole number, 1 or more")
+    return int(text)

@@ -5,14 +5,13 @@ import sys
 from typing import Any
 
 import orjson
-from itemadapter import ItemAdapter
 from scrapy import signals
 from scrapy.crawler import AsyncCrawlerProcess
 
-from imgspider.cli.engine import add_engine_arguments, project_settings
+from imgspider.cli.engine import add_engine_arguments
 from imgspider.cli.explain import explain
-from imgspider.commands.crawl import run_crawl
-from imgspider.items import PreviewItem, Status
+from imgspider.items import PreviewItem, Status, as_preview_item, as_record, to_json
+from imgspider.runner import project_settings, run_crawl
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,21 +23,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    process = AsyncCrawlerProcess(project_settings(options, IMGSPIDER_SUMMARY=False))
+    process = AsyncCrawlerProcess(project_settings(dict(options.settings), {"IMGSPIDER_SUMMARY": False}))
     crawler = process.create_crawler("preview")
-    previews: list[tuple[PreviewItem, dict[str, str]]] = []
+    previews: list[PreviewItem] = []
 
     def collect(item: Any) -> None:
-        if isinstance(item, PreviewItem):
-            previews.append((item, item.visit.page.sources))
+        if as_record(item, "preview") is not None:
+            previews.append(as_preview_item(item))
 
     crawler.signals.connect(collect, signals.item_scraped)
     status = run_crawl(process, crawler, {"images": "best", **dict(options.arguments), "url": options.url})
-    for preview, sources in previews:
+    for preview in previews:
         if options.explain:
-            output = explain(preview, sources, crawler.settings["IMAGES_STORE"]).encode()
+            output = explain(preview, crawler.settings["IMAGES_STORE"]).encode()
         else:
-            output = orjson.dumps(dict(ItemAdapter(preview)), option=orjson.OPT_INDENT_2)
+            output = to_json(preview, orjson.OPT_INDENT_2)
         sys.stdout.buffer.write(output + b"\n")
     sys.stdout.flush()
-    return status or int(not previews or previews[0][0].status is not Status.OK)
+    return status or int(not previews or previews[0].status != Status.OK)

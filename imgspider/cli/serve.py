@@ -2,8 +2,10 @@
 
 import argparse
 
-from imgspider.cli.engine import add_engine_arguments, project_settings
-from imgspider.service.server import SERVICE_DEFAULTS, serve
+from imgspider.cli.engine import add_engine_arguments
+from imgspider.lookup_spider import LOOKUP_DEFAULTS
+from imgspider.runner import project_settings
+from imgspider.service.server import serve
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -13,4 +15,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    return serve(project_settings(options, **SERVICE_DEFAULTS), dict(options.arguments), options.host, options.port)
+    return serve(
+        project_settings(dict(options.settings), LOOKUP_DEFAULTS), dict(options.arguments), options.host, options.port
+    )

@@ -9,11 +9,11 @@ from pathlib import Path
 import orjson
 
 from imgspider.dataset.output import Output, Record
-from imgspider.frontier import pictures
-from imgspider.imaging.develop import develop
 from imgspider.imaging.fingerprint import Fingerprint, same_picture
+from imgspider.imaging.process import process
 from imgspider.imaging.size import Size
 from imgspider.reasons import LinkError, Reason, SetupError
+from imgspider.storage import picture_index
 
 _SCHEMA = """
 CREATE TABLE copies (id TEXT PRIMARY KEY, fetched_at TEXT, area INTEGER, file TEXT, record BLOB);
@@ -24,9 +24,9 @@ CREATE TABLE contents (sha256 TEXT PRIMARY KEY, file TEXT) WITHOUT ROWID;
 
 def largest_copies(outputs: Sequence[Output]) -> Iterator[tuple[Record, Path]]:
     with closing(sqlite3.connect("")) as database:
-        database.executescript(_SCHEMA + pictures.SCHEMA)
+        database.executescript(_SCHEMA + picture_index.SCHEMA)
         _gather(database, outputs)
-        index = pictures.PictureIndex(database)
+        index = picture_index.PictureIndex(database)
         for file, data in database.execute("SELECT file, record FROM copies ORDER BY area DESC, id"):
             record = orjson.loads(data)
             new_family = database.execute(
@@ -38,7 +38,7 @@ def largest_copies(outputs: Sequence[Output]) -> Iterator[tuple[Record, Path]]:
             # Only the hash is indexed: a file is decoded just when another's hash is near its own.
             hashed = Fingerprint(int(record["phash"], 16), b"", Size(record["width"], record["height"]), False)
             if new_family and new_bytes and not _has_larger_copy(database, index, hashed, file):
-                index.add(pictures.Kept(record["id"], record["id"], record["sha256"], hashed))
+                index.add(picture_index.Kept(record["id"], record["id"], record["sha256"], hashed))
                 yield record, Path(file)
 
 
@@ -71,7 +71,7 @@ def _gather(database: sqlite3.Connection, outputs: Sequence[Output]) -> None:
 
 
 def _has_larger_copy(
-    database: sqlite3.Connection, index: pictures.PictureIndex, hashed: Fingerprint, file: str
+    database: sqlite3.Connection, index: picture_index.PictureIndex, hashed: Fingerprint, file: str
 ) -> bool:
     """Separate runs and separate workers have not compared their pictures with each other's."""
     for suspect in index.suspects(hashed.phash, hashed.size):
@@ -83,7 +83,7 @@ def _has_larger_copy(
 
 def fingerprint_of(file: str) -> Fingerprint:
     try:
-        mark = develop(Path(file).read_bytes(), {}).fingerprint
+        mark = process(Path(file).read_bytes(), {}).fingerprint
     except LinkError as error:
         raise SetupError(f"{file}: {error.detail}") from None
     assert mark

@@ -5,12 +5,10 @@ import re
 from imgspider.extract.document import Document, ancestors
 from imgspider.urls import host_of
 
-# A longer delay is a page that reloads while it is read, not a forwarding address.
-_LONGEST_DELAY = 10
 _REFRESH = re.compile(r"""\s*(\d{1,6})?[\d.]*\s*[;,\s]\s*(?:url\s*=?\s*)?["']?([^"']+)""", re.I)
 
 
-def refresh_target(document: Document, header: str | None) -> str | None:
+def refresh_target(document: Document, header: str | None, sooner_than: float = 11) -> str | None:
     instructions = [(header, False)] if header else []
     if document.all_meta("refresh"):
         for node in document.tree.css("meta[http-equiv=refresh i]")[:5]:
@@ -18,7 +16,7 @@ def refresh_target(document: Document, header: str | None) -> str | None:
             instructions.append((node.attrs.get("content") or "", in_noscript))
     for instruction, in_noscript in instructions:
         found = _REFRESH.match(instruction[:9000])
-        if not found or int(found[1] or 0) > _LONGEST_DELAY or not (target := document.resolve(found[2])):
+        if not found or int(found[1] or 0) >= sooner_than or not (target := document.resolve(found[2])):
             continue
         # Inside <noscript> it leads to a "please enable JavaScript" page, unless this one only forwards elsewhere.
         stays = document.has_scripts and host_of(target) == host_of(document.url)

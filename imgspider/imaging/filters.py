@@ -30,12 +30,17 @@ class Filters:
     min_area: int = 5000
     min_side: int = 0
     max_aspect: float = 3
+    min_width: int = 0
+    min_height: int = 0
 
     def objection(self, size: Size) -> LinkError | None:
         if size.area < self.min_area:
             return LinkError(Reason.TOO_SMALL, f"{size} is fewer pixels than min_area={self.min_area}.")
         if min(size) < self.min_side:
             return LinkError(Reason.TOO_SMALL, f"{size} has a side shorter than min_side={self.min_side}.")
+        if size.width < self.min_width or size.height < self.min_height:
+            least = Size(self.min_width, self.min_height)
+            return LinkError(Reason.TOO_SMALL, f"{size} is under IMAGES_MIN_WIDTH×IMAGES_MIN_HEIGHT={least}.")
         if size.aspect > self.max_aspect:
             return LinkError(Reason.BAD_ASPECT, f"{size} is more elongated than max_aspect={self.max_aspect:g}.")
         return None

@@ -1,12 +1,11 @@
 """Draw SVG and PDF. Both can be written to take for ever, so a child process does it, under limits."""
 
 import json
-import os
-import subprocess
-import sys
 from dataclasses import dataclass
+from subprocess import DEVNULL, PIPE, TimeoutExpired
 from typing import Any
 
+from imgspider.children import start_child
 from imgspider.imaging.size import Size
 from imgspider.reasons import LinkError, Reason
 
@@ -39,22 +38,15 @@ def read_pdf(data: bytes) -> PdfFront:
 
 def _draw(data: bytes, *arguments: str) -> tuple[dict[str, Any], bytes | None]:
     """The child writes a line of facts, then the picture: the facts survive a slow drawing."""
-    command = [sys.executable, "-S", "-m", "imgspider.imaging.vector_child", *arguments]
-    # The search path is passed on because under scrapyd the package is in an egg that only this process knows.
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join([*sys.path, _package_root()]), "PYTHONSAFEPATH": "1"}
     try:
-        # In a session of its own, or Ctrl-C would reach it too and make a good file look damaged.
-        done = subprocess.run(
-            command, input=data, capture_output=True, timeout=DRAW_SECONDS, env=environment, start_new_session=True
-        )
-        output, whole = done.stdout, done.returncode == 0
-    except subprocess.TimeoutExpired as late:
-        output, whole = late.stdout or b"", False
+        child = start_child("imgspider.imaging.vector_child", *arguments, stdin=PIPE, stdout=PIPE, stderr=DEVNULL)
     except OSError as error:
         raise LinkError(Reason.INTERNAL, f"No process could be started to draw the file: {error.strerror}.") from None
+    try:
+        output, _ = child.communicate(data, DRAW_SECONDS)
+    except TimeoutExpired:
+        child.kill()
+        output, _ = child.communicate()
+    whole = child.returncode == 0
     facts, newline, picture = output.partition(b"\n")
     return (json.loads(facts) if newline else {}), (picture if whole else None)
-
-
-def _package_root() -> str:
-    return __file__.rsplit(os.sep, 3)[0]

@@ -4,28 +4,38 @@ A pipeline, not a feed, because scrapyd's `items_dir` replaces FEEDS, and becaus
 when its lines are committed with the job.
 """
 
+from pathlib import Path
 from typing import Any, Self
 
 import orjson
-from itemadapter import ItemAdapter
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
 
 from imgspider.config import Config
-from imgspider.frontier.job import Job
-from imgspider.frontier.outbox import LineFile
-from imgspider.items import RECORD_FILES, Record
+from imgspider.items import RECORD_FILES, as_record, to_json
+from imgspider.previews.page_images import CrawlStoppingError
 from imgspider.reasons import SetupError
+from imgspider.storage.job import Job
+from imgspider.storage.outbox import LineFile
+from imgspider.storage.run import Run
+
+
+class AlreadyWrittenError(DropItem):
+    def __init__(self) -> None:
+        super().__init__("Written before the crawl was resumed.", log_level="DEBUG")
 
 
 class JsonLinesPipeline:
+    """Items that are none of our records pass through, to the feeds."""
+
     def __init__(self, crawler: Crawler) -> None:
-        self._job = Job.of(crawler)
-        folder = Config.of(crawler).output
-        assert folder
+        self._run, self._job = Run.of(crawler), Job.find(crawler)
+        folder = Config.of(crawler).output or Path("output")
         try:
-            for record_type, name in RECORD_FILES.items():
-                self._job.outbox.attach(record_type, LineFile(folder / name))
+            self._files = {record_type: LineFile(folder / name) for record_type, name in RECORD_FILES.items()}
+            for record_type, file in self._files.items():
+                if self._job:
+                    self._job.outbox.attach(record_type, file)
         except OSError as error:
             raise SetupError(f"IMGSPIDER_OUTPUT={folder} cannot be written: {error.strerror}.") from None
 
@@ -34,12 +44,21 @@ class JsonLinesPipeline:
         return cls(crawler)
 
     def process_item(self, item: Any) -> Any:
-        if not isinstance(item, Record):
+        if (record := as_record(item)) is None:
             return item
-        with self._job.watching_storage():
-            if not self._job.failure and self._job.mark_written(item.id):
-                self._job.outbox.post(
-                    item.type, orjson.dumps(dict(ItemAdapter(item)), option=orjson.OPT_APPEND_NEWLINE)
-                )
-                return item
-        raise DropItem("Written before the crawl was resumed, or the output has failed.", log_level="DEBUG")
+        line = to_json(item, orjson.OPT_APPEND_NEWLINE)
+        with self._run.watching_storage():
+            if not self._job:
+                self._files[record["type"]].append(line)
+            elif self._run.failure:
+                raise CrawlStoppingError
+            elif self._job.mark_written(record["id"]):
+                self._job.outbox.post(record["type"], line)
+            else:
+                raise AlreadyWrittenError
+            return item
+        raise CrawlStoppingError
+
+    def close_spider(self) -> None:
+        for file in () if self._job else self._files.values():
+            file.close()

@@ -1,53 +1,73 @@
 """Pick the thumbnail among what was measured, and say why. Makes no request."""
 
-from typing import Any
+from typing import Any, Self
 
-from imgspider.frontier.looks import Look
-from imgspider.frontier.visit import Visit
+from scrapy.crawler import Crawler
+
 from imgspider.imaging.candidates import Source
-from imgspider.imaging.pickers import rank_by
 from imgspider.imaging.rank import Ranked
-from imgspider.items import CandidateRecord, PreviewItem, Status
-from imgspider.reasons import Reason
+from imgspider.items import CandidateRecord, Record, Status, as_record, update_record
+from imgspider.previews.page_images import ImageBatches, ImageResults
+from imgspider.reasons import Reason, is_temporary
+from imgspider.storage.image_cache import ImageInfo
 
 # A harvested page may have a thousand images; they have records of their own.
 MOST_CANDIDATES_SHOWN = 50
 
 
 class ThumbnailPipeline:
+    def __init__(self, crawler: Crawler) -> None:
+        self._batches = ImageBatches.of(crawler)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
     def process_item(self, item: Any) -> Any:
-        if isinstance(item, PreviewItem) and item.visit:
-            _pick(item, item.visit)
+        record = as_record(item, "preview")
+        if record is not None and (batch := self._batches.take(item, record["id"])) and batch.results:
+            results = batch.results.result()
+            update_record(record, fields := _thumbnail_fields(results))
+            if isinstance(item, Record):
+                item["_thumbnail"] = results.thumbnails.get(fields.get("thumbnail_path") or "")
+                item["_images_failed_for_now"] = any(
+                    is_temporary(info.reason, info.http_status) for info in results.infos.values()
+                )
         return item
 
 
-def _pick(item: PreviewItem, visit: Visit) -> None:
-    ranking = rank_by(visit.arguments.picker, visit.contenders, visit.arguments.filters)
-    item.candidates = [_record(each, visit.looks.get(each.candidate.url)) for each in ranking[:MOST_CANDIDATES_SHOWN]]
+def _thumbnail_fields(results: ImageResults) -> dict[str, Any]:
+    ranking, infos = results.ranking, results.infos
+    fields = {"candidates": [_record(each, infos.get(each.candidate.url)) for each in ranking[:MOST_CANDIDATES_SHOWN]]}
     if not ranking:
-        return
+        return fields
     winner = ranking[0].candidate
-    look = visit.looks.get(winner.url) or Look()
-    if winner.source is Source.LINK and look.reason in (Reason.TOO_LARGE, Reason.CORRUPT):
-        item.status, item.reason, item.detail = Status.FAILED, look.reason, look.detail
-    elif ranking[0].score:
+    info = infos.get(winner.url) or ImageInfo()
+    if winner.source is Source.LINK and info.reason in (Reason.TOO_LARGE, Reason.CORRUPT):
+        return fields | {"status": Status.FAILED, "reason": info.reason, "detail": info.detail}
+    if not ranking[0].score:
+        return fields
+    return fields | {
         # A PDF's first page and a song's cover have no address of their own.
-        item.thumbnail_url = None if winner.source is Source.EMBEDDED else look.stand_in_url or winner.url
-        item.thumbnail_source = winner.source
-        item.thumbnail_width, item.thumbnail_height = look.width, look.height
-        item.thumbnail_path = look.thumbnail_path
-        item.thumbnail_placeholder, item.thumbnail_color = look.placeholder, look.color
+        "thumbnail_url": None if winner.source is Source.EMBEDDED else info.stand_in_url or winner.url,
+        "thumbnail_source": winner.source,
+        "thumbnail_width": info.width,
+        "thumbnail_height": info.height,
+        "thumbnail_path": info.thumbnail_path,
+        "thumbnail_placeholder": info.placeholder,
+        "thumbnail_color": info.color,
+    }
 
 
-def _record(ranked: Ranked, look: Look | None) -> CandidateRecord:
+def _record(ranked: Ranked, info: ImageInfo | None) -> CandidateRecord:
     candidate = ranked.candidate
     width, height = candidate.size or (None, None)
     return CandidateRecord(
-        url=(look and look.stand_in_url) or candidate.url,
+        url=(info and info.stand_in_url) or candidate.url,
         source=candidate.source,
         width=width,
         height=height,
         score=round(ranked.score, 2),
         why=ranked.why,
-        thumbnail_path=look.thumbnail_path if look and ranked.score else None,
+        thumbnail_path=info.thumbnail_path if info and ranked.score else None,
     )

@@ -7,7 +7,7 @@ from typing import Any
 
 import orjson
 
-from imgspider.frontier.database import Format, open_database
+from imgspider.storage.database import Format, open_database
 
 CACHE_FORMAT = Format(
     "isCA",

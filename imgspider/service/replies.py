@@ -1,13 +1,18 @@
 """JSON replies and refusals, and the numbers in a query."""
 
+from typing import Annotated
+
 import orjson
 from aiohttp import web
+from pydantic import Field
 
 from imgspider import values
 from imgspider.reasons import SetupError
 
 # A thumbnail's address is a hash of what it shows.
 FOR_EVER = {"Cache-Control": "public, max-age=31536000, immutable"}
+_NO_LIMIT = 10**15
+_POSITIVE = Annotated[int, Field(ge=1, le=_NO_LIMIT)]
 
 
 class RefusalError(Exception):
@@ -23,7 +28,7 @@ def json_reply(body: object, status: int = 200, headers: dict[str, str] | None =
 def query_number(request: web.Request, name: str) -> int:
     """A positive whole number; absent or empty means no limit."""
     try:
-        return values.read(name, request.query.get(name) or 10**14, values.whole(1))
+        return int(values.read(name, request.query.get(name) or _NO_LIMIT, _POSITIVE))
     except SetupError as error:
         raise RefusalError(400, str(error)) from None
 

@@ -4,8 +4,8 @@ import secrets
 from dataclasses import astuple, dataclass, field
 from pathlib import Path
 
-from imgspider.frontier.database import Format, open_database
 from imgspider.items import now
+from imgspider.storage.database import Format, open_database
 
 LINKS_FORMAT = Format(
     "isLK",

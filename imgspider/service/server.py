@@ -14,34 +14,28 @@ from scrapy import signals
 from scrapy.crawler import AsyncCrawlerProcess, Crawler
 from scrapy.settings import Settings
 
-from imgspider.commands.crawl import run_crawl
+from imgspider.arguments import CRAWL_ARGUMENTS
 from imgspider.config import Config
+from imgspider.lookup_spider import LookupSpider
 from imgspider.reasons import SetupError
+from imgspider.runner import run_crawl
 from imgspider.service.cache import Cache, sweep
-from imgspider.service.gate import gate
 from imgspider.service.link_routes import LinkRoutes
 from imgspider.service.lookups import Lookups
 from imgspider.service.metrics import Metrics
+from imgspider.service.middleware import gate
 from imgspider.service.preview_routes import PreviewRoutes
 from imgspider.service.saved_links import SavedLinks
 from imgspider.service.site_routes import site_routes
-from imgspider.service.spider import LookupSpider
 from imgspider.urls import MAX_URL_LENGTH
 
 logger = logging.getLogger(__name__)
 
-# One person's look-up of one link is no crawl, so robots.txt does not apply unless the operator says so.
-SERVICE_DEFAULTS = {
-    "ROBOTSTXT_OBEY": False,
-    "CONCURRENT_REQUESTS": 256,
-    "RETRY_TIMES": 1,
-    "SCRAPER_SLOT_MAX_ACTIVE_SIZE": 256 * 1024 * 1024,
-}
 _SWEEP_SECONDS = 300
 
 
 def serve(settings: Settings, arguments: Mapping[str, str], host: str, port: int) -> int:
-    if crawl_only := {"url", "urls_file", "depth", "sitemaps"}.intersection(arguments):
+    if crawl_only := CRAWL_ARGUMENTS.intersection(arguments):
         raise SetupError(f"-a {min(crawl_only)} is for crawls; the service takes its links from callers.")
     _adapt(settings)
     try:
@@ -71,10 +65,8 @@ def _adapt(settings: Settings) -> None:
     )
     # Under names of their own, because the sweep must never touch a crawl's thumbnails.
     settings.set("IMAGES_THUMBS", {f"served-{name}": box for name, box in config.boxes.items()}, "cmdline")
-    for name in ("JOBDIR", "REDIS_URL", "IMGSPIDER_STATE"):
-        settings.set(name, None, "cmdline")
-    settings["ITEM_PIPELINES"]["imgspider.pipelines.jsonlines.JsonLinesPipeline"] = None
-    settings["EXTENSIONS"]["imgspider.monitor.extension.Monitor"] = None
+    settings.set("IMGSPIDER_OUTPUT", output := config.output or Path("output"), "cmdline")
+    settings.set("IMAGES_STORE", str(Path(settings["IMAGES_STORE"] or output / "images").expanduser()), "cmdline")
 
 
 class _Server:

@@ -1,1 +1,1 @@
-"""The spider: requests out, items in."""
+"""The spider: seeds in, requests and items out."""

@@ -1,132 +1,189 @@
 """The `preview` spider."""
 
 import asyncio
-from collections.abc import AsyncIterator
-from typing import Any, Self
+from collections.abc import AsyncIterator, Iterator
+from dataclasses import replace
+from itertools import chain
+from typing import Any, ClassVar, Self
 
 from scrapy import Request, Spider
 from scrapy.crawler import Crawler
 from scrapy.http import Response
+from scrapy.settings import BaseSettings
+from scrapy.spidermiddlewares.httperror import HttpError
+from scrapy_spider_metadata import Args
 from twisted.python.failure import Failure
 
 from imgspider.arguments import Arguments
 from imgspider.config import Config
+from imgspider.downloader.body_reader import BodyLimit
+from imgspider.downloader.failures import as_link_error
+from imgspider.downloader.fetch import final_url
+from imgspider.downloader.link_context import LinkContext, Login
 from imgspider.extract.sitemaps import MAX_SITEMAP_BYTES
-from imgspider.frontier.job import Job
-from imgspider.frontier.scheduler import Scheduler
-from imgspider.frontier.task import Task
-from imgspider.frontier.visit import Visit
 from imgspider.items import Record
-from imgspider.net.errand import Errand, Login
-from imgspider.net.failures import as_link_error
-from imgspider.net.fetch import final_url
-from imgspider.net.intake import Appetite
-from imgspider.reasons import STORAGE_ERRORS, LinkError, Reason
-from imgspider.spiders import records, seeds
-from imgspider.spiders.following import follow_sitemap
-from imgspider.spiders.reader import Reader
-from imgspider.spiders.setup import derive_settings, prepare_process
+from imgspider.previews import following, records, seeds
+from imgspider.previews.builder import PreviewBuilder
+from imgspider.previews.link import Link, Preview
+from imgspider.previews.link_requests import planned_request, request_for
+from imgspider.reasons import LinkError, Reason, SetupError
+from imgspider.scheduling.queue import PageQueue
+from imgspider.storage.image_cache import image_key
+from imgspider.storage.job import Job
+from imgspider.storage.page_request import PageRequest, page_key
+from imgspider.storage.run import Run
+from imgspider.url_list import read_links
+from imgspider.urls import host_of
 
-_SEEDS_AT_ONCE = 2000
-# Stands in a request that is answered before it is sent, when its own address cannot.
-_NOWHERE = "http://invalid.invalid/"
 
+class PreviewSpider(Args[Arguments], Spider):
+    """To extend it, override the async generator `parse` and pass on what `super().parse(response)` yields."""
 
-class PreviewSpider(Spider):
     name = "preview"
-    _config: Config
-    _reader: Reader
+    metadata: ClassVar[dict[str, str]] = {
+        "title": "Link previews and images",
+        "description": "Preview links, and harvest the images of pages and whole sites.",
+    }
+    # False for a spider that is given its links one at a time, and keeps no queue and no record files.
+    runs_a_job: ClassVar[bool] = True
+    given_links: list[str]
 
-    def __init__(self, _job: str | None = None, _version: str | None = None, **given: object) -> None:
-        super().__init__()
-        self._job = _job  # scrapyd passes these two
-        self.arguments = Arguments.parse(given)
-        self.given_links = self._read_links()
+    def __init__(self, name: str | None = None, **given: Any) -> None:
+        # scrapyd passes the first two. A subclass may take any other argument as an attribute, as spiders do.
+        stock = {"_job", "_version", "start_urls", "allowed_domains"}
+        other = given.keys() - Arguments.model_fields.keys()
+        attributes = {key: given.pop(key) for key in (other & stock if type(self) is PreviewSpider else other)}
+        for key in ("start_urls", "allowed_domains"):
+            if isinstance(value := attributes.get(key), str):
+                attributes[key] = (value if key == "start_urls" else value.replace(",", " ")).split()
+        Spider.__init__(self, name, **attributes)
+        self.args = self.arguments = Arguments.parse(given)
+        self._given = given
         self._logins: dict[int, Login] = {}
 
-    def _read_links(self) -> list[str]:
-        return seeds.given_links(self.arguments)
+    @classmethod
+    def update_settings(cls, settings: BaseSettings) -> None:
+        super().update_settings(settings)
+        addons = settings.getdict("ADDONS")
+        if not any(str(getattr(key, "__module__", key)).startswith("imgspider.") for key in addons):
+            settings.set("ADDONS", addons | {"imgspider.Addon": 100}, "cmdline")
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
         spider = super().from_crawler(crawler, *args, **kwargs)
-        derive_settings(crawler.settings, spider.arguments, spider._job)
-        prepare_process(crawler.settings)
-        spider._config = Config.of(crawler)
-        spider._reader = Reader(crawler)
+        arguments = spider.args = spider.arguments = Arguments.parse(
+            crawler.settings.getdict("IMGSPIDER_ARGUMENTS") | spider._given
+        )
+        listed = read_links(arguments.urls_file) if arguments.urls_file else []
+        spider.given_links = [*filter(None, [arguments.url]), *listed, *spider.start_urls]
+        # `scrapy fetch`, `parse` and `check` replace `start`, and `scrapy shell` has frozen the settings by now.
+        if not spider.given_links and cls.start is _START and not crawler.settings.frozen:
+            raise SetupError(
+                "Give a link with -a url=https://example.com, or a file of links with -a urls_file=links.csv."
+            )
         return spider
 
     async def start(self) -> AsyncIterator[Any]:
-        """Seeds go straight to the backlog, which knows which of them a resumed crawl has done."""
-        job = Job.of(self.crawler)
         links, self.given_links = self.given_links, []
-        for start in range(0, len(links), _SEEDS_AT_ONCE):
-            tasks = []
-            for task, login in (seeds.seed(text, self.arguments) for text in links[start : start + _SEEDS_AT_ONCE]):
-                tasks += [task, *(seeds.sitemap_tasks(task) if self.arguments.sitemaps else ())]
-                if login:
-                    self._logins[task.site or task.key] = login
-            with job.watching_storage():
-                job.backlog.add(tasks)
-        Scheduler.of(self.crawler).wake()
-        return
-        yield
+        for text in links:
+            page, login = seeds.seed(text, self.arguments)
+            if login:
+                self._logins[page.site or page.key] = login
+            for each in (page, *(seeds.sitemaps_of(page) if self.arguments.sitemaps else ())):
+                yield planned_request(each, self)
 
-    def begin(self, task: Task) -> Request:
-        """Called by the scheduler when the task's turn has come."""
-        login = self._logins.get(task.site or task.key) if self._logins else None
-        visit = Visit(task, self.arguments, Errand(self._config.link_timeout, login))
-        if not login and (history := Job.of(self.crawler).history):
-            visit.foregone = history.page_failure(task.key)
-        return self.request_for(visit)
+    def prepare_request(self, page: PageRequest, request: Request | None = None, link: Link | None = None) -> Request:
+        """Called by the scheduler as it hands a page out. `request` is the one that a user made or changed, if any."""
+        problem = page.problem
+        if request is None:
+            request, problem = request_for(page, self)
+        request.errback = request.errback or self.parse_failure
+        meta, job = request.meta, Job.find(self.crawler)
+        if not link:
+            login = self._logins.get(page.site or page.key) if self._logins else None
+            page = replace(page, depth=meta["depth"]) if "depth" in meta else page
+            link = Link(page, self.arguments, LinkContext(Config.of(self.crawler).link_timeout, login, meta))
+        limit = BodyLimit(MAX_SITEMAP_BYTES) if page.sitemap_level else PreviewBuilder.of(self.crawler).body_limit
+        meta.update(link=link, link_context=link.context, body_limit=limit, depth=page.depth)
+        meta.update(is_page=not page.sitemap_level, in_harvest=bool(page.site), home=page.home if page.depth else None)
+        if problem:
+            meta["known_error"] = LinkError(Reason.INVALID_URL, problem)
+        elif job and job.state and not link.context.login:
+            meta["known_error"] = job.state.page_failure(page.key)
+        return request
 
-    def request_for(self, visit: Visit) -> Request:
-        task = visit.task
-        appetite = Appetite(MAX_SITEMAP_BYTES) if task.sitemap_level else self._reader.appetite
-        meta = {"visit": visit, "errand": visit.errand, "appetite": appetite, "retry_timeout": bool(task.site)}
-        if task.depth:
-            meta["home"] = task.home
-        problem = task.problem
-        try:
-            if not problem:
-                return Request(task.url.partition("#")[0], self.parse, errback=self._failed, meta=meta)
-        except ValueError:
-            problem = "The address has a host that cannot be requested."
-        visit.foregone = LinkError(Reason.INVALID_URL, problem or "")
-        return Request(_NOWHERE, self.parse, errback=self._failed, meta=meta)
+    async def parse(self, response: Response, **kwargs: Any) -> AsyncIterator[Any]:
+        assert response.request
+        for output in await self._preview(response.request, response):
+            yield output
 
-    async def parse(self, response: Response, **kwargs: Any) -> list[Record]:
-        return await self._conclude(response.meta["visit"], response)
+    async def parse_failure(self, failure: Failure) -> AsyncIterator[Any]:
+        """The errback: a link that fails gets a record too. An error page is read, to tell a wall from an error."""
+        request, error = failure.request, failure.value  # type: ignore[attr-defined]
+        assert error is not None
+        if not self._link_of(request).request.sitemap_level:
+            for output in await self._preview(
+                request, error.response if isinstance(error, HttpError) else as_link_error(error)
+            ):
+                yield output
 
-    async def _failed(self, failure: Failure) -> list[Record]:
-        assert failure.value is not None
-        return await self._conclude(failure.request.meta["visit"], as_link_error(failure.value))  # type: ignore[attr-defined]
+    async def parse_sitemap(self, response: Response) -> AsyncIterator[Any]:
+        page = response.meta["link"].request
+        for entry in await asyncio.to_thread(
+            following.sitemap_entries, page, response.body, final_url(response), self.arguments
+        ):
+            yield planned_request(entry, self)
 
-    async def _conclude(self, visit: Visit, outcome: Response | LinkError) -> list[Record]:
-        """Every link ends here, as exactly one preview."""
-        job = Job.of(self.crawler)
-        if visit.task.sitemap_level:
-            try:
-                if isinstance(outcome, Response) and outcome.status == 200:
-                    await asyncio.to_thread(follow_sitemap, visit, outcome.body, final_url(outcome))
-            finally:
-                Scheduler.of(self.crawler).finish(visit)
-            return []
-        preview = records.new_preview(visit, job)
-        try:
-            try:
-                if isinstance(outcome, LinkError):
-                    raise outcome
-                await self._reader.read(visit, preview, outcome)
-            except LinkError as error:
-                if visit.foregone or not await self._reader.ask_provider_instead(visit, preview, error):
-                    raise
-            return records.items_of(visit, preview, job)
-        except STORAGE_ERRORS as error:
-            job.fail(error)
-            return []
-        except Exception as error:
-            failure = as_link_error(error)
-            if job.history and not (visit.foregone or visit.errand.login):
-                job.history.keep_page_failure(visit.task.key, failure)
-            return records.failed_items(visit, preview, failure)
+    def _link_of(self, request: Request) -> Link:
+        """Made here for a request that a user's own callback has passed on."""
+        meta = request.meta
+        if "link" not in meta:
+            page = meta["open_page"].request if "open_page" in meta else seeds.seed(request.url, self.arguments)[0]
+            context = LinkContext(Config.of(self.crawler).link_timeout, meta=meta)
+            meta["link"] = Link(
+                replace(page, depth=meta.get("depth", 0)), self.arguments, context, bool(Job.find(self.crawler))
+            )
+        link: Link = meta["link"]
+        return link
+
+    async def _preview(self, request: Request, outcome: Response | LinkError) -> Iterator[Record | Request]:
+        link, job = self._link_of(request), Job.find(self.crawler)
+        if error := request.meta.get("known_error"):
+            return iter([records.failed_preview(self.crawler, link.request, error)])
+        with Run.of(self.crawler).watching_storage():
+            follow_refresh = not request.meta.get("dont_redirect")
+            preview = await PreviewBuilder.of(self.crawler).build(link, outcome, follow_refresh=follow_refresh)
+            if job and job.state and not link.context.login:
+                job.state.note_page_failure(link.request.key, preview.item)
+            in_scope, found = self._follow(request, link, preview)
+            items, request.meta["image_batch"] = records.make_items(
+                self.crawler,
+                link,
+                preview,
+                lambda url: PageQueue.of(self.crawler).claim_image(image_key(url), link.request),
+                in_scope=in_scope,
+            )
+            return chain(items, (planned_request(page, self) for page in found))
+        return iter(())
+
+    def _follow(self, request: Request, link: Link, preview: Preview) -> tuple[bool, list[PageRequest]]:
+        """Whether the page is in scope, and the pages that it leads to which the crawl does not have yet."""
+        arguments, parsed = link.arguments, preview.parsed
+        if not (parsed and link.in_crawl and arguments.depth) or preview.nofollow:
+            return True, []
+        # A seed's site is wherever the seed redirects to.
+        home = link.request.home or host_of(parsed.url)
+        if not following.is_in_scope(parsed.url, home, arguments.scope):
+            return False, []
+        keys = {
+            page_key(url): url
+            for url in parsed.links
+            if url != parsed.url and following.is_followed(url, home, arguments)
+        }
+        request.meta["link_keys"] = list(keys)
+        unseen = PageQueue.of(self.crawler).unseen(list(keys))
+        new = {url: parsed.links[url] for key, url in keys.items() if key in unseen}
+        return True, following.linked_pages(link.request, parsed.url, home, new, arguments)
+
+
+_START = PreviewSpider.start

@@ -7,7 +7,7 @@ import zlib
 import brotli
 import pytest
 
-from imgspider.net.decompress import zstd
+from imgspider.downloader.decompress import zstd
 from tests.support import files
 from tests.support.pictures import PROSE, page, photo
 from tests.support.runs import crawl

@@ -251,7 +251,7 @@ def test_the_classic_rule(web, tmp_path):
         ({"url": "x.test", "IMGSPIDER_ALLOW_NETWORKS": "lan"}, "IMGSPIDER_ALLOW_NETWORKS"),
         ({"url": "x.test", "IMAGES_STORE": "nosuch://bucket"}, "IMAGES_STORE"),
         ({"url": "x.test", "IMGSPIDER_OUTPUT": "/dev/null/output"}, "/dev/null/output"),
-        ({"url": "x.test", "TWISTED_DNS_RESOLVER": "scrapy.resolver.CachingThreadedResolver"}, "address guard"),
+        ({"url": "x.test", "TWISTED_DNS_RESOLVER": "scrapy.resolver.CachingHostnameResolver"}, "address guard"),
     ],
 )
 def test_a_bad_argument_or_setting_is_one_line(web, tmp_path, given, named):

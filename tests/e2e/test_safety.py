@@ -10,7 +10,7 @@ import pytest
 import trustme
 
 from tests.support.pictures import images, page, photo
-from tests.support.runs import ENVIRONMENT, crawl, free_port
+from tests.support.runs import ENVIRONMENT, Run, crawl, free_port
 from tests.support.web import Web
 
 
@@ -86,7 +86,7 @@ def test_a_failed_look_up_is_tried_again_by_the_next_run(web, tmp_path):
     )
 
 
-def test_a_runner_that_ignores_the_resolver_is_refused(web, tmp_path):
+def test_the_guard_holds_under_a_runner_which_installs_no_resolver(web, canary, tmp_path):
     script = f"""
 from scrapy.utils.reactor import install_reactor
 from scrapy.settings import Settings
@@ -94,13 +94,13 @@ settings = Settings(); settings.setmodule("imgspider.settings")
 install_reactor(settings["TWISTED_REACTOR"], settings["ASYNCIO_EVENT_LOOP"])
 from scrapy.crawler import CrawlerRunner
 from twisted.internet import task
-task.react(lambda _: CrawlerRunner(settings).crawl("preview", url="{web.origin}"))
+task.react(lambda _: CrawlerRunner(settings).crawl("preview", url="{web.redirect("/", canary.origin)}"))
 """
     done = subprocess.run(
         [sys.executable, "-c", script], cwd=tmp_path, env=ENVIRONMENT, capture_output=True, text=True, timeout=60
     )
-    assert done.returncode and "address guard is not in place" in done.stderr
-    assert web.connections == 0
+    assert done.returncode == 0, done.stderr
+    assert (Run(tmp_path / "output").preview()["reason"], canary.connections) == ("blocked_address", 0)
 
 
 def test_certificates_are_verified(tmp_path):

@@ -52,7 +52,8 @@ def scrapyd(tmp_path_factory):
     (checkout / "scrapy.cfg").write_text(
         (ROOT / "scrapy.cfg").read_text().replace("localhost:6800", f"127.0.0.1:{port}")
     )
-    (checkout / "imgspider" / "__init__.py").write_text('__version__ = "99.0"\n')  # shows which copy runs
+    with (checkout / "imgspider" / "__init__.py").open("a") as package:
+        package.write('__version__ = "99.0"\n')  # shows which copy runs
     environment = ENVIRONMENT | {"PYTHONPATH": ""}
     daemon = subprocess.Popen(
         [PROGRAMS / "scrapyd", "--pidfile=", "--logfile=scrapyd.log"], cwd=folder, env=environment

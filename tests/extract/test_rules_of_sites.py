@@ -6,8 +6,8 @@ from imgspider.arguments import Scope
 from imgspider.extract.opt_outs import TdmRules, directives
 from imgspider.extract.providers import Providers
 from imgspider.extract.sitemaps import parse_sitemap
-from imgspider.spiders.embeds import packaged_registry
-from imgspider.spiders.following import is_in_scope
+from imgspider.previews.following import is_in_scope
+from imgspider.previews.oembed import packaged_registry
 from tests.support import files
 
 

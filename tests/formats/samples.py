@@ -53,7 +53,9 @@ def write_shared_crawl(work):
         wait_for(lambda: written.exists() and written.read_bytes().count(b"\n") == 2)
         wait_for(lambda: redis.client.zcard(redis.client.keys("*:leases")[0]) == 2)
         worker.kill(), worker.communicate()
-        keys = {key.decode(): redis.client.dump(key).hex() for key in redis.client.keys() if redis.client.ttl(key) < 0}
+        keys = {
+            key.decode(): redis.client.dump(key).hex() for key in redis.client.keys("*") if redis.client.ttl(key) < 0
+        }
         (work / "shared" / "redis.json").write_text(json.dumps(keys, indent=1, sort_keys=True) + "\n")
         redis.kill()
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from PIL import Image, ImageCms, ImageDraw
 
 from imgspider.imaging.appearance import Style
-from imgspider.imaging.develop import develop
+from imgspider.imaging.process import process
 from imgspider.imaging.size import Size, probe_size
 from imgspider.imaging.thumbnails import Frame
 from imgspider.reasons import LinkError
@@ -19,7 +19,7 @@ BOX = Frame(Size(400, 400))
 
 
 def thumbnail(data, frame=BOX):
-    return Image.open(io.BytesIO(develop(data, {"only": frame}).thumbnails["only"]))
+    return Image.open(io.BytesIO(process(data, {"only": frame}).thumbnails["only"]))
 
 
 def flag(mode="RGB", ground="blue", size=(120, 80)):
@@ -46,7 +46,7 @@ def test_a_rotated_picture_comes_out_upright(format, orientation, undo):
     exif = Image.Exif()
     exif[0x0112] = orientation
     data = encode(flag().transpose(Image.Transpose[undo]), format, exif=exif)
-    assert develop(data, {}).size == thumbnail(data).size == (120, 80)
+    assert process(data, {}).size == thumbnail(data).size == (120, 80)
     assert thumbnail(data).getpixel((15, 15)) == RED
 
 
@@ -82,7 +82,7 @@ def test_what_is_transparent_turns_white(format, mode, size):
 def test_white_artwork_on_nothing_stays_visible():
     picture = Image.new("RGBA", (200, 200), (0, 0, 0, 0))
     picture.paste("white", (50, 50, 150, 150))
-    assert develop(encode(picture, "PNG"), {}).style is not Style.BLANK
+    assert process(encode(picture, "PNG"), {}).style is not Style.BLANK
 
 
 def test_sixteen_bit_cmyk_and_animation_keep_their_colours():
@@ -122,7 +122,7 @@ def test_logos_cards_and_photographs_are_told_apart():
         photo(1),
         encode(Image.new("RGB", (99, 99))),
     )
-    assert [develop(data, {}).style for data in pictures] == ["mark", "mark", "flat", "rich", "blank"]
+    assert [process(data, {}).style for data in pictures] == ["mark", "mark", "flat", "rich", "blank"]
 
 
 def test_an_svg_loads_nothing_from_outside(tmp_path):
@@ -149,7 +149,7 @@ def test_an_svg_has_the_size_that_a_browser_gives_it():
 def test_a_cut_off_file_is_corrupt(format):
     data = photo(1, (256, 256), format, grain=60)
     with pytest.raises(LinkError) as caught:
-        develop(data[: len(data) * 2 // 3], {})
+        process(data[: len(data) * 2 // 3], {})
     assert caught.value.reason == "corrupt"
 
 
@@ -157,7 +157,7 @@ def test_too_many_pixels_are_refused_before_decoding():
     as_icon = struct.pack("<HHHBBBBHHII", 0, 1, 1, 0, 0, 0, 0, 1, 32, 9999, 22) + files.pixel_bomb()
     for data in (files.pixel_bomb(), as_icon):
         with pytest.raises(LinkError) as caught:
-            develop(data, {})
+            process(data, {})
         assert caught.value.reason == "too_large"
 
 

@@ -1,15 +1,15 @@
 import pytest
 from PIL import Image
 
-from imgspider.imaging.develop import develop
 from imgspider.imaging.fingerprint import same_picture
+from imgspider.imaging.process import process
 from tests.support.pictures import chart, encode, lettering, scene
 
 VALUES = [10, 40, 30, 80, 60]
 
 
 def are_same(first, second):
-    return same_picture(develop(first, {}).fingerprint, develop(second, {}).fingerprint)
+    return same_picture(process(first, {}).fingerprint, process(second, {}).fingerprint)
 
 
 @pytest.mark.parametrize("picture", [scene(1, (900, 600), grain=30), chart(VALUES)], ids=["photo", "chart"])

@@ -7,7 +7,7 @@ from functools import cache
 
 import brotli
 
-from imgspider.net.decompress import zstd
+from imgspider.downloader.decompress import zstd
 from tests.support import files
 from tests.support.pictures import images, page, photo
 

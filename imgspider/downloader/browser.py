@@ -1,0 +1,156 @@
+"""Render a page in Chromium, through scrapy-playwright. Nothing is imported or started until a page needs it."""
+
+import asyncio
+import contextlib
+import itertools
+import logging
+import shutil
+from typing import Any
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+
+from imgspider.config import Config
+from imgspider.downloader import internals
+from imgspider.downloader.address_guard import AddressGuard
+from imgspider.downloader.browser_proxy import BrowserProxy
+from imgspider.downloader.link_context import LinkContext
+from imgspider.reasons import LinkError, Reason
+
+logger = logging.getLogger(__name__)
+
+NO_BROWSER = (
+    "No browser could be started, so JavaScript pages are read as they are served. Install Chromium "
+    "(`apt install chromium` or `playwright install chromium`), or point IMGSPIDER_CHROMIUM at one."
+)
+_EXECUTABLES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
+_ARGUMENTS = (
+    # No way out but the proxy: no DNS of its own, no QUIC, no WebRTC over UDP.
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    "--disable-quic",
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--js-flags=--max-old-space-size=512",
+    "--disable-gpu",
+)
+_SETTLE_MILLISECONDS = 4000
+_SCROLL = """async () => {
+    for (let screen = 0; screen < 20; screen++) {
+        const before = scrollY;
+        scrollBy({top: innerHeight, behavior: "instant"});
+        await new Promise(resolve => setTimeout(resolve, 120));
+        if (scrollY === before) break;
+    }
+}"""
+_HAS_CONTENT = "() => document.body && (document.body.innerText.trim().length > 40 || document.images.length > 0)"
+
+
+class Browser:
+    def __init__(self, crawler: Crawler, guard: AddressGuard) -> None:
+        self._crawler = crawler
+        self._config = Config.of(crawler)
+        self._guard = guard
+        self._slots = asyncio.Semaphore(self._config.render_pages)
+        self._context_numbers = itertools.count()
+        self._starting: asyncio.Task[bool] | None = None
+        self._handler: Any = None
+        self._refusing_proxy = BrowserProxy(None)
+
+    async def is_available(self) -> bool:
+        self._starting = self._starting or asyncio.create_task(self._start())
+        return await asyncio.shield(self._starting)
+
+    async def _start(self) -> bool:
+        from playwright.async_api import Error
+        from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler
+
+        logging.getLogger("scrapy-playwright").setLevel(logging.ERROR)  # it warns of every page that fails
+        self._handler = handler = ScrapyPlaywrightDownloadHandler(self._crawler)
+        handler.config.target_closed_max_retries = 0
+        handler.abort_request = _is_not_needed
+        handler.process_request_headers = None
+        handler.config.launch_options = {
+            "executable_path": self._config.chromium or next(filter(None, map(shutil.which, _EXECUTABLES)), None),
+            "args": _ARGUMENTS,
+            # Pages get a proxy of their own, so only the browser's calls home come here.
+            "proxy": await self._refusing_proxy.start(),
+            "handle_sigint": False,
+            "handle_sigterm": False,
+        } | handler.config.launch_options
+        try:
+            await internals.start_playwright(handler)
+        except (Error, OSError) as error:
+            logger.warning("%s (%s)", NO_BROWSER, str(error).partition("\n")[0])
+            return False
+        return True
+
+    async def render(self, request: Request, context: LinkContext) -> Response:
+        """Each page has its own context and proxy, so nothing outlives it."""
+        from playwright.async_api import Error
+
+        name = f"page-{next(self._context_numbers)}"
+        async with self._slots:
+            proxy = BrowserProxy(self._guard, self._config.proxy)
+            inner = self._playwright_request(request, name, await proxy.start(), context)
+            try:
+                with context.working() as left:
+                    async with asyncio.timeout(min(left, self._config.render_timeout)):
+                        return await self._load(inner, request.meta["render"] == "scroll")
+            except Error as error:
+                raise LinkError(Reason.CONNECTION, "The browser could not load the page.") from error
+            finally:
+                proxy.close()
+                if wrapper := self._handler.context_wrappers.get(name):
+                    with contextlib.suppress(Error, TimeoutError):
+                        await asyncio.wait_for(wrapper.context.close(), 5)
+
+    def _playwright_request(self, request: Request, name: str, proxy: dict[str, str], context: LinkContext) -> Request:
+        options: dict[str, Any] = {
+            "proxy": proxy,
+            "user_agent": self._crawler.settings["USER_AGENT"],
+            "ignore_https_errors": not internals.verifies_certificates(self._crawler),
+            "accept_downloads": False,
+            "service_workers": "block",
+        }
+        if context.login:
+            username, password = context.login.credentials
+            options["http_credentials"] = {"username": username, "password": password, "origin": context.login.origin}
+        meta = {
+            "playwright": True,
+            "playwright_include_page": True,
+            "playwright_context": name,
+            "playwright_context_kwargs": options,
+            "playwright_page_goto_kwargs": {"wait_until": "domcontentloaded"},
+        }
+        return Request(request.url, meta=meta)
+
+    async def _load(self, request: Request, scroll: bool) -> Response:
+        from playwright.async_api import TimeoutError as NotSettled
+
+        await self._handler.download_request(request)
+        page = request.meta["playwright_page"]
+        with contextlib.suppress(NotSettled):
+            await page.wait_for_load_state("networkidle", timeout=_SETTLE_MILLISECONDS)
+        with contextlib.suppress(NotSettled):
+            await page.wait_for_function(_HAS_CONTENT, timeout=_SETTLE_MILLISECONDS / 2)
+        if scroll:
+            await page.evaluate(_SCROLL)
+        html = await page.evaluate(
+            "most => document.documentElement.outerHTML.slice(0, most)", self._config.max_html_bytes
+        )
+        return Response(
+            page.url if page.url.startswith("http") else request.url, body=str(html).encode("utf-8", "replace")
+        )
+
+    async def close(self) -> None:
+        if self._starting:
+            await self._starting
+            self._refusing_proxy.close()
+            with contextlib.suppress(Exception):  # a browser that has crashed cannot be closed politely
+                await self._handler.close()
+
+
+def _is_not_needed(request: Any) -> bool:
+    """Pictures are the image pipeline's to fetch, under robots.txt and opt-outs."""
+    return request.resource_type in ("image", "media", "font")

@@ -1,0 +1,148 @@
+"""The one way to the network: a request passes the guard, waits for its host and is read under a limit."""
+
+import asyncio
+import contextlib
+import math
+from typing import Any
+
+from scrapy import Request, signals
+from scrapy.core.downloader.handlers.http11 import HTTP11DownloadHandler
+from scrapy.crawler import Crawler
+from scrapy.exceptions import DownloadTimeoutError, StopDownload
+from scrapy.http import Headers, Response
+from scrapy.responsetypes import responsetypes
+from scrapy.utils.httpobj import urlparse_cached
+
+from imgspider.components import PerCrawler
+from imgspider.config import Config
+from imgspider.downloader import internals
+from imgspider.downloader.address_guard import AddressGuard
+from imgspider.downloader.body_reader import CUT, BodyReader
+from imgspider.downloader.browser import Browser
+from imgspider.downloader.host_limiter import HostLimiter
+from imgspider.downloader.link_context import LinkContext
+from imgspider.downloader.memory_budget import MemoryBudget, NoMemoryError
+from imgspider.reasons import LinkError, Reason
+from imgspider.urls import host_of
+
+
+class GuardedTransport(PerCrawler):
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._config = config = Config.of(crawler)
+        settings = crawler.settings
+        slots = {
+            key: slot["concurrency"]
+            for key, slot in settings.getdict("DOWNLOAD_SLOTS").items()
+            if "concurrency" in slot
+        }
+        self.limiter = HostLimiter(config.concurrency, config.concurrency_per_host, config.max_wait, slots)
+        # Set by whatever limits the pages that are open, in place of the downloader's own count of requests.
+        self.has_bounded_pages = False
+        self._guard = AddressGuard(crawler)
+        self._http = HTTP11DownloadHandler(crawler)
+        internals.tune_handler(self._http, crawler, self._guard)
+        self.browser = Browser(crawler, self._guard)
+        self._memory = MemoryBudget()
+        self._readers: dict[Request, BodyReader] = {}
+        # Scrapy's defaults would refuse a large file whose first bytes are all that a body limit asks for.
+        self._size_limits = {
+            key: settings.getint(key.upper()) if settings.getpriority(key.upper()) else 0
+            for key in ("download_maxsize", "download_warnsize")
+        }
+        crawler.signals.connect(self._headers_received, signals.headers_received)
+        crawler.signals.connect(self._bytes_received, signals.bytes_received)
+        crawler.signals.connect(self._close, signals.engine_stopped)
+
+    async def download(self, request: Request) -> Response:
+        # Not an `except` block, in which the traceback would hold the abandoned body for the whole wait.
+        with contextlib.suppress(NoMemoryError):
+            return await self._download(request)
+        request.meta["_memory_reserved"] = True
+        try:
+            async with self._memory.reservations:
+                return await self._download(request)
+        finally:
+            del request.meta["_memory_reserved"]
+
+    async def _download(self, request: Request) -> Response:
+        meta, host = request.meta, host_of(request.url)
+        context: LinkContext = meta.get("link_context") or LinkContext(math.inf)
+        timeout = meta.get("download_timeout") or self._config.download_timeout
+        async with self.limiter.acquire(host, meta.get("crawl_delay", 0), meta.get("download_slot")):
+            if meta.get("render"):
+                return await self.browser.render(request, context)
+            with context.working() as left:
+                meta["download_timeout"] = min(left, timeout)
+                try:
+                    await self._check_address(request)
+                    return await (self._read(request) if "body_limit" in meta else self._send(request))
+                finally:
+                    meta["download_timeout"] = timeout
+
+    async def _check_address(self, request: Request) -> None:
+        """The resolver enforces the policy, but to Twisted its refusal looks like a failed look-up."""
+        check = self._guard.check_for_proxy if request.meta.get("proxy") else self._guard.addresses
+        try:
+            async with asyncio.timeout(request.meta["download_timeout"]):
+                await check(urlparse_cached(request).hostname or "")
+        except TimeoutError:
+            raise DownloadTimeoutError(f"Resolving the host of {request.url} took too long.") from None
+
+    async def _send(self, request: Request) -> Response:
+        try:
+            return await self._http.download_request(request)
+        except ValueError:
+            raise LinkError(Reason.INVALID_URL, "The address has a host or a path that cannot be requested.") from None
+
+    async def _read(self, request: Request) -> Response:
+        for key, limit in self._size_limits.items():
+            request.meta.setdefault(key, limit)
+        self._readers[request] = reader = BodyReader(request.meta["body_limit"])
+        finished = False
+        try:
+            response = await self._send(request)
+            finished = True
+        finally:
+            del self._readers[request]
+            self._memory.release(reader.size, abandoned=not finished or reader.cut or reader.over_budget)
+        self._crawler.stats.inc_value("imgspider/bytes", len(response.body))
+        if reader.over_budget:
+            raise NoMemoryError
+        body = reader.body(response.body)
+        if reader.undecodable:
+            raise LinkError(Reason.CORRUPT, "The reply is not compressed the way that it says.", response.status)
+        if 0 < request.meta["download_maxsize"] < len(body):
+            raise LinkError(Reason.TOO_LARGE, "The reply, decompressed, is over DOWNLOAD_MAXSIZE.", response.status)
+        flags = [flag for flag in response.flags if flag != "download_stopped"]
+        if reader.cut or "dataloss" in flags:
+            flags.append(CUT)
+            request.meta["dont_cache"] = True  # Scrapy's HTTP cache would serve it later as the whole body
+        if response.headers.pop("Content-Encoding", None):
+            response.headers.pop("Content-Length", None)
+        return response_like(response, body, flags)
+
+    def _headers_received(self, headers: Headers, body_length: Any, request: Request) -> None:
+        if reader := self._readers.get(request):
+            reader.begin(headers, body_length)
+
+    def _bytes_received(self, data: bytes, request: Request) -> None:
+        if not (reader := self._readers.get(request)):
+            return
+        before, wants_more = reader.size, reader.take(data)
+        if not self._memory.grow(before, reader.size) and wants_more and "_memory_reserved" not in request.meta:
+            reader.over_budget = True
+        if reader.over_budget or not wants_more:
+            raise StopDownload(fail=False)
+
+    async def _close(self) -> None:
+        await self._http.close()
+        await self.browser.close()
+        self._guard.close()
+
+
+def response_like(response: Response, body: bytes, flags: list[str]) -> Response:
+    """With another body, and of the class that suits it, so that `response.css()` works on a page."""
+    kind = responsetypes.from_args(headers=response.headers, url=response.url, body=body)
+    same = {name: getattr(response, name) for name in ("status", "headers", "certificate", "ip_address", "protocol")}
+    return kind(response.url, body=body, flags=flags, **same)

@@ -1,0 +1,77 @@
+"""The progress line and the closing summary, for people."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from imgspider.extensions.tally import Counts, Tally
+from imgspider.extract.text import shorten
+from imgspider.items import Status
+
+_MOST_SITES_SHOWN = 15
+
+
+def table(rows: Sequence[Sequence[object]]) -> list[str]:
+    """Numbers to the right, text to the left."""
+    widths = [max(len(str(cell)) for cell in column) for column in zip(*rows, strict=True)]
+    numeric = [isinstance(cell, int | float) for cell in rows[-1]]
+    return [
+        "  ".join(
+            str(cell).rjust(width) if right else str(cell).ljust(width)
+            for cell, width, right in zip(row, widths, numeric, strict=True)
+        ).rstrip()
+        for row in rows
+    ]
+
+
+def _size(count: int) -> str:
+    return f"{count / 1e6:.1f} MB" if count >= 100_000 else f"{count / 1e3:.0f} kB"
+
+
+def progress_line(tally: Tally, waiting: int, downloaded: int, seconds: float) -> str:
+    pages, images = tally.total.previews, tally.total.images
+    return (
+        f"{pages.total()} pages ({pages[Status.FAILED]} failed), {waiting} waiting, {images[Status.OK]} images kept, "
+        f"{_size(downloaded)}, {pages.total() / max(seconds, 0.001):.1f} pages/s"
+    )
+
+
+def summary(tally: Tally, downloaded: int, seconds: float, ending: str, output: Path, store: str) -> str:
+    pages, first = tally.total.previews, tally.first_preview
+    lines = [
+        f"{'Finished' if ending == 'finished' else f'Stopped ({ending})'} in {seconds:.1f} s: {pages[Status.OK]} of "
+        f"{pages.total()} previews ok, {tally.thumbnails} with a thumbnail; {tally.total.images[Status.OK]} images "
+        f"kept; {_size(downloaded)} downloaded."
+    ]
+    if first and pages.total() == 1 and first.get("status") == Status.OK:
+        thumbnail = (
+            f"{store.rstrip('/')}/{path}" if (path := first.get("thumbnail_path")) else first.get("thumbnail_url")
+        )
+        card = (
+            ("title", first.get("title")),
+            ("description", shorten(first.get("description"), 100)),
+            ("thumbnail", thumbnail),
+        )
+        lines += ["", *table([(name, value or "(none)") for name, value in card])]
+    if tally.sites:
+        busiest = sorted(tally.sites.items(), key=lambda site: -site[1].previews.total())[:_MOST_SITES_SHOWN]
+        header = "site", "pages", "failed", "images kept", "duplicate", "unchanged", "rejected", "failed"
+        lines += ["", *table([header, *(_site_row(*site) for site in busiest)])]
+        if more := len(tally.sites) - len(busiest):
+            lines.append(f"and {more} more sites in summary.json")
+    if reasons := tally.total.reasons.most_common():
+        rows = [(reason, count, tally.examples[reason]) for reason, count in reasons]
+        lines += ["", *table([("reason", "count", "for example"), *rows])]
+    if tally.dropped or tally.errors:
+        lines += ["", f"Pipelines dropped {tally.dropped} items, and failed on {tally.errors}."]
+    lines += ["", *table([("records", f"{output}/previews.jsonl, {output}/images.jsonl"), ("images", store)])]
+    return "\n".join(lines)
+
+
+def _site_row(site: str, counts: Counts) -> tuple[object, ...]:
+    statuses = Status.OK, Status.DUPLICATE, Status.UNCHANGED, Status.REJECTED, Status.FAILED
+    return (
+        shorten(site, 50),
+        counts.previews.total(),
+        counts.previews[Status.FAILED],
+        *map(counts.images.__getitem__, statuses),
+    )

@@ -1,0 +1,76 @@
+"""The `preview` spider, kept open and given one link at a time: the engine of the service and of the Python API."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from scrapy import signals
+from scrapy.exceptions import DontCloseSpider
+
+from imgspider.arguments import Arguments
+from imgspider.config import Config
+from imgspider.downloader.link_context import LinkContext, Login
+from imgspider.downloader.transport import GuardedTransport
+from imgspider.items import PreviewItem, as_preview_item, as_record
+from imgspider.middlewares.completion import OpenPage, PageCompletionMiddleware
+from imgspider.previews.link import Link
+from imgspider.previews.records import failed_preview
+from imgspider.reasons import LinkError, Reason
+from imgspider.spiders.preview import PreviewSpider
+from imgspider.storage.page_request import PageRequest
+from imgspider.storage.run import Run
+
+# One person's look-up of one link is no crawl, so robots.txt does not apply unless the operator says so.
+LOOKUP_DEFAULTS = {
+    "ROBOTSTXT_OBEY": False,
+    "CONCURRENT_REQUESTS": 256,
+    "RETRY_TIMES": 1,
+    "SCRAPER_SLOT_MAX_ACTIVE_SIZE": 256 * 1024 * 1024,
+}
+
+
+@dataclass(slots=True)
+class Lookup:
+    request: PageRequest
+    context: LinkContext
+    result: asyncio.Future[PreviewItem] = field(default_factory=asyncio.Future)
+    # The preview without its images, as soon as the page has been read.
+    text: asyncio.Future[PreviewItem] = field(default_factory=asyncio.Future)
+
+
+class LookupSpider(PreviewSpider):
+    runs_a_job = False
+
+    @classmethod
+    def update_settings(cls, settings: Any) -> None:
+        super().update_settings(settings)
+        for name in ("JOBDIR", "IMGSPIDER_STATE"):
+            settings.set(name, None, "cmdline")
+
+    async def start(self) -> AsyncIterator[Any]:
+        self.crawler.signals.connect(self._stay_open, signals.spider_idle)
+        GuardedTransport.of(self.crawler).has_bounded_pages = True  # by whoever gives it the links
+        return
+        yield
+
+    def _stay_open(self) -> None:
+        raise DontCloseSpider
+
+    def look_up(self, page: PageRequest, login: Login | None, arguments: Arguments) -> Lookup:
+        lookup = Lookup(page, LinkContext(Config.of(self.crawler).link_timeout, login))
+        link = Link(page, arguments, lookup.context, in_crawl=False, on_text=lookup.text.set_result)
+        open_page = OpenPage(page, lambda done: lookup.result.set_result(self._result(done)))
+        request = PageCompletionMiddleware.of(self.crawler).watch(self.prepare_request(page, link=link), open_page)
+        self.crawler.engine.crawl(request)
+        return lookup
+
+    def _result(self, done: OpenPage) -> PreviewItem:
+        for item in done.items:
+            if as_record(item, "preview") is not None:
+                return as_preview_item(item)
+        if done.interrupted:
+            error = LinkError(Reason.INTERNAL, Run.of(self.crawler).failure or "The previewer is stopping.")
+        else:
+            error = LinkError(Reason.IGNORED, "A middleware or a pipeline dropped the preview.")
+        return failed_preview(self.crawler, done.request, error)

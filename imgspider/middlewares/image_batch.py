@@ -1,0 +1,36 @@
+"""Fit a page's image work to the image items that have really left the spider."""
+
+from collections.abc import AsyncIterator
+from typing import Any
+
+from scrapy import Request
+from scrapy.http import Response
+
+from imgspider.items import as_record
+
+# A callback that never stops yielding must not be waited for.
+_MOST_HELD = 10_000
+
+
+class ImageBatchMiddleware:
+    """The first item starts the downloads for the whole page, so the items are held until the last has been seen."""
+
+    async def process_spider_output(self, response: Response, result: AsyncIterator[Any]) -> AsyncIterator[Any]:
+        held: list[Any] = []
+        error = None
+        try:
+            async for output in result:
+                batch = response.meta.get("image_batch")
+                if isinstance(output, Request) or not (batch and batch.page.harvest) or len(held) >= _MOST_HELD:
+                    yield output
+                else:
+                    held.append(output)
+        except Exception as raised:
+            error = raised
+        if held and len(held) < _MOST_HELD:
+            images = (as_record(item, "image") for item in held)
+            response.meta["image_batch"].keep_only({image["url"] for image in images if image is not None})
+        for item in held:
+            yield item
+        if error:
+            raise error

@@ -1,1 +1,0 @@
-"""Tell people and programs how a run is going, and how it went."""

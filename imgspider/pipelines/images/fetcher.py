@@ -1,0 +1,219 @@
+"""Fetch one page's image URLs, each at most once a crawl: from memory if possible, else from the network."""
+
+import asyncio
+import contextlib
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from scrapy.crawler import Crawler
+
+from imgspider.config import Config
+from imgspider.imaging.candidates import Candidate, Source
+from imgspider.imaging.pickers import could_be_thumbnail
+from imgspider.imaging.size import Size
+from imgspider.pipelines.images.deduplicator import ImageDeduplicator, placeholder_fault
+from imgspider.pipelines.images.opt_outs import OptOutChecker
+from imgspider.pipelines.images.processor import ImageProcessor, Original
+from imgspider.pipelines.images.requests import ImageRequests, Wanted
+from imgspider.previews.page_images import PageImages
+from imgspider.reasons import LinkError, Reason, is_temporary
+from imgspider.storage.image_cache import ImageInfo
+from imgspider.storage.image_store import ImageStore, thumbnail_path
+from imgspider.storage.known_images import KnownImages
+from imgspider.storage.run import Run
+
+_TRY_WHAT_IS_SHOWN = (
+    Reason.HTTP_ERROR,
+    Reason.NOT_IMAGE,
+    Reason.TOO_LARGE,
+    Reason.CORRUPT,
+    Reason.ROBOTS,
+    Reason.DNS,
+    Reason.BLOCKED_ADDRESS,
+)
+
+
+class ImageServices:
+    """What the fetchers of all pages share."""
+
+    def __init__(self, crawler: Crawler, store: ImageStore | None, memory: KnownImages | None) -> None:
+        self.crawler = crawler
+        self.config = Config.of(crawler)
+        self.store = store
+        self.memory = memory
+        self.requests = ImageRequests(crawler)
+        self.opt_outs = OptOutChecker(crawler)
+        self.processor = ImageProcessor(self.config, store)
+        self.deduplicator = ImageDeduplicator(memory, store) if memory and store else None
+        self.underway: dict[str, asyncio.Event] = {}
+
+    def close(self) -> None:
+        self.processor.close()
+        if self.store:
+            self.store.close()
+
+
+class ImageFetcher:
+    def __init__(self, services: ImageServices, page: PageImages) -> None:
+        self.page = page
+        self.filters = services.config.filters(page.arguments)
+        self.infos = {url: replace(file.info) for url, file in page.files.items() if file.info}
+        self._services = services
+        self._memory = services.memory
+        self._bodies = {url: file.body for url, file in page.files.items() if file.body}
+        self._thumbnails: dict[str, bytes] = {}
+
+    def must_stop(self, *, midway: bool) -> bool:
+        crawler = self._services.crawler
+        return bool(Run.of(crawler).failure) or (midway and not crawler.engine.running)
+
+    def thumbnails(self, candidates: Iterable[Candidate]) -> dict[str, bytes | Path]:
+        paths = [info.thumbnail_path for each in candidates if (info := self.infos.get(each.url))]
+        store = self._services.store
+        found = {path: self._thumbnails.get(path) or (store and store.local_path(path)) for path in paths if path}
+        return {path: thumbnail for path, thumbnail in found.items() if thumbnail}
+
+    async def page_opt_out(self) -> LinkError | None:
+        """A site's TDM reservation for a page covers its pictures, wherever they are hosted."""
+        page, opted_out = self.page, self.page.opted_out
+        if not opted_out and page.reserves_tdm is None and page.page_url:
+            with contextlib.suppress(LinkError):  # the pictures on this host will fail for the same reason, and say so
+                opted_out = await self._services.opt_outs.by_site(page.page_url, page.context)
+        # The record is this page's to write, so no other page may go on to store the picture.
+        for candidate in page.harvest:
+            if opted_out and self._memory and not self._memory.in_this_crawl(candidate.url):
+                self._memory.put(candidate.url, ImageInfo().fail(opted_out))
+        return opted_out
+
+    def recall_all(self, candidates: Iterable[Candidate]) -> None:
+        self.infos |= {each.url: info for each in candidates if (info := self._recall(each.url))}
+
+    def _recall(self, url: str) -> ImageInfo | None:
+        if url in self.infos or not self._memory:
+            return self.infos.get(url)
+        info, store = self._memory.get(url), self._services.store
+        if info and info.from_earlier_run and info.sha256 and store:
+            thumbnails = [thumbnail_path(info.sha256, name) for name in self._services.config.boxes]
+            store.link_earlier_files(filter(None, [info.path, *thumbnails]))
+        return info
+
+    async def probe(self, candidate: Candidate, would_win: Wanted) -> None:
+        """Learn the size from the first bytes. A server that ignores the range is let finish only for a winner."""
+        url, page = candidate.url, self.page
+        if not (info := self._recall(url)):
+            info, body = await self._services.requests.get(
+                url, page.page_url, page.context, would_win, probe=True, download_timeout=self._timeout()
+            )
+            if body:
+                self._bodies[url] = body
+            elif info.reason and candidate.fallback_url:
+                info = ImageInfo()
+            elif info.reason or info.size:
+                self._remember(url, info)
+        self.infos[url] = info
+
+    async def fetch(self, candidates: Sequence[Candidate], *, harvest: bool) -> None:
+        """Fill `infos` for these. With `harvest`, new pictures are kept."""
+        underway = self._services.underway
+        while busy := [underway[each.url] for each in candidates if each.url in underway]:
+            await busy[0].wait()
+        unknown = []
+        for candidate in candidates:
+            info = self._recall(candidate.url)
+            if info and self._is_enough(candidate, info, harvest) and candidate.source is not Source.EMBEDDED:
+                self.infos[candidate.url] = info
+            else:
+                unknown.append(candidate)
+        done = asyncio.Event()
+        shared = [candidate.url for candidate in unknown] if self._memory else []
+        underway |= dict.fromkeys(shared, done)
+        try:
+            await self._fetch_unknown(unknown, harvest)
+        finally:
+            for url in shared:
+                del underway[url]
+            done.set()
+
+    def _is_enough(self, candidate: Candidate, info: ImageInfo, harvest: bool) -> bool:
+        if info.reason or (info.size and not self._wanted(candidate, harvest)(info.size)):
+            return True
+        if harvest and info.size and not self.filters.objection(info.size):
+            return info.harvested
+        return bool(info.thumbnail_path)
+
+    async def _fetch_unknown(self, candidates: Sequence[Candidate], harvest: bool) -> None:
+        slots = asyncio.Semaphore(2 * self._services.config.concurrency_per_host)
+
+        async def one(candidate: Candidate) -> tuple[ImageInfo, Original | None]:
+            async with slots:
+                await self._services.processor.wait_for_room()
+                return await self._fetch_one(candidate, harvest)
+
+        results = await asyncio.gather(*map(one, candidates), return_exceptions=True)
+        fetched = []
+        for candidate, result in zip(candidates, results, strict=True):
+            if isinstance(result, BaseException):
+                raise result
+            fetched.append((candidate.url, *result))
+        if deduplicator := self._services.deduplicator:
+            await deduplicator.admit([(url, info, original) for url, info, original in fetched if original])
+        for url, info, _ in fetched:
+            self._remember(url, info, final=harvest)
+
+    async def _fetch_one(self, candidate: Candidate, harvest: bool) -> tuple[ImageInfo, Original | None]:
+        wanted = self._wanted(candidate, harvest)
+        info, body = await self._get(candidate.url, wanted, harvest)
+        if info.reason in _TRY_WHAT_IS_SHOWN and candidate.fallback_url:
+            shown, body = await self._get(candidate.fallback_url, wanted, harvest)
+            info = info if shown.reason else replace(shown, stand_in_url=candidate.fallback_url)
+        if info.reason or body is None or (info.size and not wanted(info.size)):
+            return info, None
+        thumbnail, original = await self._services.processor.process(info, body, wanted, harvest=harvest)
+        if thumbnail and info.thumbnail_path and not harvest:
+            self._thumbnails[info.thumbnail_path] = thumbnail
+        if fault := placeholder_fault(candidate.url, info):
+            info.fail(fault)
+        if original and (info.reason or (info.size and self.filters.objection(info.size))):
+            original.spooled.unlink()
+            return info, None
+        return info, original
+
+    async def _get(self, url: str, wanted: Wanted, harvest: bool) -> tuple[ImageInfo, bytes | None]:
+        page, services = self.page, self._services
+        # In a crawl that follows links each image has its own time, so that a large gallery is not cut short.
+        in_harvest = harvest and page.arguments.depth > 0
+        context = page.context.renewed() if in_harvest else page.context
+        info = self.infos.get(url) or ImageInfo()
+        try:
+            if body := self._bodies.pop(url, None):
+                services.requests.measure(info, body)
+                return info, body
+            if harvest and (refusal := await services.opt_outs.by_site(url, context)):
+                raise refusal
+        except LinkError as error:
+            return info.fail(error), None
+        if harvest:
+            objection = services.opt_outs.by_headers
+            return await services.requests.get(
+                url, page.page_url, context, wanted, objection=objection, in_harvest=in_harvest
+            )
+        return await services.requests.get(url, page.page_url, context, wanted, download_timeout=self._timeout())
+
+    def _timeout(self) -> float:
+        """A slow picture must leave time for the next candidate."""
+        return min(self._services.config.download_timeout, max(0.05, self.page.context.seconds_left / 2))
+
+    def _remember(self, url: str, info: ImageInfo, *, final: bool = False) -> None:
+        """A harvested URL has one record, so even a temporary failure is its answer for this crawl."""
+        self.infos[url] = info
+        if self._memory and (final or not is_temporary(info.reason, info.http_status)):
+            self._memory.put(url, info)
+
+    def _wanted(self, candidate: Candidate, harvest: bool) -> Wanted:
+        def wanted(size: Size) -> bool:
+            if harvest and not self.filters.objection(size):
+                return True
+            return could_be_thumbnail(self.page.arguments.picker, candidate, size, self.filters)
+
+        return wanted

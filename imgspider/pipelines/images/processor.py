@@ -1,0 +1,74 @@
+"""Decode image files in a few threads, away from the event loop, and store their thumbnails."""
+
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from imgspider.config import Config
+from imgspider.imaging.fingerprint import Fingerprint
+from imgspider.imaging.process import ProcessedImage, process
+from imgspider.pipelines.images.requests import Wanted
+from imgspider.reasons import LinkError
+from imgspider.storage.image_cache import ImageInfo
+from imgspider.storage.image_store import ImageStore, thumbnail_path
+
+
+@dataclass(frozen=True, slots=True)
+class Original:
+    """A file that waits on disk while it is decided whether to keep it."""
+
+    spooled: Path
+    fingerprint: Fingerprint
+
+
+class ImageProcessor:
+    def __init__(self, config: Config, store: ImageStore | None) -> None:
+        self._store = store
+        self._frames = config.frames
+        self._max_pixels = config.max_pixels
+        self._threads = ThreadPoolExecutor(config.decode_threads, "decode")
+        self._slots = asyncio.Semaphore(4 * config.decode_threads)
+
+    async def wait_for_room(self) -> None:
+        """Called before a download, so that files do not pile up in memory faster than they are decoded."""
+        async with self._slots:
+            pass
+
+    async def process(
+        self, info: ImageInfo, data: bytes, wanted: Wanted, *, harvest: bool
+    ) -> tuple[bytes | None, Original | None]:
+        """Complete the info, and give the first thumbnail. With `harvest`, the original is spooled too."""
+        try:
+            async with self._slots:
+                loop = asyncio.get_running_loop()
+                made, spooled, original = await loop.run_in_executor(self._threads, self._work, data, wanted, harvest)
+        except LinkError as error:
+            info.fail(error)
+            return None, None
+        info.width, info.height = made.size
+        info.format, info.sha256, info.byte_size = made.format, made.sha256, len(data)
+        info.style, info.color, info.placeholder = made.style, made.colour, made.placeholder
+        info.phash = f"{made.fingerprint.phash:016x}" if made.fingerprint else None
+        if not wanted(made.size):
+            return None, None
+        for path, file in spooled.items():
+            assert self._store
+            await self._store.keep(file, path, "image/jpeg")
+        name, thumbnail = next(iter(made.thumbnails.items()))
+        info.thumbnail_path = thumbnail_path(made.sha256, name)
+        return thumbnail, original
+
+    def _work(
+        self, data: bytes, wanted: Wanted, harvest: bool
+    ) -> tuple[ProcessedImage, dict[str, Path], Original | None]:
+        made = process(data, self._frames, with_fingerprint=harvest, max_pixels=self._max_pixels)
+        if not (self._store and wanted(made.size)):
+            return made, {}, None
+        thumbnails = {
+            thumbnail_path(made.sha256, name): self._store.spool(jpeg) for name, jpeg in made.thumbnails.items()
+        }
+        return made, thumbnails, Original(self._store.spool(data), made.fingerprint) if made.fingerprint else None
+
+    def close(self) -> None:
+        self._threads.shutdown()

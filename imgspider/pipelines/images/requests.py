@@ -1,0 +1,125 @@
+"""Image requests: the first bytes of a file, or all of it if its size turns out to be wanted."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+
+from scrapy.crawler import Crawler
+from scrapy.http import Headers, Response
+
+from imgspider.config import Config
+from imgspider.downloader.body_reader import CUT, BodyLimit
+from imgspider.downloader.failures import http_error
+from imgspider.downloader.fetch import body_length, fetch, final_url, header, referer
+from imgspider.downloader.link_context import LinkContext
+from imgspider.extract.sniff import sniff
+from imgspider.imaging.decode import check_pixels
+from imgspider.imaging.size import SNIFF_BYTES, Size, image_format, probe_size
+from imgspider.reasons import LinkError, Reason
+from imgspider.storage.image_cache import ImageInfo
+
+PROBE_BYTES = 8192
+_MOST_HEADER_BYTES = 2 * 1024 * 1024
+_CONTENT_RANGE = re.compile(r"bytes (\d{1,15})-\d+/(\d{1,15})?")
+
+Wanted = Callable[[Size], bool]
+Objection = Callable[[Headers], LinkError | None]
+
+
+class ImageRequests:
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+        self._config = Config.of(crawler)
+        # Unlike Scrapy's pipeline, this one follows redirects unless it is told not to.
+        self._meta: dict[str, object] = (
+            {} if crawler.settings.getbool("MEDIA_ALLOW_REDIRECTS", True) else {"dont_redirect": True}
+        )
+
+    async def get(
+        self,
+        url: str,
+        page_url: str | None,
+        context: LinkContext,
+        wanted: Wanted,
+        *,
+        probe: bool = False,
+        objection: Objection | None = None,
+        **meta: object,
+    ) -> tuple[ImageInfo, bytes | None]:
+        """What was learnt, and the file if all of it came."""
+        headers = {"Accept": "image/*,*/*;q=0.8", **(referer(self._crawler, page_url, url) if page_url else {})}
+        meta = self._meta | meta
+        if probe:
+            # A range keeps the connection; hanging up costs a new one. Scrapy's cache cannot tell ranges apart.
+            headers |= {"Range": f"bytes=0-{PROBE_BYTES - 1}", "Accept-Encoding": "identity"}
+            meta |= {"dont_cache": True, "autothrottle_dont_adjust_delay": True}
+        decide = partial(self._limit, wanted, objection)
+        limit = BodyLimit(self._config.max_image_bytes, decide, useful_part=_MOST_HEADER_BYTES)
+        info = ImageInfo()
+        try:
+            response = await fetch(self._crawler, url, context, limit, headers, **meta)
+            info.final_url, info.http_status = final_url(response), response.status
+            if probe and not _starts_the_file(response):
+                return ImageInfo(), None  # the server cannot do ranges; only a plain request will tell
+            if not 200 <= response.status < 300:
+                raise http_error(response.status)
+            if objection and (refusal := objection(response.headers)):
+                raise refusal
+            info.byte_size = _whole_length(response)
+            whole = CUT not in response.flags and (response.status != 206 or info.byte_size == len(response.body))
+            info.content_type = sniff(response.body, header(response.headers, "Content-Type")).mime
+            self.measure(info, response.body)
+            if not whole and not probe and (info.size is None or wanted(info.size)):
+                raise (
+                    self._too_large()
+                    if CUT in response.flags
+                    else LinkError(Reason.CORRUPT, "Only part of the file came.")
+                )
+        except LinkError as error:
+            return info.fail(error), None
+        return info, response.body if whole else None
+
+    def measure(self, info: ImageInfo, head: bytes) -> None:
+        """Fill in what the first bytes say. Raises LinkError for a file that is not worth decoding."""
+        info.format = image_format(head)
+        if not info.format:
+            what = f"is {info.content_type}, which is" if info.content_type and head else "is"
+            raise LinkError(Reason.NOT_IMAGE, f"The reply {what} not a picture in a known format.")
+        if size := probe_size(head):
+            info.width, info.height = size
+            if info.format != "svg":
+                check_pixels(size, self._config.max_pixels)
+        if (info.byte_size or 0) > self._config.max_image_bytes:
+            raise self._too_large()
+
+    def _too_large(self) -> LinkError:
+        return LinkError(
+            Reason.TOO_LARGE, f"The file is over IMGSPIDER_MAX_IMAGE_BYTES={self._config.max_image_bytes}."
+        )
+
+    def _limit(
+        self, wanted: Wanted, objection: Objection | None, head: bytes, headers: Headers, length: int | None
+    ) -> int | None:
+        if objection and objection(headers):
+            return len(head)
+        if not (name := image_format(head)):
+            return None if len(head) < SNIFF_BYTES else len(head)
+        too_long = (length or 0) > self._config.max_image_bytes
+        if not (size := probe_size(head)):
+            return len(head) if too_long else None
+        too_big = name != "svg" and size.area > self._config.max_pixels
+        return len(head) if too_long or too_big or not wanted(size) else self._config.max_image_bytes
+
+
+def _starts_the_file(response: Response) -> bool:
+    if response.status != 206:
+        return response.status not in (400, 416, 501)
+    found = _CONTENT_RANGE.match(header(response.headers, "Content-Range") or "")
+    return bool(found and not int(found[1]) and image_format(response.body))
+
+
+def _whole_length(response: Response) -> int | None:
+    if response.status == 206:
+        found = _CONTENT_RANGE.match(header(response.headers, "Content-Range") or "")
+        return int(found[2]) if found and found[2] else None
+    return body_length(response)

@@ -1,0 +1,1 @@
+"""From a response to a ParsedPage, and from that to items and further requests."""

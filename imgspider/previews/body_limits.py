@@ -1,0 +1,38 @@
+"""How much of a link's body its preview needs, judged by the first bytes."""
+
+from scrapy.http import Headers
+
+from imgspider.config import Config
+from imgspider.downloader.body_reader import BodyLimit
+from imgspider.downloader.fetch import header
+from imgspider.extract.sniff import Kind, sniff
+from imgspider.imaging.size import probe_size
+
+_ENOUGH_TO_SNIFF = 1024
+MAX_TAG_BYTES = 2 * 1024 * 1024
+_USUAL_TAG_BYTES = 512 * 1024
+
+
+def link_body_limit(config: Config) -> BodyLimit:
+    def decide(head: bytes, headers: Headers, length: int | None) -> int | None:
+        if len(head) < _ENOUGH_TO_SNIFF:
+            return None
+        sniffed = sniff(head, header(headers, "Content-Type"))
+        match sniffed.kind:
+            case Kind.PAGE:
+                return config.max_html_bytes
+            case Kind.IMAGE:
+                size = probe_size(head)
+                too_big = size and size.area > config.max_pixels and sniffed.format != "svg"
+                return len(head) if too_big or (length or 0) > config.max_image_bytes else config.max_image_bytes
+            case Kind.PDF:  # its index is at the end, so a part of one is no use
+                return len(head) if (length or 0) > config.max_pdf_bytes else config.max_pdf_bytes
+            case Kind.AUDIO | Kind.VIDEO if head.startswith(b"ID3"):
+                tag_length = sum((byte & 0x7F) << shift for byte, shift in zip(head[6:10], (21, 14, 7, 0), strict=True))
+                return min(MAX_TAG_BYTES, tag_length + _ENOUGH_TO_SNIFF)
+            case Kind.AUDIO | Kind.VIDEO if length and sniffed.format:  # a live stream has no length, and no end
+                return _USUAL_TAG_BYTES
+        return len(head)
+
+    ceiling = max(config.max_html_bytes, config.max_image_bytes, config.max_pdf_bytes)
+    return BodyLimit(ceiling, decide, useful_part=max(config.max_html_bytes, MAX_TAG_BYTES))

@@ -1,0 +1,158 @@
+"""From a link's response to its preview, with whatever further requests that takes."""
+
+import contextlib
+from dataclasses import replace
+
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+
+from imgspider.arguments import Images, Order, Render
+from imgspider.components import PerCrawler
+from imgspider.config import Config
+from imgspider.downloader.body_reader import CUT
+from imgspider.downloader.failures import as_link_error, http_error, too_many_redirects
+from imgspider.downloader.fetch import UNCHANGED, all_headers, fetch, final_url, header
+from imgspider.downloader.transport import GuardedTransport
+from imgspider.extract import oembed
+from imgspider.extract.opt_outs import OptOut, directives, objection, reservation
+from imgspider.extract.page import Page
+from imgspider.extract.sniff import Kind, sniff
+from imgspider.extract.walls import BOT_WALL
+from imgspider.imaging.pickers import Picker
+from imgspider.items import PreviewItem
+from imgspider.previews import records
+from imgspider.previews.body_limits import link_body_limit
+from imgspider.previews.files import FileReader
+from imgspider.previews.link import Link, Preview
+from imgspider.previews.oembed import OEmbedClient
+from imgspider.previews.parsed_page import ParsedPage, ParseOptions, RawPage, parse_page
+from imgspider.reasons import STORAGE_ERRORS, LinkError, Reason
+
+# A provider's endpoint is what it offers to programs, when its pages turn them away.
+_TURNED_AWAY = (Reason.BOT_WALL, Reason.CONSENT_WALL, Reason.LOGIN_WALL, Reason.ROBOTS, Reason.HTTP_ERROR)
+_PARSED_HEADERS = ("content-type", "content-language", "link", "refresh")
+
+
+class PreviewBuilder(PerCrawler):
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._config = Config.of(crawler)
+        self._oembed = OEmbedClient(crawler)
+        self._files = FileReader(crawler)
+        settings = crawler.settings
+        self._refresh_seconds = settings.getbool("METAREFRESH_ENABLED") * settings.getfloat("METAREFRESH_MAXDELAY")
+        self.body_limit = link_body_limit(self._config)
+
+    async def build(self, link: Link, outcome: Response | LinkError, *, follow_refresh: bool = True) -> Preview:
+        """Every link ends here, as exactly one preview. Raises only for storage that has failed."""
+        item = records.new_preview(self._crawler, link.request)
+        try:
+            try:
+                if isinstance(outcome, LinkError):
+                    raise outcome
+                preview = await self._read(link, item, outcome, follow_refresh)
+            except LinkError as error:
+                preview = await self._ask_provider_instead(link, item, error)
+        except STORAGE_ERRORS:
+            raise
+        except Exception as error:
+            return Preview(records.mark_failed(item, as_link_error(error)))
+        records.fill_text(item, preview.page)
+        return preview
+
+    async def _read(self, link: Link, item: PreviewItem, response: Response, follow_refresh: bool) -> Preview:
+        hops = response.meta.get("redirect_times", 0) if response.request else 0
+        while (parsed := await self._check(link, item, response, follow_refresh)) and parsed.refresh_url:
+            if (hops := hops + 1) > self._config.max_redirects:
+                raise too_many_redirects(self._config.max_redirects)
+            response = await fetch(self._crawler, parsed.refresh_url, link.context, self.body_limit, is_page=True)
+        if parsed:
+            item.truncated = (
+                CUT in response.flags or parsed.truncated or len(response.body) > self._config.max_html_bytes
+            )
+            preview = await self._read_page(link, item, response, parsed)
+        else:
+            preview = await self._files.read(link, item, response)
+        return self._with_directives(link, preview, response)
+
+    async def _check(
+        self, link: Link, item: PreviewItem, response: Response, follow_refresh: bool
+    ) -> ParsedPage | None:
+        """The parsed page, if it is one. Raises LinkError for a wall or an error."""
+        sniffed, status, parsed = sniff(response.body, header(response.headers, "Content-Type")), response.status, None
+        item.final_url, item.content_type, item.kind = final_url(response), sniffed.mime, sniffed.kind
+        item.http_status = 304 if UNCHANGED in response.flags else status
+        if header(response.headers, "cf-mitigated") == "challenge" or "x-amzn-waf-action" in response.headers:
+            raise LinkError(Reason.BOT_WALL, BOT_WALL, status)
+        if sniffed.kind is Kind.PAGE:
+            body = response.body[: self._config.max_html_bytes]
+            parsed = await self._parse(link, response, item.final_url, body, follow_refresh)
+        if not 200 <= status < 300:
+            raise http_error(status)
+        return parsed
+
+    async def _parse(
+        self, link: Link, response: Response, url: str, body: bytes | str, follow_refresh: bool
+    ) -> ParsedPage:
+        arguments = link.arguments
+        follows_links = link.in_crawl and arguments.depth > 0
+        options = ParseOptions(
+            self._config.robot_name,
+            all_images=arguments.images is Images.ALL,
+            classic_candidates=arguments.picker is Picker.REDDIT,
+            links=follows_links,
+            link_places=follows_links and arguments.order is Order.YIELD,
+            refresh_seconds=self._refresh_seconds * follow_refresh,
+        )
+        headers = {name: all_headers(response.headers, name) for name in _PARSED_HEADERS}
+        parsed = parse_page(RawPage(url, link.request.url, response.status, headers, body), options)
+        if parsed.wall:
+            raise parsed.wall
+        return parsed
+
+    async def _read_page(self, link: Link, item: PreviewItem, response: Response, parsed: ParsedPage) -> Preview:
+        if link.on_text:
+            link.on_text(records.fill_text(replace(item), parsed.page))
+        if rendered := await self._render(link, parsed):
+            item.rendered, item.final_url = True, final_url(rendered)
+            parsed = await self._parse(link, response, item.final_url, rendered.body.decode(), False)
+        page = parsed.page
+        if not link.request.depth:
+            endpoint = parsed.oembed_url or self._oembed.providers.endpoint_for(parsed.url)
+            if endpoint and oembed.adds_something(page, endpoint):
+                page = await self._oembed.completed(page, endpoint, link.context) or page
+        return Preview(item, page, parsed)
+
+    async def _render(self, link: Link, parsed: ParsedPage) -> Response | None:
+        always = link.arguments.render is Render.ALWAYS
+        if not (always or (link.arguments.render is Render.AUTO and parsed.is_empty_shell)):
+            return None
+        if await GuardedTransport.of(self._crawler).browser.is_available():
+            # A page that the browser cannot finish keeps its static preview.
+            with contextlib.suppress(LinkError):
+                how = "scroll" if always else "load"
+                url = parsed.url + "".join(link.request.url.partition("#")[1:])  # an app's route may be there
+                return await fetch(self._crawler, url, link.context, self.body_limit, render=how, dont_cache=True)
+        return None
+
+    def _with_directives(self, link: Link, preview: Preview, response: Response) -> Preview:
+        in_page, in_meta = (
+            (preview.parsed.robots_tags, preview.parsed.tdm_reservation) if preview.parsed else ((), None)
+        )
+        said = directives([*all_headers(response.headers, "X-Robots-Tag"), *in_page], self._config.robot_name)
+        if not link.harvests:
+            return replace(preview, nofollow="nofollow" in said)
+        reserves = reservation(header(response.headers, "TDM-Reservation"), in_meta)
+        opted_out = objection(said | ({OptOut.TDM} if reserves else set()), self._config.opt_outs, "The page")
+        return replace(preview, nofollow="nofollow" in said, opted_out=opted_out, reserves_tdm=reserves)
+
+    async def _ask_provider_instead(self, link: Link, item: PreviewItem, error: LinkError) -> Preview:
+        """Raises the error again if there is no provider to ask."""
+        if error.reason not in _TURNED_AWAY or error.http_status in (404, 410) or link.request.depth:
+            raise error
+        endpoint = self._oembed.providers.endpoint_for(link.request.url.partition("#")[0])
+        if not endpoint or not (page := await self._oembed.completed(Page(), endpoint, link.context)):
+            raise error
+        item.kind, item.final_url = Kind.PAGE, link.request.url
+        item.detail = f"The page gave {error.reason}, so this preview is from its oEmbed provider."
+        return Preview(item, page)

@@ -1,0 +1,64 @@
+"""The preview of a link that is no page."""
+
+import asyncio
+
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+
+from imgspider.config import Config
+from imgspider.downloader.body_reader import CUT
+from imgspider.downloader.fetch import body_length, final_url, header
+from imgspider.extract import files
+from imgspider.extract.page import Page
+from imgspider.extract.sniff import Kind, sniff
+from imgspider.imaging.candidates import Candidate, Source
+from imgspider.imaging.size import probe_size
+from imgspider.items import PreviewItem
+from imgspider.previews.link import Link, Preview
+from imgspider.previews.page_images import ImageFile
+from imgspider.reasons import LinkError, Reason
+from imgspider.storage.image_cache import ImageInfo
+
+
+class FileReader:
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+        self._config = Config.of(crawler)
+        self._child_processes = asyncio.Semaphore(self._config.decode_threads)
+
+    async def read(self, link: Link, item: PreviewItem, response: Response) -> Preview:
+        url, page = final_url(response), Page()
+        item.file_name = files.file_name(url, header(response.headers, "Content-Disposition"))
+        item.format = sniff(response.body, header(response.headers, "Content-Type")).format
+        item.byte_size = body_length(response)
+        file, source = None, Source.EMBEDDED
+        if item.kind is Kind.IMAGE:
+            file, source = _image(item, response), Source.LINK
+        elif item.kind is Kind.PDF:
+            file = await self._pdf(item, page, response)
+        elif item.kind in (Kind.AUDIO, Kind.VIDEO) and (cover := files.describe_media(page, response.body)):
+            file = ImageFile(cover)
+        page.candidates = [Candidate(url, source)] if file else []
+        page.offer("title", item.file_name, "file name")
+        return Preview(item, page, files={url: file} if file else {})
+
+    async def _pdf(self, item: PreviewItem, page: Page, response: Response) -> ImageFile | None:
+        if CUT in response.flags or len(response.body) > self._config.max_pdf_bytes:
+            item.truncated, item.detail = True, "The PDF is over IMGSPIDER_MAX_PDF_BYTES, so it was not opened."
+            return None
+        async with self._child_processes:
+            picture = await asyncio.to_thread(files.describe_pdf, page, response.body)
+        if not picture:
+            item.detail = "The PDF's first page could not be drawn: it is damaged, locked or too slow to draw."
+        return ImageFile(picture) if picture else None
+
+
+def _image(item: PreviewItem, response: Response) -> ImageFile:
+    info = ImageInfo(
+        final_url=item.final_url, http_status=response.status, content_type=item.content_type, byte_size=item.byte_size
+    )
+    if CUT not in response.flags:
+        return ImageFile(response.body, info)
+    info.width, info.height = probe_size(response.body) or (None, None)
+    detail = "The picture is over IMGSPIDER_MAX_IMAGE_BYTES or IMGSPIDER_MAX_PIXELS."
+    return ImageFile(None, info.fail(LinkError(Reason.TOO_LARGE, detail)))

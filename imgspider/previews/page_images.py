@@ -1,0 +1,85 @@
+"""What the image pipeline is told about a page's images, what it finds out, and how both reach it from an item."""
+
+import asyncio
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+from weakref import WeakValueDictionary
+
+from scrapy.crawler import Crawler
+from scrapy.exceptions import DropItem
+
+from imgspider.arguments import Arguments
+from imgspider.components import PerCrawler
+from imgspider.downloader.link_context import LinkContext
+from imgspider.imaging.candidates import Candidate
+from imgspider.imaging.rank import Ranked
+from imgspider.items import Record
+from imgspider.reasons import LinkError
+from imgspider.storage.image_cache import ImageInfo
+
+
+class CrawlStoppingError(DropItem):
+    def __init__(self) -> None:
+        super().__init__("The crawl is stopping; with JOBDIR, this page is done on resume.", log_level="DEBUG")
+
+
+@dataclass(frozen=True, slots=True)
+class ImageFile:
+    """A picture that needs no request: the link itself, a PDF's first page, a song's cover."""
+
+    body: bytes | None
+    info: ImageInfo | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class PageImages:
+    page_url: str | None
+    arguments: Arguments
+    context: LinkContext
+    # Whether pictures are kept as well as shown. Those in `harvest` get records.
+    harvests: bool
+    harvest: tuple[Candidate, ...] = ()
+    thumbnail_candidates: tuple[Candidate, ...] = ()
+    files: Mapping[str, ImageFile] = field(default_factory=dict)
+    opted_out: LinkError | None = None
+    reserves_tdm: bool | None = None  # what the page itself says, which overrides its site
+
+
+@dataclass(frozen=True, slots=True)
+class ImageResults:
+    infos: Mapping[str, ImageInfo]
+    ranking: tuple[Ranked, ...]
+    # By path in the store: the JPEG, or its file.
+    thumbnails: Mapping[str, bytes | Path]
+
+
+class ImageBatch:
+    """One page's images are fetched together, once, whichever of its items reaches the pipeline first."""
+
+    def __init__(self, page: PageImages) -> None:
+        self.page = page
+        self.results: asyncio.Task[ImageResults] | None = None
+
+    def keep_only(self, urls: Collection[str]) -> None:
+        if not self.results:
+            self.page = replace(self.page, harvest=tuple(each for each in self.page.harvest if each.url in urls))
+
+
+class ImageBatches(PerCrawler):
+    def __init__(self, crawler: Crawler) -> None:
+        self._by_id: WeakValueDictionary[str, ImageBatch] = WeakValueDictionary()
+
+    def add(self, page: PageImages, items: Collection[Record]) -> ImageBatch:
+        """The caller holds the batch for as long as a copy of one of the items could turn up."""
+        batch = ImageBatch(page)
+        for item in items:
+            item["_batch"] = self._by_id[item.id] = batch
+        return batch
+
+    def take(self, item: Any, record_id: str, *, keep: bool = False) -> ImageBatch | None:
+        """By id where a middleware or a pipeline has replaced the item."""
+        own = vars(item) if isinstance(item, Record) else {}
+        batch: ImageBatch | None = own.get("_batch") if keep else own.pop("_batch", None)
+        return batch or self._by_id.get(record_id)

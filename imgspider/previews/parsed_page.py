@@ -1,0 +1,100 @@
+"""All that is read from a page's HTML, as plain data. One function makes it, with no network and no Scrapy."""
+
+from collections import OrderedDict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from imgspider.extract import oembed
+from imgspider.extract.classic import classic_candidates
+from imgspider.extract.document import Document
+from imgspider.extract.layout import Layout
+from imgspider.extract.links import Place, find_links, place_of
+from imgspider.extract.page import Page, read_page
+from imgspider.extract.refresh import refresh_target
+from imgspider.extract.site import language_tag
+from imgspider.extract.walls import find_wall, is_empty_shell
+from imgspider.imaging.candidates import Candidate
+from imgspider.reasons import LinkError
+
+_ERROR_PAGE_BYTES = 512 * 1024
+_MOST_PLACES_KEPT = 50_000
+# Only the first page to have a link decides its traits, and a site's menus are on every page.
+_places: OrderedDict[int, Place] = OrderedDict()
+
+
+@dataclass(frozen=True, slots=True)
+class RawPage:
+    url: str
+    requested_url: str
+    status: int
+    headers: Mapping[str, list[str]]  # by lower-case name
+    body: bytes | str
+
+    def header(self, name: str) -> str | None:
+        return values[-1] if (values := self.headers.get(name)) else None
+
+
+@dataclass(frozen=True, slots=True)
+class ParseOptions:
+    robot_name: str
+    all_images: bool = False
+    classic_candidates: bool = False
+    links: bool = False
+    link_places: bool = False
+    # A refresh that comes sooner than this is followed.
+    refresh_seconds: float = 0
+
+
+@dataclass(frozen=True, slots=True)
+class ParsedPage:
+    url: str
+    page: Page = field(default_factory=Page)
+    # Where either is set, nothing else was read.
+    wall: LinkError | None = None
+    refresh_url: str | None = None
+
+    truncated: bool = False
+    is_empty_shell: bool = False
+    robots_tags: tuple[str, ...] = ()
+    tdm_reservation: str | None = None
+    oembed_url: str | None = None
+    classic_candidates: tuple[Candidate, ...] = ()
+    links: Mapping[str, Place] = field(default_factory=dict)
+    linked_pictures: tuple[str, ...] = ()
+
+
+def parse_page(raw: RawPage, options: ParseOptions) -> ParsedPage:
+    is_error = not 200 <= raw.status < 300
+    document = Document(raw.body[:_ERROR_PAGE_BYTES] if is_error else raw.body, raw.url, raw.header("content-type"))
+    layout = Layout(document)
+    if (wall := find_wall(layout, raw.requested_url, raw.status)) or is_error:
+        return ParsedPage(raw.url, wall=wall)
+    if target := refresh_target(document, raw.header("refresh"), options.refresh_seconds):
+        return ParsedPage(raw.url, refresh_url=target)
+    page = read_page(layout, options.all_images)
+    page.offer("language", language_tag(raw.header("content-language") or ""), "Content-Language header")
+    links, pictures = _links(layout, options.link_places) if options.links else ({}, ())
+    return ParsedPage(
+        raw.url,
+        page,
+        truncated=document.truncated,
+        is_empty_shell=is_empty_shell(layout),
+        robots_tags=(*document.all_meta("robots"), *document.all_meta(options.robot_name)),
+        tdm_reservation=document.meta("tdm-reservation"),
+        oembed_url=oembed.discover(document, raw.headers.get("link", ())),
+        classic_candidates=tuple(classic_candidates(document)) if options.classic_candidates else (),
+        links=links,
+        linked_pictures=pictures,
+    )
+
+
+def _links(layout: Layout, with_places: bool) -> tuple[dict[str, Place], tuple[str, ...]]:
+    found = find_links(layout)
+    links = dict.fromkeys(found.pages, Place.CONTENT)
+    for url, anchors in found.pages.items() if with_places else ():
+        if (key := hash(url)) not in _places:
+            _places[key] = place_of(layout, anchors)
+            if len(_places) > _MOST_PLACES_KEPT:
+                _places.popitem(last=False)
+        links[url] = _places[key]
+    return links, tuple(dict.fromkeys(found.pictures))

@@ -1,0 +1,105 @@
+"""Turn a preview into items."""
+
+from collections.abc import Callable, Sequence
+
+from scrapy.crawler import Crawler
+
+from imgspider.config import Config
+from imgspider.extract.page import Page
+from imgspider.imaging.candidates import Candidate, Source
+from imgspider.imaging.pickers import Picker
+from imgspider.imaging.rank import rank
+from imgspider.items import ImageItem, PreviewItem, Record, Status, record_id
+from imgspider.previews.link import Link, Preview
+from imgspider.previews.page_images import ImageBatch, ImageBatches, PageImages
+from imgspider.reasons import LinkError
+from imgspider.storage.page_request import PageRequest
+from imgspider.storage.run import Run
+
+_TEXT_FIELDS = ("title", "description", "site_name", "author", "published_at", "language", "canonical_url", "icon_url")
+
+
+def new_preview(crawler: Crawler, page: PageRequest) -> PreviewItem:
+    return PreviewItem(id=page.id, crawl_id=Run.of(crawler).crawl_id, url=page.shown or page.url, depth=page.depth)
+
+
+def failed_preview(crawler: Crawler, page: PageRequest, error: LinkError) -> PreviewItem:
+    return mark_failed(new_preview(crawler, page), error)
+
+
+def mark_failed(item: PreviewItem, error: LinkError) -> PreviewItem:
+    item.status, item.reason, item.detail, item.kind = Status.FAILED, error.reason, error.detail, None
+    item.http_status = item.http_status or error.http_status
+    return item
+
+
+def fill_text(item: PreviewItem, page: Page) -> PreviewItem:
+    for name in _TEXT_FIELDS:
+        setattr(item, name, getattr(page, name))
+    if embed := page.embed:
+        item.embed_html, item.embed_width, item.embed_height = embed.html, embed.width, embed.height
+        item.embed_type = "video" if embed.is_video else "rich"
+    item["_sources"] = page.sources
+    return item
+
+
+def make_items(
+    crawler: Crawler,
+    link: Link,
+    preview: Preview,
+    claim: Callable[[str], bool] = bool,
+    *,
+    in_scope: bool = True,
+) -> tuple[list[Record], ImageBatch]:
+    """The preview and its image items, with the work that they bring the image pipeline.
+
+    `claim` says whether this page is the one to record an image. Of a page out of scope, only what it declares is used.
+    """
+    arguments, item, parsed = link.arguments, preview.item, preview.parsed
+    own = [each for each in preview.page.candidates if in_scope or each.declared]
+    ranked = [each.candidate for each in rank(own, Config.of(crawler).filters(arguments))]
+    for_thumbnail = parsed.classic_candidates if parsed and arguments.picker is Picker.REDDIT else ranked
+    harvest: Sequence[Candidate] = ()
+    if link.harvests and item.status is Status.OK:
+        linked = parsed.linked_pictures if parsed and in_scope and not preview.nofollow else ()
+        others = [Candidate(url, Source.ORIGINAL) for url in linked]
+        others += [
+            Candidate(url, Source.SITEMAP, None, caption, licence) for url, caption, licence in link.request.images
+        ]
+        known = {each.url for each in own}
+        every = [*ranked, *{each.url: each for each in others if each.url not in known}.values()]
+        harvest = [
+            each
+            for each in every[: arguments.candidate_limit]
+            if each.source is not Source.EMBEDDED and claim(each.url)
+        ]
+        if left_out := max(0, len(every) - arguments.candidate_limit):
+            crawler.stats.inc_value("imgspider/images_over_limit", left_out)
+    page_url = item.final_url or link.request.url
+    images = PageImages(
+        page_url,
+        arguments,
+        link.context,
+        link.harvests,
+        tuple(harvest),
+        tuple(for_thumbnail[: arguments.candidate_limit]),
+        preview.files,
+        preview.opted_out,
+        preview.reserves_tdm,
+    )
+    items: list[Record] = [item, *(image_item(each, item.crawl_id, page_url, item.depth) for each in harvest)]
+    return items, ImageBatches.of(crawler).add(images, items)
+
+
+def image_item(candidate: Candidate, crawl_id: str, page_url: str, depth: int = 0) -> ImageItem:
+    return ImageItem(
+        id=record_id("image", candidate.url),
+        crawl_id=crawl_id,
+        url=candidate.url,
+        depth=depth,
+        page_url=page_url,
+        source=candidate.source,
+        alt=candidate.alt,
+        caption=candidate.caption,
+        license=candidate.license,
+    )

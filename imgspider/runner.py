@@ -1,0 +1,67 @@
+"""Run a crawler in a process that is ours to set up: the commands', the service's, or the Python API's child."""
+
+import asyncio
+import contextlib
+import gc
+import logging
+import os
+import sys
+import warnings
+from collections.abc import Mapping
+
+from scrapy.crawler import Crawler, CrawlerProcessBase
+from scrapy.settings import BaseSettings, Settings
+from twisted.internet.defer import Deferred
+
+from imgspider.stock_settings import check_typed_settings
+from imgspider.storage.run import Run
+
+
+def project_settings(given: Mapping[str, object], defaults: Mapping[str, object] | None = None) -> Settings:
+    """Found by name, not through scrapy.cfg, so that they work from any folder."""
+    settings = Settings()
+    settings.setmodule("imgspider.settings", "project")
+    settings.setdict(defaults or {}, "project")
+    settings.setdict(given, "cmdline")
+    check_typed_settings(settings)
+    return settings
+
+
+def run_crawl(
+    process: CrawlerProcessBase,
+    crawler: Crawler,
+    arguments: Mapping[str, object],
+    *,
+    install_signal_handlers: bool = True,
+) -> int:
+    """Run to the end and return the exit status. Raises SetupError, which Scrapy would log with a traceback."""
+    _prepare(crawler.settings)
+    crawl = process.crawl(crawler, **arguments)
+    outcome = crawl.asFuture(asyncio.get_event_loop()) if isinstance(crawl, Deferred) else asyncio.ensure_future(crawl)
+    process.start(install_signal_handlers=install_signal_handlers)
+    if outcome.done() and not outcome.cancelled() and (error := outcome.exception()):
+        raise error
+    stats = crawler.stats.get_stats()
+    lost_feed = any(name.startswith("feedexport/failed_count") for name in stats)
+    return int(bool(Run.of(crawler).failure or lost_feed or stats.get("finish_reason") == "start_error"))
+
+
+def _prepare(settings: BaseSettings) -> None:
+    # What has been imported stays for good, and need not be searched for cycles again and again.
+    gc.freeze()
+    gc.set_threshold(10_000)
+    # Scrapy leaves its loggers at DEBUG and filters in the handler, after each record has been built.
+    logging.getLogger("scrapy").setLevel(
+        "INFO" if settings["LOG_FILE"] and settings["LOG_LEVEL"] == "WARNING" else settings["LOG_LEVEL"]
+    )
+    warnings.filterwarnings("ignore", module="PIL")  # about strangers' files; the record says what matters
+    with contextlib.suppress(ImportError, ValueError):
+        import resource
+
+        # Each host holds a socket or two, and the usual limit is as low as 256.
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(10_000, hard if hard > 0 else 10_000)), hard))
+    if sys.platform != "linux":
+        import certifi
+
+        os.environ.setdefault("SSL_CERT_FILE", certifi.where())  # OpenSSL finds the system's roots only on Linux

@@ -1,0 +1,186 @@
+"""Hands Scrapy one page at a time from the queue. A page leaves the queue only when its records are written."""
+
+import asyncio
+import logging
+from collections import deque
+from dataclasses import replace
+from typing import Any, Self
+
+from scrapy import Request, Spider
+from scrapy.core.scheduler import BaseScheduler
+from scrapy.crawler import Crawler
+from scrapy.utils.asyncio import create_looping_call
+from scrapy.utils.defer import deferred_from_coro
+from twisted.internet.defer import Deferred
+
+from imgspider.arguments import Images
+from imgspider.config import Config
+from imgspider.downloader import internals
+from imgspider.downloader.transport import GuardedTransport
+from imgspider.imaging.size import Size
+from imgspider.items import Status, as_record
+from imgspider.middlewares.completion import OpenPage, PageCompletionMiddleware
+from imgspider.previews.traits import with_parent_yield
+from imgspider.scheduling import stored_requests
+from imgspider.scheduling.learner import gain_of
+from imgspider.scheduling.open_pages import OpenPages
+from imgspider.scheduling.queue import PageQueue
+from imgspider.scheduling.traps import Traps
+from imgspider.storage.job import Job
+from imgspider.storage.page_request import PageRequest
+from imgspider.storage.run import Run
+
+logger = logging.getLogger(__name__)
+
+_COMMIT_SECONDS = 0.2
+_LESSER_PICTURE_WORTH = 0.1
+_SEEDS_AHEAD = 5000
+
+
+class Scheduler(BaseScheduler):
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+        self._config = Config.of(crawler)
+        self._run, self._job, self._queue = Run.of(crawler), Job.of(crawler), PageQueue.of(crawler)
+        self._arguments = arguments = self._job.arguments
+        self._completion = PageCompletionMiddleware.of(crawler)
+        transport = GuardedTransport.of(crawler)
+        transport.has_bounded_pages, transport.limiter.delays = True, self._queue.delays
+        self._limiter = transport.limiter
+        self._traps = Traps(self._config.trap_pages)
+        self._open = OpenPages(self._limiter.concurrency, arguments.max_pages if arguments.depth else None)
+        self._seeds: list[PageRequest] = []
+        # Requests that cannot be stored. As with Scrapy's own scheduler, a crash loses them.
+        self._in_memory: deque[tuple[PageRequest, Request]] = deque()
+        self._seen_in_memory: set[int] = set()
+        self._clock = create_looping_call(self._tick)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    def open(self, spider: Spider) -> None:
+        self._spider: Any = spider
+        self._clock.start(_COMMIT_SECONDS, now=False)
+
+    def close(self, reason: str) -> Deferred[None]:
+        async def commit_last_pages() -> None:
+            await asyncio.sleep(0)  # the last page is reported done in the loop's next turn
+            self._commit()
+
+        if self._clock.running:
+            self._clock.stop()
+        return deferred_from_coro(commit_last_pages())
+
+    def _tick(self) -> None:
+        self._commit()
+        internals.wake(self._crawler.engine)  # a paused host may be due
+
+    def _commit(self) -> None:
+        if not self._run.failure:
+            with self._run.watching_storage():
+                self._add_seeds()
+                self._job.commit()
+                self._queue.tick()
+
+    def _add_seeds(self) -> None:
+        if seeds := self._seeds:
+            self._seeds = []
+            self._queue.add(seeds)
+
+    async def wants_more_seeds(self) -> None:
+        """Far ahead, a list is read on only while its hosts so far cannot keep the crawl busy, and at half speed."""
+        await asyncio.sleep(0)
+        with self._run.watching_storage():
+            while not self._run.failure and self._queue.waiting() > _SEEDS_AHEAD:
+                await asyncio.sleep(0.02)
+                if len(self._open) < self._config.concurrency:
+                    return
+
+    def has_pending_requests(self) -> bool:
+        with self._run.watching_storage():
+            return not self._run.failure and bool(
+                self._open or self._in_memory or self._seeds or not self._queue.is_empty()
+            )
+        return False
+
+    def enqueue_request(self, request: Request) -> bool:
+        parent: OpenPage | None = request.meta.pop("found_by", None)
+        if not parent and "open_page" in request.meta and not self._crawler.engine.running:
+            return True  # a retry or a redirect of a page that is left for the resumed job
+        page = stored_requests.page_for(request, parent.request if parent else None, self._spider, self._arguments)
+        try:
+            page = stored_requests.with_extras(page, request, self._spider)
+        except stored_requests.UnstorableError as error:
+            return self._keep_in_memory(page, request, error)
+        (parent.found if parent else self._seeds).append(page)
+        self._crawler.stats.inc_value("scheduler/enqueued")
+        return True
+
+    def _keep_in_memory(self, page: PageRequest, request: Request, error: Exception) -> bool:
+        if page.key in self._seen_in_memory:
+            return False
+        if not self._seen_in_memory and (self._config.job_folder or self._crawler.settings.getbool("SCHEDULER_DEBUG")):
+            logger.warning("%s cannot be stored (%s), so a crash loses it and others like it.", request, error)
+        self._crawler.stats.inc_value("scheduler/unserializable")
+        self._seen_in_memory.add(page.key)
+        self._in_memory.append((page, stored_requests.without_transient_meta(request)))
+        return True
+
+    def next_request(self) -> Request | None:
+        if self._run.failure or len(self._open) >= self._config.concurrency:
+            return None
+        if self._in_memory:
+            return self._hand_out(*self._in_memory.popleft())
+        with self._run.watching_storage():
+            self._add_seeds()
+            while page := self._queue.take(self._has_room):
+                if not (page.depth and not page.pickled and self._traps.is_trap(page.url)):
+                    return self._hand_out(page, stored_requests.users_request(page, self._spider))
+                self._queue.discard(page)
+                self._crawler.stats.inc_value("imgspider/trap_links")
+        return None
+
+    def _has_room(self, host: str) -> bool:
+        return self._open.has_room(host) and not self._limiter.is_paused(host)
+
+    def _hand_out(self, page: PageRequest, request: Request | None) -> Request:
+        self._open.add(page)
+        self._crawler.stats.inc_value("scheduler/dequeued")
+        if request is None or page.sitemap_level or stored_requests.is_for_preview(request, self._spider):
+            request = self._spider.prepare_request(page, request)
+        return self._completion.watch(request, OpenPage(page, self._finish))
+
+    def _finish(self, done: OpenPage) -> None:
+        page = done.request
+        self._open.remove(page)
+        internals.wake(self._crawler.engine)
+        if done.interrupted or self._run.failure:
+            return
+        previews, images = (
+            [record for item in done.items if (record := as_record(item, kind))] for kind in ("preview", "image")
+        )
+        pictures = sum(map(_worth, images))
+        if self._arguments.images is Images.ALL:
+            delivered = [image["url"] for image in images]
+            shown = next(
+                (image["url"] for image in images if image.get("status") in (Status.OK, Status.UNCHANGED)), None
+            )
+        else:
+            delivered = [each["url"] for preview in previews for each in preview.get("candidates") or ()]
+            shown = next((preview.get("thumbnail_url") for preview in previews), None)
+        if page.depth and previews:
+            self._traps.note(page.url, shown)
+        found = [replace(each, traits=with_parent_yield(each.traits, pictures)) for each in done.found]
+        with self._run.watching_storage():
+            self._job.images.mark_delivered(delivered)
+            if page.key in self._seen_in_memory:
+                self._queue.add(found)
+            else:
+                self._queue.finish(page, gain_of(pictures, len(found)), done.links, found)
+
+
+def _worth(image: Any) -> float:
+    if image.get("status") != Status.OK:
+        return 0
+    return 1 if Size(image.get("width") or 0, image.get("height") or 0).is_good else _LESSER_PICTURE_WORTH

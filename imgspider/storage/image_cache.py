@@ -1,0 +1,81 @@
+"""What was learnt by fetching one image URL, and the table that remembers it."""
+
+import sqlite3
+import time
+from dataclasses import dataclass, field
+
+import orjson
+
+from imgspider.imaging.appearance import Style
+from imgspider.imaging.size import Size
+from imgspider.items import now, record_id
+from imgspider.reasons import LinkError, Reason
+from imgspider.storage.database import key_of
+
+SCHEMA = "CREATE TABLE looks (key INTEGER UNIQUE, seen REAL, look BLOB);"
+
+
+@dataclass(slots=True)
+class ImageInfo:
+    """Facts only. Filters are applied when a record is made, so they may differ from run to run.
+
+    The names of its fields, and the table's, are stored.
+    """
+
+    fetched_at: str = field(default_factory=now)
+    final_url: str | None = None
+    http_status: int | None = None
+    content_type: str | None = None
+    reason: Reason | None = None
+    detail: str | None = None
+    width: int | None = None
+    height: int | None = None
+    format: str | None = None
+    byte_size: int | None = None
+    # The address that gave the picture, where the one asked for did not.
+    stand_in_url: str | None = None
+    # Known once the whole file has been decoded.
+    sha256: str | None = None
+    phash: str | None = None
+    style: Style | None = None
+    color: str | None = None
+    placeholder: str | None = None
+    thumbnail_path: str | None = None
+    # Known once it has been compared with what is kept: a new picture has a path, a copy has none.
+    path: str | None = None
+    duplicate_of: str | None = None
+    from_earlier_run: bool = False
+
+    @property
+    def size(self) -> Size | None:
+        return Size(self.width, self.height) if self.width and self.height else None
+
+    @property
+    def harvested(self) -> bool:
+        return bool(self.path or self.duplicate_of)
+
+    def fail(self, error: LinkError) -> "ImageInfo":
+        self.reason, self.detail = error.reason, error.detail
+        self.http_status = self.http_status or error.http_status
+        return self
+
+
+def image_key(url: str) -> int:
+    return key_of(record_id("image", url))
+
+
+class ImageCache:
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._database = database
+
+    def get(self, key: int) -> tuple[ImageInfo, float] | None:
+        """What is known, and its age in days."""
+        row = self._database.execute("SELECT look, seen FROM looks WHERE key = ?", (key,)).fetchone()
+        if not row:
+            return None
+        info = ImageInfo(**orjson.loads(row[0]))
+        info.reason, info.style = info.reason and Reason(info.reason), info.style and Style(info.style)
+        return info, (time.time() - row[1]) / 86_400
+
+    def put(self, key: int, info: ImageInfo) -> None:
+        self._database.execute("INSERT OR REPLACE INTO looks VALUES (?, ?, ?)", (key, time.time(), orjson.dumps(info)))

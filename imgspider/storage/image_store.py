@@ -1,0 +1,86 @@
+"""Put files in IMAGES_STORE so that none is ever seen half written."""
+
+import contextlib
+import io
+import itertools
+import shutil
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from scrapy.pipelines.files import FSFilesStore
+from scrapy.utils.defer import ensure_awaitable
+
+from imgspider.reasons import SetupError, StorageError
+from imgspider.storage.state import CrawlState
+
+_EXTENSIONS = {"jpeg": "jpg"}
+
+
+def original_path(sha256: str, format_name: str) -> str:
+    return f"full/{sha256[:2]}/{sha256}.{_EXTENSIONS.get(format_name, format_name)}"
+
+
+def thumbnail_path(sha256: str, name: str) -> str:
+    return f"thumbs/{name}/{sha256[:2]}/{sha256}.jpg"
+
+
+class ImageStore:
+    """Wraps any of Scrapy's stores. A file is first spooled; then it is renamed into place, uploaded or dropped."""
+
+    def __init__(self, store: Any, run_id: str, state: CrawlState | None) -> None:
+        self._store = store
+        self._root = Path(store.basedir) if isinstance(store, FSFilesStore) else None
+        self._spool = (self._root or Path(tempfile.gettempdir())) / f".partial-{run_id}"
+        self._earlier = state.other_stores(self._root.resolve()) if state and self._root else []
+        self._numbers = itertools.count()
+        self.close()  # a killed run of this job left its spool behind
+        try:
+            self._spool.mkdir()
+        except OSError as error:
+            raise SetupError(f"IMAGES_STORE={self._root} cannot be written: {error.strerror}.") from None
+
+    def spool(self, data: bytes) -> Path:
+        """Safe to call from any thread."""
+        path = self._spool / str(next(self._numbers))
+        try:
+            path.write_bytes(data)
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, str(self._spool.parent)) from None
+        return path
+
+    async def keep(self, spooled: Path, path: str, content_type: str) -> None:
+        if self._root:
+            try:
+                spooled.replace(self._root / path)
+            except FileNotFoundError:
+                (self._root / path).parent.mkdir(parents=True, exist_ok=True)
+                spooled.replace(self._root / path)
+            return
+        data = io.BytesIO(spooled.read_bytes())
+        spooled.unlink()
+        try:
+            await ensure_awaitable(self._store.persist_file(path, data, None, headers={"Content-Type": content_type}))
+        except Exception as error:  # each remote store has errors of its own
+            raise StorageError(f"IMAGES_STORE refused {path} ({error})") from error
+
+    def link_earlier_files(self, paths: Iterable[str]) -> None:
+        """Bring in files that an earlier run stored in another folder, so that this run's paths lead somewhere."""
+        for path in paths if self._earlier else ():
+            assert self._root
+            if (target := self._root / path).exists():
+                continue
+            if source := next((folder / path for folder in self._earlier if (folder / path).exists()), None):
+                target.parent.mkdir(parents=True, exist_ok=True)
+                try:
+                    target.hardlink_to(source)
+                except OSError:  # on another disk
+                    self.spool(source.read_bytes()).replace(target)
+
+    def local_path(self, path: str) -> Path | None:
+        return self._root / path if self._root else None
+
+    def close(self) -> None:
+        with contextlib.suppress(FileNotFoundError):
+            shutil.rmtree(self._spool)

@@ -1,0 +1,87 @@
+"""One crawl's memory, committed in batches. With JOBDIR it is a file that outlives the process."""
+
+from scrapy import signals
+from scrapy.crawler import Crawler
+
+from imgspider.components import PerCrawler
+from imgspider.config import Config, arguments_of
+from imgspider.reasons import SetupError
+from imgspider.storage import known_images, outbox
+from imgspider.storage.database import Format, key_of, open_database
+from imgspider.storage.known_images import KnownImages
+from imgspider.storage.run import Run
+from imgspider.storage.state import CrawlState
+
+JOB_FORMAT = Format(
+    "isJB",
+    1,
+    known_images.SCHEMA
+    + outbox.SCHEMA
+    + """
+    CREATE TABLE pages (
+        place INTEGER PRIMARY KEY, key INTEGER UNIQUE, state INTEGER, site INTEGER, host TEXT, depth INTEGER,
+        traits TEXT, gain REAL, task BLOB, links BLOB
+    );
+    CREATE INDEX waiting_pages ON pages (site, host, depth, traits) WHERE state = 0;
+    CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT);
+    CREATE TABLE written (key INTEGER PRIMARY KEY)
+    """,
+)
+# The queue was built under these, so a resumed job cannot change them.
+_FIXED_ARGUMENTS = ("depth", "order", "scope", "images")
+
+
+class Job(PerCrawler):
+    """The queue, the known images and the written records, in one database so that one commit covers all three."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self.arguments = arguments_of(crawler)
+        self._run, config = Run.of(crawler), Config.of(crawler)
+        path = config.job_folder / "job.sqlite3" if config.job_folder else None
+        self.database = open_database(path, JOB_FORMAT, "JOBDIR", exclusive=True)
+        self.resumed = self.database.execute("SELECT 1 FROM facts").fetchone() is not None
+        for name in _FIXED_ARGUMENTS:
+            given = str(getattr(self.arguments, name))
+            if (before := self._fact(name, given)) != given:
+                raise SetupError(
+                    f"JOBDIR={config.job_folder} holds a crawl with {name}={before}; keep that, or use a new JOBDIR."
+                )
+        self.state = CrawlState(config.state, config.image_days) if config.state else None
+        self.images = KnownImages(self.database, self.state)
+        self.outbox = outbox.Outbox(self.database, durable=bool(path))
+        self._run.run_id = self._fact("run_id", self._run.run_id)
+        self._run.crawl_id = self._fact("crawl_id", self._run.crawl_id)
+        self.database.execute("CREATE TEMP TABLE written_now (key INTEGER PRIMARY KEY)")
+        self.database.commit()
+        crawler.signals.connect(self._close, signals.engine_stopped)
+
+    def _fact(self, name: str, value: str) -> str:
+        """What the job already says, or else this value."""
+        self.database.execute("INSERT OR IGNORE INTO facts VALUES (?, ?)", (name, value))
+        return str(self.database.execute("SELECT value FROM facts WHERE name = ?", (name,)).fetchone()[0])
+
+    def is_written(self, key: int) -> bool:
+        return self.database.execute("SELECT 1 FROM written WHERE key = ?", (key,)).fetchone() is not None
+
+    def mark_written(self, record_id: str) -> bool:
+        """False if it was written before the job was resumed. A user's component may repeat an id on purpose."""
+        key = (key_of(record_id),)
+        is_new = self.database.execute("INSERT OR IGNORE INTO written VALUES (?)", key).rowcount > 0
+        if not self.resumed:
+            return True
+        if is_new:
+            self.database.execute("INSERT INTO written_now VALUES (?)", key)
+        return is_new or bool(self.database.execute("SELECT 1 FROM written_now WHERE key = ?", key).fetchone())
+
+    def commit(self) -> None:
+        self.outbox.commit()
+        self.images.save_to_state()
+
+    def _close(self) -> None:
+        if not self._run.failure:
+            self.database.commit()
+        self.database.close()
+        self.outbox.close()
+        if self.state:
+            self.state.close()

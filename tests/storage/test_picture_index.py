@@ -1,0 +1,20 @@
+import sqlite3
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from imgspider.imaging.fingerprint import Fingerprint
+from imgspider.imaging.size import Size
+from imgspider.storage.picture_index import SCHEMA, Kept, PictureIndex
+
+
+@given(st.integers(0, 2**64 - 1), st.sets(st.integers(0, 63), max_size=5))
+def test_the_index_finds_every_hash_within_its_distance_without_a_scan(phash, flipped):
+    database = sqlite3.connect(":memory:")
+    database.executescript(SCHEMA)
+    index, size, statements = PictureIndex(database), Size(300, 200), []
+    index.add(kept := Kept("ab" * 16, "ab" * 16, "cd" * 32, Fingerprint(phash, b"", size, False)))
+    database.set_trace_callback(statements.append)
+    assert index.suspects(phash ^ sum(1 << bit for bit in flipped), size) == [kept]
+    plans = [row[3] for statement in statements[:] for row in database.execute("EXPLAIN QUERY PLAN " + statement)]
+    assert not [plan for plan in plans if plan.startswith(("SCAN bands", "SCAN pictures"))]

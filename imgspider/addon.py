@@ -91,6 +91,7 @@ def _apply_project_defaults(settings: BaseSettings) -> None:
 
 def _add_downloader(settings: BaseSettings) -> None:
     stock_settings.refuse_unsupported(settings, stock_settings.DOWNLOADER_EXCEPTIONS)
+    stock_settings.check_http_auth(settings)
     settings.set("DOWNLOADER", "imgspider.downloader.downloader.PoliteDownloader", "cmdline")
     handlers = dict.fromkeys(("http", "https"), "imgspider.downloader.handler.DownloadHandler")
     off = dict.fromkeys(("data", "file", "ftp", "s3"))

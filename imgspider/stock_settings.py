@@ -44,6 +44,11 @@ def refuse_unsupported(settings: BaseSettings, exceptions: dict[str, str]) -> No
             raise SetupError(f"{name} is not supported: {advice}.")
 
 
+def check_http_auth(settings: BaseSettings) -> None:
+    if (settings["HTTPAUTH_USER"] or settings["HTTPAUTH_PASS"]) and not settings.getpriority("HTTPAUTH_DOMAIN"):
+        raise SetupError("HTTPAUTH_USER needs HTTPAUTH_DOMAIN, or the password would go to every host.")
+
+
 def _is_changed(settings: BaseSettings, name: str) -> bool:
     if name == "DOWNLOAD_HANDLERS":
         return bool(settings.getdict(name).keys() & {"http", "https"})

@@ -11,8 +11,20 @@ from urllib.request import ProxyHandler, build_opener
 import pytest
 
 from tests.support import files
+from tests.support.foreign_project import OUTCOMES, product_page, start_project
 from tests.support.pictures import images, links, page
-from tests.support.runs import ENVIRONMENT, ROOT, Run, free_port, is_listening, read_records, wait_for
+from tests.support.runs import (
+    ENVIRONMENT,
+    ROOT,
+    Run,
+    copy_checkout,
+    free_port,
+    is_listening,
+    read_lines,
+    read_records,
+    run,
+    wait_for,
+)
 from tests.support.sites import build_site
 
 PROGRAMS = Path(sys.executable).parent
@@ -22,8 +34,8 @@ class Scrapyd:
     def __init__(self, folder, port):
         self.folder, self.origin = folder, f"http://127.0.0.1:{port}/"
 
-    def call(self, name, **form):
-        data = urlencode({"project": "imgspider"} | form, doseq=True)
+    def call(self, name, of="imgspider", about=None, **form):
+        data = urlencode({"project": of} | ({"job": about} if about else {}) | form, doseq=True)
         request = (f"{self.origin}{name}.json", data.encode()) if form else (f"{self.origin}{name}.json?{data}",)
         with build_opener(ProxyHandler({})).open(*request) as response:
             reply = json.load(response)
@@ -46,9 +58,7 @@ def scrapyd(tmp_path_factory):
     (folder / "scrapyd.conf").write_text(
         f"[scrapyd]\nhttp_port = {port}\nitems_dir = items\npoll_interval = 0.1\nmax_proc = 4\n"
     )
-    shutil.copytree(ROOT / "imgspider", checkout / "imgspider")
-    for name in ("setup.py", "pyproject.toml", "requirements.txt", "README.md"):
-        shutil.copy(ROOT / name, checkout)
+    copy_checkout(checkout)
     (checkout / "scrapy.cfg").write_text(
         (ROOT / "scrapy.cfg").read_text().replace("localhost:6800", f"127.0.0.1:{port}")
     )
@@ -112,3 +122,16 @@ def test_the_nightly_recipe(scrapyd, web):
         scrapyd.finished(scrapyd.schedule(url=pages[0], depth=5, setting=settings)).summary["images"] for _ in range(2)
     ]
     assert [(night["ok"], night["unchanged"]) for night in nights] == [(4, 0), (0, 7)]
+
+
+def test_a_project_with_the_add_on_gets_thumbnails(scrapyd, web, canary, tmp_path):
+    project = start_project(tmp_path / "shop")
+    (project / "scrapy.cfg").write_text(
+        f"[settings]\ndefault = shop.settings\n[deploy]\nproject = shop\nurl = {scrapyd.origin}"
+    )
+    assert '"spiders": 1' in run([PROGRAMS / "scrapyd-deploy"], cwd=project).stdout
+    job = scrapyd.call("schedule", project="shop", spider="shop", url=product_page(web, web, canary))["jobid"]
+    wait_for(lambda: scrapyd.call("status", "shop", job)["currstate"] == "finished")
+    product, preview = sorted(read_lines(scrapyd.folder / "items" / "shop" / "shop" / f"{job}.jl"), key=len)
+    assert (scrapyd.folder / "output" / job / "images" / preview["thumbnail_path"]).exists()
+    assert [image["reason"] or image["status"] for image in product["images"]] == OUTCOMES

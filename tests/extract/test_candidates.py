@@ -86,9 +86,14 @@ def test_a_srcset_gives_back_its_addresses_commas_and_all(entries, comma):
     ] == entries
 
 
-@given(st.text(" ,\nwx1.a(", max_size=30))
-def test_any_srcset_gives_only_addresses_that_are_in_it(srcset):
-    assert all(url and url in srcset and url == url.strip(" ,\n") for url, *_ in parse_srcset(srcset))
+@given(st.text(" ,\nwx1.a", max_size=30))
+def test_any_srcset_is_split_as_the_html_standard_says(srcset):
+    expected, rest = [], srcset
+    while rest := rest.lstrip(" ,\n"):
+        url = rest.split()[0]
+        rest = rest[len(url) :] if url.endswith(",") else rest[len(url) :].partition(",")[2]
+        expected.append(url.rstrip(","))
+    assert [rendition.url for rendition in parse_srcset(srcset)] == expected
 
 
 @pytest.mark.parametrize(

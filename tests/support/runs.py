@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -28,9 +29,13 @@ def validator(record_type):
     return jsonschema.Draft202012Validator(schema)
 
 
+def read_lines(path):
+    return [json.loads(line) for line in path.read_bytes().splitlines()] if path.exists() else []
+
+
 def read_records(path):
     """Every record that any test reads is checked against its schema."""
-    records = [json.loads(line) for line in path.read_bytes().splitlines()] if path.exists() else []
+    records = read_lines(path)
     for record in records:
         validator(record["type"]).validate(record)
     return records
@@ -67,7 +72,7 @@ class Run:
             return picture.copy()
 
 
-def crawl_command(folder, links=None, options=(), **given):
+def crawl_command(folder, links=None, options=(), spider="preview", **given):
     """Upper-case names are settings, the others spider arguments."""
     folder.mkdir(parents=True, exist_ok=True)
     if isinstance(links, str):
@@ -75,22 +80,27 @@ def crawl_command(folder, links=None, options=(), **given):
     elif links is not None:
         given["urls_file"] = folder / "links.txt"
         given["urls_file"].write_text("\n".join(links), "utf-8")
-    command = [sys.executable, "-m", "scrapy", "crawl", "preview", *map(str, options)]
+    command = [sys.executable, "-m", "scrapy", "crawl", spider, *map(str, options)]
     for name, value in ({"IMGSPIDER_OUTPUT": folder / "output"} | given).items():
         command += ["-s" if name.isupper() else "-a", f"{name}={value}"]
     return command
 
 
-def crawl(folder, links=None, *, status=0, environment=None, process=None, **given):
-    done = subprocess.run(
-        crawl_command(folder, links, **given),
-        cwd=ROOT,
-        env=ENVIRONMENT | (environment or {}),
-        capture_output=True,
-        text=True,
-        timeout=150,
-        **(process or {}),
+def run(command, cwd=ROOT, environment=None, **options):
+    environment = ENVIRONMENT | (environment or {})
+    return subprocess.run(
+        list(map(str, command)), cwd=cwd, env=environment, capture_output=True, text=True, timeout=150, **options
     )
+
+
+def copy_checkout(target):
+    shutil.copytree(ROOT / "imgspider", target / "imgspider")
+    for name in ("setup.py", "pyproject.toml", "requirements.txt", "README.md", "scrapy.cfg"):
+        shutil.copy(ROOT / name, target)
+
+
+def crawl(folder, links=None, *, status=0, environment=None, process=None, **given):
+    done = run(crawl_command(folder, links, **given), environment=environment, **(process or {}))
     assert "Traceback" not in done.stderr, done.stderr
     assert done.returncode == status, done.stderr
     return Run(Path(given.get("IMGSPIDER_OUTPUT", folder / "output")), done.returncode, done.stderr)
@@ -102,15 +112,8 @@ def start_crawl(folder, links=None, **given):
     )
 
 
-def command(*arguments, cwd=None, status=0):
-    done = subprocess.run(
-        [sys.executable, "-m", "imgspider", *map(str, arguments)],
-        cwd=cwd,
-        env=ENVIRONMENT,
-        capture_output=True,
-        text=True,
-        timeout=150,
-    )
+def command(*arguments, cwd=None, status=0, **options):
+    done = run([sys.executable, "-m", "imgspider", *arguments], cwd=cwd, **options)
     assert "Traceback" not in done.stderr, done.stderr
     assert done.returncode == status, done.stderr
     return done

@@ -1,0 +1,91 @@
+"""What a user of the project might write. Tests name these in settings."""
+
+import copy
+import dataclasses
+from decimal import Decimal
+
+import scrapy
+from itemadapter import ItemAdapter
+from scrapy.exceptions import DropItem, IgnoreRequest
+
+from imgspider.items import ImageItem, PreviewItem, record_id
+from imgspider.spiders.preview import PreviewSpider
+
+
+class EditingSpiderMiddleware:
+    async def process_spider_output(self, response, result):
+        async for output in result:
+            if output.url.endswith(("/dropped", "/dropped.jpg", "/unlinked")) and (
+                isinstance(output, scrapy.Request) == output.url.endswith("/unlinked")
+            ):
+                continue
+            if isinstance(output, scrapy.Request):
+                yield output.replace(url=output.url.replace("/old", "/new"), headers={"X-Mine": "yes"})
+            elif output.url.endswith("/raises"):
+                raise ValueError("the middleware's own fault")
+            elif output.url.endswith("/as-dict"):
+                yield ItemAdapter(output).asdict()
+            else:
+                yield copy.deepcopy(output) if isinstance(output, ImageItem) else dataclasses.replace(output)
+            if isinstance(output, PreviewItem) and output.url.endswith("/adds"):
+                url = response.urljoin("/added.jpg")
+                yield {"note": "not a record"}
+                yield ImageItem(
+                    id=record_id("image", url), crawl_id="mine", url=url, page_url=response.url, source="img"
+                )
+
+
+class EditingPipeline:
+    def process_item(self, item):
+        adapter = ItemAdapter(item)
+        if adapter.get("url", "").endswith("/dropped-late"):
+            raise DropItem("not wanted")
+        if adapter.get("url", "").endswith("/fails-late"):
+            raise ValueError("the pipeline's own fault")
+        adapter["mine"] = Decimal("1.50")
+        return adapter.asdict() if adapter.get("type") == "image" else item
+
+
+class EditingDownloaderMiddleware:
+    def process_request(self, request):
+        if "/refused" in request.url:
+            raise IgnoreRequest("not today")
+        if request.url.endswith("/swapped"):
+            return scrapy.Request(request.url + "-for-this")
+        if request.url.endswith("/answered"):
+            return scrapy.http.HtmlResponse(request.url, body=b"<title>From the middleware</title>")
+        if request.url.endswith("/broken"):
+            raise ValueError("the middleware's own fault")
+        return None
+
+
+class Subclass(PreviewSpider):
+    name = "subclass"
+
+    async def parse(self, response):
+        async for output in super().parse(response):
+            if isinstance(output, PreviewItem):
+                output.heading = response.css("h1::text").get()
+                output["label"] = self.label
+            yield output
+        for path in response.css("[data-api]::attr(data-api)").getall():
+            yield response.follow(path, self.parse_api, cb_kwargs={"page": response.url})
+            yield response.follow(path + "?again", lambda response: {"lambda": response.json()})
+
+    def parse_api(self, response, page):
+        yield {"page": page, **response.json()}
+
+
+class OwnRequests(PreviewSpider):
+    name = "own_requests"
+    allowed_domains = ("127.0.0.1",)
+
+    async def start(self):
+        yield scrapy.Request(self.origin + "/low", priority=-1)
+        yield scrapy.Request(self.origin + "/cookie", cookies={"session": "abc"})
+        yield scrapy.Request(self.origin + "/busy", meta={"dont_retry": True})
+        yield scrapy.Request(self.origin + "/moved", meta={"dont_redirect": True})
+        yield scrapy.Request(self.origin + "/away")
+        yield scrapy.Request(self.origin + "/forbidden", meta={"dont_obey_robotstxt": True})
+        yield scrapy.Request(self.origin + "/slow", meta={"download_timeout": 0.2})
+        yield scrapy.Request(self.origin + "/high", priority=5)

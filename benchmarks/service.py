@@ -4,10 +4,13 @@ import asyncio
 import re
 import statistics
 import time
+import timeit
+from functools import partial
 from pathlib import Path
 
 import aiohttp
 
+import imgspider
 from benchmarks.measure import print_table, scratch, served
 from tests.support.pictures import PROSE, page, photo
 from tests.support.service import Service
@@ -46,6 +49,9 @@ async def study(service, good, hanging):
         for name in ("uncached", "cached"):
             seconds = [(await ask(f"{good}/latency{number}"))[0] for number in range(300)]
             rows.append((f"{name} preview, median", f"{1000 * statistics.median(seconds):.1f} ms"))
+        with imgspider.Previewer({"IMGSPIDER_ALLOW_NETWORKS": "127.0.0.0/24"}) as previewer:
+            seconds = [timeit.timeit(partial(previewer.preview, f"{good}/api{number}"), number=1) for number in range(300)]
+        rows.append(("the same from a Previewer, median", f"{1000 * statistics.median(seconds):.1f} ms"))
         crowd = await asyncio.gather(*(ask(f"{good}/crowd{n}" if n % 10 else f"{hanging}/hang{n}") for n in range(200)))
         for reason, label in ((None, "with a preview"), ("timeout", "timed out")):
             seconds = [took for took, record in crowd if record["reason"] == reason]

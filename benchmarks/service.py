@@ -50,7 +50,9 @@ async def study(service, good, hanging):
             seconds = [(await ask(f"{good}/latency{number}"))[0] for number in range(300)]
             rows.append((f"{name} preview, median", f"{1000 * statistics.median(seconds):.1f} ms"))
         with imgspider.Previewer({"IMGSPIDER_ALLOW_NETWORKS": "127.0.0.0/24"}) as previewer:
-            seconds = [timeit.timeit(partial(previewer.preview, f"{good}/api{number}"), number=1) for number in range(300)]
+            seconds = [
+                timeit.timeit(partial(previewer.preview, f"{good}/api{number}"), number=1) for number in range(300)
+            ]
         rows.append(("the same from a Previewer, median", f"{1000 * statistics.median(seconds):.1f} ms"))
         crowd = await asyncio.gather(*(ask(f"{good}/crowd{n}" if n % 10 else f"{hanging}/hang{n}") for n in range(200)))
         for reason, label in ((None, "with a preview"), ("timeout", "timed out")):

@@ -25,6 +25,9 @@ _NOISE_PARAMETER = re.compile(
     r"|cfid|cftoken)=",
     re.I,
 )
+# Most references need no normalising, and the full parser costs ten times as much.
+_PLAIN_ORIGIN = re.compile(r"https?://(?:(?!xn--)[a-z0-9-]++\.)++[a-w][a-z]++(?=/)")
+_PLAIN_PATH = re.compile(r"(?!//)(?:/(?!\.|%2[eE])[\w.~!$&()*+,;=:@%-]*+)++(?:\?[\w.~!$&()*+,;=:@%/?-]*+)?", re.A)
 _PATH_SESSION = re.compile(r";(?:jsessionid|phpsessid|sid)=[^/?]*", re.I)
 
 
@@ -89,8 +92,12 @@ def resolve(base: str, reference: str | None) -> str | None:
     """The http(s) address that a reference leads to, without its fragment or any password."""
     if not reference or len(reference) > MAX_URL_LENGTH or reference.isspace():
         return None
+    if reference[0] == "/" and _PLAIN_PATH.fullmatch(reference) and (origin := _PLAIN_ORIGIN.match(base)):
+        return url if len(url := origin[0] + reference) <= MAX_URL_LENGTH else None
+    if (origin := _PLAIN_ORIGIN.match(reference)) and _PLAIN_PATH.fullmatch(reference, origin.end()):
+        return reference
     try:
-        url: str = join_url(base, reference)
+        url = str(join_url(base, reference))
     except ValueError:
         return None
     if not url.startswith(("http://", "https://")) or len(url) > MAX_URL_LENGTH:

@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from imgspider.urls import InvalidUrlError, host_of, parse_link, resolve, without_noise
@@ -110,3 +110,19 @@ def test_a_password_is_never_shown(tail, start):
 
 def test_session_ids_and_campaign_tags_are_noise_but_other_parameters_are_not():
     assert without_noise("http://a/p;jsessionid=1?utm_source=x&id=7&PHPSESSID=ab&sid=12") == "http://a/p?id=7&sid=12"
+
+
+PIECES = st.sampled_from(
+    ["/", "//", ".", "..", "%2e", "a", "B", "?", "#", "'", " ", "é", "\\", ":", "@", "x.com", "xn--", "0x7f", "1"]
+)
+
+
+@settings(max_examples=1500)
+@given(
+    st.sampled_from(["", "/", "/a/", "https://", "http://a.example/", "https://a."]),
+    st.lists(PIECES, min_size=1, max_size=6),
+)
+def test_the_quick_way_to_resolve_agrees_with_the_full_parser(start, pieces):
+    reference, base = start + "".join(pieces), "https://a.example/b/c?d"
+    # A leading space means nothing to the parser, and keeps the reference off the quick way.
+    assert resolve(base, reference) == resolve(base, " " + reference)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
+from imgspider.extract.css import inline_background
 from imgspider.extract.srcset import parse_srcset
 from imgspider.imaging.candidates import Source
 from imgspider.imaging.filters import is_named_placeholder
@@ -17,10 +18,6 @@ IMAGE_FILE = re.compile(r"\.(?:jpe?g|png|gif|webp|avif|bmp|tiff?|svg)(?:$|\?)", 
 _FULL_SIZE = ("data-orig-file", "data-zoom-image", "data-large_image", "data-full-src", "data-hi-res-src", "data-full")
 _LAZY = ("data-src", "data-lazy-src", "data-original", "data-lazy", "data-lazyload", "data-url", "data-image")
 _BACKGROUNDS = ("data-bg", "data-background", "data-background-image", "data-bg-src")
-CSS_BACKGROUND = re.compile(
-    r"""(?:background(?:-image)?|--(?:[\w-]{0,30}?)(?:bg|image|img))\s*:[^;(]{0,200}(?:[^;]{0,300}?)url\(\s*(["']?)(.{1,4000}?)\1\s*\)""",
-    re.I,
-)
 _UNSUPPORTED_TYPE = re.compile(r"jxl|hei[cf]|jp2|ms-photo", re.I)
 _NOT_AN_ADDRESS = re.compile(r"\s*(?:data:|blob:|about:|#|$)|.*[{}]")
 _USUAL_WIDTH = 600
@@ -46,8 +43,8 @@ def shown_by(node: LexborNode, attributes: dict[str, str | None], width: int | N
     elif node.tag in ("img", "amp-img", "picture"):
         options = list(_image_options(node, attributes, width or _USUAL_WIDTH))
     else:
-        css = CSS_BACKGROUND.search((attributes.get("style") or "")[:5000])
-        references = [*(attributes.get(name) or "" for name in _BACKGROUNDS), css[2] if css else ""]
+        css = inline_background(attributes.get("style") or "")
+        references = [*(attributes.get(name) or "" for name in _BACKGROUNDS), css or ""]
         options = [(0.0, reference, Source.CSS) for reference in references]
     if not (options := [option for option in options if not _NOT_AN_ADDRESS.match(option[1])]):
         return None

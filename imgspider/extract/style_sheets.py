@@ -1,37 +1,46 @@
-"""Backgrounds that a page's own <style> gives its elements: where a landing page keeps its only picture."""
+"""Backgrounds that style sheets give a page's elements: where a landing page keeps its only picture."""
 
 import contextlib
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from selectolax.lexbor import SelectolaxError
 
+from imgspider.extract.css import sheet_backgrounds
 from imgspider.extract.layout import Layout
 from imgspider.extract.regions import OFF_TOPIC
-from imgspider.extract.renditions import CSS_BACKGROUND
 from imgspider.imaging.candidates import Candidate, Source
+from imgspider.urls import resolve
 
 _MOST_RULES = 20
+# Combinators and pseudo-classes can make one selector take minutes, so only its last compound is looked up.
+_LAST_COMPOUND = re.compile(r"(?:^|[\s>+~])((?:[.#]?[^\W\d][\w-]*+)++)$")
 
 
 def style_sheet_images(page: Layout) -> Iterator[Candidate]:
-    for place, (selector, url) in enumerate(islice(_backgrounds(page), _MOST_RULES)):
-        with contextlib.suppress(SelectolaxError):
-            if (element := page.document.tree.css_first(selector)) and not page.regions(element) & OFF_TOPIC:
-                yield Candidate(url, Source.CSS, place=place)
+    return backgrounds_in(page, ((sheet.text(), page.document.base) for sheet in page.document.style_sheets))
 
 
-def _backgrounds(page: Layout) -> Iterator[tuple[str, str]]:
-    for sheet in page.document.style_sheets:
-        for rule in sheet.text().split("}"):
-            selector, _, declarations = rule.rpartition("{")
-            found = "url(" in declarations and CSS_BACKGROUND.search(declarations[:5000])
-            selector = selector.rpartition("{")[2].rpartition("*/")[2].strip()
-            # Pseudo-classes and long chains of descendants could make one selector take minutes.
-            if (
-                found
-                and ":" not in selector
-                and len(selector.split()) <= 4
-                and (url := page.document.resolve(found[2]))
-            ):
-                yield selector, url
+def backgrounds_in(page: Layout, sheets: Iterable[tuple[str, str]]) -> Iterator[Candidate]:
+    """Each sheet comes with the address that its references are relative to."""
+    rules = (
+        (selectors, resolve(base, reference))
+        for text, base in sheets
+        for selectors, reference in sheet_backgrounds(text)
+    )
+    for place, (selectors, url) in enumerate(islice((rule for rule in rules if rule[1]), _MOST_RULES)):
+        assert url
+        if any(_is_shown(page, selector) for selector in selectors.split(",")[:5]):
+            yield Candidate(url, Source.CSS, place=place)
+
+
+def _is_shown(page: Layout, selector: str) -> bool:
+    tree, selector = page.document.tree, selector.strip()
+    if len(selector) > 200 or not (last := _LAST_COMPOUND.search(selector)):
+        return False
+    with contextlib.suppress(SelectolaxError):
+        others = re.findall(r"[.#][^\W\d][\w-]*", selector[: last.start(1)])[:4]
+        element = tree.css_first(last[1])
+        return bool(element and not page.regions(element) & OFF_TOPIC and all(map(tree.css_first, others)))
+    return False

@@ -60,6 +60,8 @@ class Arguments(BaseModel):
     picker: Keyword[Picker] = Field(default=Picker.SMART, description="How the thumbnail is chosen.")
     render: Keyword[Render] = Field(default=Render.AUTO, description="When a page is run in a browser.")
 
+    icons: Keyword[bool] = Field(default=False, description="Also fetch and store each site's icon.")
+
     @classmethod
     def parse(cls, given: Mapping[str, object]) -> Self:
         """Raises SetupError."""

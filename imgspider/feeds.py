@@ -28,7 +28,7 @@ class SafeCsvExporter(CsvItemExporter):
             self.csv_writer.writerow(names.values() if isinstance(names, dict) else names)
 
     def serialize_field(self, field: Any, name: str, value: Any) -> Any:
-        if isinstance(value, list | bool):
+        if isinstance(value, list | dict | bool):
             return orjson.dumps(value).decode()
         if isinstance(value, str) and (value.lstrip().startswith(_FORMULA_STARTS) or value.startswith(("\t", "\r"))):
             return "'" + value

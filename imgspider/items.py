@@ -110,11 +110,22 @@ class PreviewItem(Record):
     rendered: bool = False
     truncated: bool = False
     candidates: list[CandidateRecord] = field(default_factory=list)
+    page_type: str | None = None
+    price: str | None = None
+    currency: str | None = None
+    duration: int | None = None
+    thumbnail_alt: str | None = None
+    icon_path: str | None = None
+    input: dict[str, Any] | None = None
 
     def thumbnail_bytes(self) -> bytes | None:
         """The thumbnail's JPEG; None if there is none, or if it is only in a remote store."""
         thumbnail: bytes | Path | None = vars(self).get("_thumbnail")
         return thumbnail.read_bytes() if isinstance(thumbnail, Path) else thumbnail
+
+    def icon_bytes(self) -> bytes | None:
+        """The site's icon as a PNG, if it was asked for and could be had."""
+        return vars(self).get("_icon")
 
 
 @dataclass(kw_only=True)
@@ -134,6 +145,7 @@ class ImageItem(Record):
     path: str | None = None
     thumbnail_path: str | None = None
     duplicate_of: str | None = None
+    input: dict[str, Any] | None = None
 
 
 class RecordAdapter(DataclassAdapter):

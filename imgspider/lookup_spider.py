@@ -28,6 +28,7 @@ LOOKUP_DEFAULTS = {
     "RETRY_TIMES": 1,
     "SCRAPER_SLOT_MAX_ACTIVE_SIZE": 256 * 1024 * 1024,
 }
+LOOKUP_ARGUMENTS = {"images": "best", "icons": "true"}
 
 
 @dataclass(slots=True)

@@ -28,6 +28,9 @@ _NOISE_PARAMETER = re.compile(
 # Most references need no normalising, and the full parser costs ten times as much.
 _PLAIN_ORIGIN = re.compile(r"https?://(?:(?!xn--)[a-z0-9-]++\.)++[a-w][a-z]++(?=/)")
 _PLAIN_PATH = re.compile(r"(?!//)(?:/(?!\.|%2[eE])[\w.~!$&()*+,;=:@%-]*+)++(?:\?[\w.~!$&()*+,;=:@%/?-]*+)?", re.A)
+_LOCAL_HOST = re.compile(
+    r"(?:.+\.)?localhost|.+\.(?:local|internal)|::1|0\.0\.0\.0|(?:127\.\d+|10\.\d+|192\.168|172\.(?:1[6-9]|2\d|3[01]))\.\d+\.\d+"
+)
 _PATH_SESSION = re.compile(r";(?:jsessionid|phpsessid|sid)=[^/?]*", re.I)
 
 
@@ -126,6 +129,15 @@ def hostname_of(url: str) -> str:
 
 def origin_of(url: str) -> str:
     return "/".join(url.split("/", 3)[:3])
+
+
+def is_local(url: str) -> bool:
+    """Whether the address is plainly one of a developer's machine or network. The guard does not rely on this."""
+    return bool(_LOCAL_HOST.fullmatch(hostname_of(url)))
+
+
+def on_origin(url: str, other: str) -> str:
+    return origin_of(other) + url[len(origin_of(url)) :]
 
 
 def path_of(url: str) -> str:

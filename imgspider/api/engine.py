@@ -14,7 +14,7 @@ from scrapy.crawler import AsyncCrawlerProcess, Crawler
 from imgspider.children import parent_connection
 from imgspider.config import Config
 from imgspider.items import PreviewItem
-from imgspider.lookup_spider import LOOKUP_DEFAULTS, Lookup, LookupSpider
+from imgspider.lookup_spider import LOOKUP_ARGUMENTS, LOOKUP_DEFAULTS, Lookup, LookupSpider
 from imgspider.pipelines.images.pipeline import NO_STORE
 from imgspider.previews.seeds import seed
 from imgspider.reasons import SetupError
@@ -81,7 +81,7 @@ class _Server:
         del self._open[number]
         self._room.release()
         if self._crawler.settings["IMAGES_STORE"] == NO_STORE:
-            item.thumbnail_path = None
+            item.thumbnail_path = item.icon_path = None
             for candidate in item.candidates:
                 candidate.thumbnail_path = None
         self._parent.send((number, item))
@@ -107,7 +107,7 @@ def main() -> None:
             forwarder.setLevel(settings["LOG_LEVEL"] if settings.getbool("LOG_ENABLED") else logging.CRITICAL)
         crawler = process.create_crawler(LookupSpider)
         _server = _Server(crawler, parent)
-        run_crawl(process, crawler, {"images": "best", **arguments}, install_signal_handlers=False)
+        run_crawl(process, crawler, LOOKUP_ARGUMENTS | arguments, install_signal_handlers=False)
     except SetupError as error:
         parent.send(error)
     except (ImportError, AttributeError, NameError) as error:

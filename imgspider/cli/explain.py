@@ -4,7 +4,20 @@ from imgspider.extensions.wording import table
 from imgspider.extract.text import shorten
 from imgspider.items import PreviewItem
 
-_FIELDS = ("title", "description", "site_name", "author", "published_at", "language", "canonical_url", "icon_url")
+_FIELDS = (
+    "title",
+    "description",
+    "site_name",
+    "author",
+    "published_at",
+    "language",
+    "canonical_url",
+    "icon_url",
+    "page_type",
+    "price",
+    "currency",
+    "duration",
+)
 
 
 def explain(preview: PreviewItem, store: str) -> str:
@@ -20,7 +33,9 @@ def explain(preview: PreviewItem, store: str) -> str:
         preview.detail,
     )
     lines.append(", ".join(filter(None, notes)))
-    rows = [(name, sources.get(name, "not found"), shorten(getattr(preview, name), 90) or "") for name in _FIELDS]
+    rows = [
+        (name, sources.get(name, "not found"), shorten(str(getattr(preview, name) or ""), 90) or "") for name in _FIELDS
+    ]
     rows.append(("embed", sources.get("embed", "not found"), shorten(preview.embed_html, 90) or ""))
     thumbnail = f"{store}/{preview.thumbnail_path}" if preview.thumbnail_path else preview.thumbnail_url
     rows.append(("thumbnail", preview.thumbnail_source or "not found", thumbnail or ""))

@@ -9,11 +9,13 @@ from imgspider.extract.document import is_top_level, item_value, text_of
 from imgspider.extract.layout import Layout
 from imgspider.extract.linked_data import type_of
 from imgspider.extract.names import is_joiner, is_lead_in, opens_with_lead_in, people_in
+from imgspider.extract.placeholders import is_placeholder
 from imgspider.extract.regions import OFF_TOPIC, Region, label_of
 from imgspider.extract.rules import Found
 from imgspider.extract.site import names_host
 from imgspider.extract.text import clean, squash
-from imgspider.urls import host_of
+from imgspider.extract.threads import starter
+from imgspider.urls import host_of, path_of
 
 _MOST_AUTHORS = 20
 _MOST_ELEMENTS = 60
@@ -26,6 +28,8 @@ _PROFILE_LINK = re.compile(
     r"/(?:authors?|autor(?:en|es|e)?|auteurs?|by|profiles?|people|staff|writers?|contributors?)/."
 )
 _PROFILE_LINKS = ", ".join(f"a[href*='/{word}']" for word in ("author", "autor", "auteur", "by/", "profile/", "staff/"))
+_CHANNEL = re.compile(r"/(?:@|(?:channels?|user|c|accounts|a)/)[^/]+")
+_ACCOUNT_FOLDER = re.compile(r"/(?:photos|people|profile|users?)/[^/]+")
 _AUTHOR_META = re.compile(r"(?:authors?|byline)(?:[-_]?names?)?$")
 # A collective byline stands only where no person is named.
 _DESK = re.compile(r"\b(?:staff|team|desk|newsroom|redaktion|rédaction|redacción|editorial)\b", re.I)
@@ -40,9 +44,9 @@ def _json_ld(page: Layout) -> Iterable[str]:
     return next(filter(None, found), [])
 
 
-def _credits(page: Layout, selector: str) -> Iterator[tuple[int, LexborNode]]:
+def _credits(page: Layout, selector: str, most: int = _MOST_ELEMENTS) -> Iterator[tuple[int, LexborNode]]:
     """Elements that may credit this page and not another, each with its distance from the headline."""
-    for node in dict.fromkeys(page.near_headline(selector)[:_MOST_ELEMENTS]) if page.is_credited else ():
+    for node in dict.fromkeys(page.near_headline(selector)[:most]) if page.is_credited else ():
         if node.mem_id in page.spine or node.tag in ("body", "html", "link"):
             continue
         distance = page.spot(node).distance
@@ -114,6 +118,38 @@ def _under_headline(page: Layout) -> Iterable[str]:
     return next((names for at in starts if (names := _run_of_names([*lines[at : at + 12], "."]))), [])
 
 
+def _microformats(page: Layout) -> Iterable[str]:
+    cards = [node for _, node in _credits(page, ".p-author, .u-author")]
+    return [text_of(card.css_first(".p-name") or card) for card in cards[:1]]
+
+
+def _named_in_title(page: Layout) -> Iterable[str]:
+    """ "… by Jane Roe", where a link on the page has just that name."""
+    found = re.search(r"\sby ((?:(?! [-–—|] ).){3,50})", page.document.title or "") if page.is_credited else None
+    return [found[1]] if found and any(text_of(link) == found[1] for link in page.document.tree.tags("a")[:300]) else []
+
+
+def _artist(page: Layout) -> Iterable[str]:
+    return [
+        page.document.linked_data.text("byArtist", "name") or "",
+        *page.document.all_meta("music:musician_description"),
+    ]
+
+
+def _account_link(page: Layout) -> Iterable[str]:
+    """The link nearest the headline that leads to a channel, or to the folder that this page is in."""
+    if re.search("Movie|TV", " ".join(map(type_of, page.document.linked_data.subjects))):
+        return []  # the links there are to its cast and its reviewers
+    here, found = path_of(page.document.url), []
+    for distance, link in _credits(page, "a[href]", 400):
+        there = path_of(page.document.resolve(link.attrs.get("href")) or "http://none/").rstrip("/")
+        if (_CHANNEL.fullmatch(there) or (here.startswith(there + "/") and _ACCOUNT_FOLDER.fullmatch(there))) and (
+            text := text_of(link)
+        ):
+            found.append((distance, text))
+    return [min(found, key=lambda each: each[0])[1]] if found else []
+
+
 def _meta(name: str) -> tuple[str, Callable[[Layout], Iterable[str]]]:
     return f"meta {name}", lambda page: page.document.all_meta(name)
 
@@ -143,15 +179,49 @@ AUTHORS: tuple[tuple[str, Callable[[Layout], Iterable[str]]], ...] = (
     ("byline", _byline),
     ("line under the headline", _under_headline),
     ("meta author", _other_meta),
+    ("h-card", _microformats),
+    ("title", _named_in_title),
 )
+# Where anyone can publish, the author is an account, whose name need not look like a person's.
+_UPLOADER = (("json-ld author", _json_ld), ("microdata author", _microdata), ("link to the account", _account_link))
+ACCOUNTS: dict[str, tuple[tuple[str, Callable[[Layout], Iterable[str]]], ...]] = {
+    "discussion": (("json-ld author", _json_ld), ("first post", lambda page: filter(None, [starter(page)]))),
+    "video": _UPLOADER,
+    "audio": (("json-ld byArtist", _artist), *_UPLOADER),
+    "post": _UPLOADER,
+}
+
+
+def is_a_work(page: Layout) -> bool:
+    """A book or an app has an author and a date, where other products have none."""
+    document = page.document
+    declared = (
+        document.meta("og:type") or "",
+        *map(type_of, document.linked_data.subjects),
+        *(kind for kind, _ in document.item_scopes),
+    )
+    return any(re.search("^book|Book|Application", kind) for kind in declared) or bool(document.item_nodes("isbn"))
+
+
+def _account_name(text: str, site_name: str | None) -> str | None:
+    name = clean(text) or ""
+    usable = 0 < len(name) <= 60 and "://" not in name and not is_placeholder(name)
+    return name if usable and squash(name) not in ("", squash(site_name or "")) else None
 
 
 def find_authors(page: Layout, site_name: str | None) -> Found | None:
+    if page.page_type in ("home", "listing", "profile") or (page.page_type == "product" and not is_a_work(page)):
+        return None
     is_publisher = _publisher_test(page, site_name)
+    for source, rule in ACCOUNTS.get(page.page_type or "", ()):
+        if name := next((name for text in rule(page) if (name := _account_name(text, site_name))), None):
+            return Found(name, source)
     desk = None
     for source, rule in AUTHORS:
-        bylines = [text for text in rule(page) if not is_publisher(text)]
-        names = {squash(name): name for text in bylines for name in people_in(text) if not is_publisher(name)}
+        # An h-card is a person's, also on a site that has their name.
+        excluded = is_publisher if rule is not _microformats else lambda _: False
+        bylines = [text for text in rule(page) if not excluded(text)]
+        names = {squash(name): name for text in bylines for name in people_in(text) if not excluded(name)}
         found = Found(", ".join(list(names.values())[:_MOST_AUTHORS]), source)
         if not all(map(_DESK.search, names.values())):
             return found

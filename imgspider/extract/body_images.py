@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
 from imgspider.extract.document import text_of
 from imgspider.extract.layout import Layout, Spot
-from imgspider.extract.regions import FURNITURE, Region
+from imgspider.extract.regions import ADVERT_LABEL, FURNITURE, Region
 from imgspider.extract.renditions import IMAGE_FILE, is_picture_address, shown_by
 from imgspider.extract.text import clean, squash, whole_number, words
 from imgspider.imaging.candidates import IMPLAUSIBLE, Candidate, Clue, Source
@@ -28,7 +29,9 @@ _REGION_CLUES = (
     (Region.FIGURE, Clue.FIGURE),
 )
 _ADDRESS_CLUES = re.compile(
-    r"(?P<avatar>avatar(?![^/]*\.[^/]*/)|gravatar|/authors?/|headshot|profile[-_]?(?:image|pic|photo))"
+    r"(?P<avatar>//avatars?\d*\.|avatar(?![^/]*\.[^/]*/)|gravatar|/authors?/|headshot|profile[-_]?(?:image|pic|photo))"
+    r"|(?P<badge>shields\.io/|badgen\.net/|/badges?(?:\.svg|/)|powered[-_]?by|captcha|(?:app-?store|google-?play)[-_]badge"
+    r"|licensebuttons\.net|creativecommons\.org/l/|[/_-]88x31)"
     r"|(?P<advert>//ads?\.|/(?:ads?|adverts?|adserver|pagead)/|doubleclick|[/_-](?:300x250|728x90|160x600)\.)"
 )
 _ICON_WORDS = frozenset(
@@ -64,6 +67,7 @@ class BodyImages:
         self._subjects = {squash(title or ""), squash(text_of(page.headline)[:300] if page.headline else "")} - {""}
         self._title_words = {word for word in words(title or "") if len(word) > 3 or not word.isascii()}
         preloads = (link for link in self._document.links("preload") if link.get("as") == "image")
+        self._opening_texts: dict[Spot, str] = {}
         self._preloaded = " ".join(f"{link.get('href')} {link.get('imagesrcset')}" for link in preloads)
 
     def find(self, enough: int | None, has_declared: bool) -> list[Candidate]:
@@ -173,6 +177,8 @@ class BodyImages:
             clues.add(Clue.MAIN_CONTENT)
         if spot.distance is not None and spot.distance <= 3 and len(self._page.spine) > spot.distance + 1:
             clues.add(Clue.BESIDE_HEADLINE)
+        if not clues & IMPLAUSIBLE and self._is_labelled_advert(spot):
+            clues.add(Clue.ADVERT)
         for level, holder in enumerate(spot.upwards(5)):
             if holder.own & Region.LOGO and level <= 2:
                 clues.add(Clue.LOGO)
@@ -185,6 +191,17 @@ class BodyImages:
                 if licence := holder.node.css_first("a[rel~=license]"):
                     candidate.license = self._document.resolve(licence.attrs.get("href"))
 
+    def _is_labelled_advert(self, spot: Spot) -> bool:
+        """In a small block of its own that opens with a word such as "Promoted"."""
+        for holder in list(spot.upwards(4))[1:]:
+            if holder.node.mem_id in self._page.spine or holder is self._page.main_text:
+                break
+            if holder not in self._opening_texts:
+                self._opening_texts[holder] = _opening_text(holder.node)
+            if text := self._opening_texts[holder]:
+                return bool(ADVERT_LABEL.fullmatch(text)) and len(holder.node.text()) < 600
+        return False
+
     def _link_clues(self, target: str | None) -> list[Clue]:
         if not target or IMAGE_FILE.search(target):
             return []
@@ -194,6 +211,11 @@ class BodyImages:
             return [Clue.LOGO]
         within = (same_host and there == here) or (len(here) > 1 and there.startswith(here.removesuffix(".html")))
         return [] if within else [Clue.LINKS_AWAY]
+
+
+def _opening_text(node: LexborNode) -> str:
+    texts = (each.text_content for each in islice(node.traverse(include_text=True), 25) if each.is_text_node)
+    return next((text.strip()[:60] for text in texts if text and not text.isspace()), "")
 
 
 def _is_plausible(candidate: Candidate) -> bool:

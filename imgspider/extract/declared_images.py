@@ -8,7 +8,7 @@ from imgspider.extract.linked_data import Node
 from imgspider.extract.renditions import IMAGE_FILE
 from imgspider.extract.text import clean, squash, whole_number
 from imgspider.imaging.candidates import Candidate, Clue, Source
-from imgspider.urls import file_name_of, path_of
+from imgspider.urls import file_name_of, hostname_of, is_local, on_origin, path_of
 
 _MOST_OF_A_KIND = 10
 _LOGO_NAME = re.compile(r"(?<![a-z])logos?(?![a-z])|logos?(?:[^a-z]|$)|favicon|touch-icon|site-?icon|wordmark")
@@ -21,22 +21,25 @@ _SITE_WIDE_NAME = re.compile(
 
 
 def _open_graph(document: Document) -> Iterator[Candidate]:
-    """Width, height and alt belong to the og:image before them."""
-    found: list[Candidate] = []
+    """Its other addresses, its size and its alt text belong to the og:image before them."""
+    found: dict[str, Candidate] = {}
     current = None
     for name, content in document.meta_tags:
-        if name in ("og:image", "og:image:url") or (name == "og:image:secure_url" and not found):
+        if name == "og:image:secure_url" and current and (url := document.declared_url(content)):
+            if url != current.url and url.startswith("https:"):
+                current.url, current.fallback_url = url, current.url
+        elif name in ("og:image", "og:image:url", "og:image:secure_url"):
             if len(found) == _MOST_OF_A_KIND:
                 break
             current = _candidate(document, content, Source.OPEN_GRAPH)
-            found += filter(None, [current])
+            current = current and found.setdefault(current.url, current)
         elif current and name == "og:image:width":
             current.stated_width = whole_number(content)
         elif current and name == "og:image:height":
             current.stated_height = whole_number(content)
         elif current and name == "og:image:alt":
             current.alt = clean(content)
-    yield from found
+    yield from found.values()
 
 
 def _twitter(document: Document) -> Iterator[Candidate | None]:
@@ -78,15 +81,20 @@ DECLARATIONS: tuple[Callable[[Document], Iterator[Candidate | None]], ...] = (
 
 
 def _candidate(document: Document, reference: str | None, source: Source, alt: str | None = None) -> Candidate | None:
-    url = document.resolve(reference.replace("&amp;", "&")) if reference else None
-    return Candidate(url, source, alt) if url and url != document.url else None
+    url = document.declared_url(reference and reference.replace("&amp;", "&"))
+    if not url or url == document.url:
+        return None
+    # Where the page is local too, another local host may really have it.
+    is_leftover = is_local(url) and hostname_of(url) != hostname_of(document.url)
+    return Candidate(url, source, alt, fallback_url=on_origin(url, document.url) if is_leftover else None)
 
 
 def declared_images(document: Document) -> list[Candidate]:
     found: dict[str, Candidate] = {}
     for declaration in DECLARATIONS:
         for candidate in list(filter(None, declaration(document)))[:_MOST_OF_A_KIND]:
-            found.setdefault(candidate.url, candidate)
+            first = found.setdefault(candidate.url, candidate)
+            first.alt = first.alt or candidate.alt
     return list(found.values())
 
 

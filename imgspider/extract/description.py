@@ -7,6 +7,7 @@ from imgspider.extract.layout import Layout
 from imgspider.extract.regions import OFF_TOPIC
 from imgspider.extract.rules import Found, Rule, first, json_ld, meta, microdata
 from imgspider.extract.text import shorten, squash, without_markup
+from imgspider.extract.threads import opening_post
 
 _OPENING_LENGTH = 300
 _FOOTNOTE = re.compile(r"\[\w{1,3}\]")
@@ -32,12 +33,13 @@ DESCRIPTION: tuple[Rule, ...] = (
     json_ld("description"),
     meta("dc.description"),
     microdata("description"),
+    ("first post", lambda page: opening_post(page) if page.page_type == "discussion" else None),
     ("main text", _opening),
 )
 
 
 def find_description(page: Layout, title: str | None) -> Found | None:
     def tidy(text: str) -> str | None:
-        return None if squash(text[:400]) in ("", "null", "undefined", squash(title or "")) else without_markup(text)
+        return None if squash(text[:400]) in ("", squash(title or "")) else without_markup(text)
 
     return first(page, DESCRIPTION, tidy)

@@ -9,16 +9,20 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNod
 
 from imgspider.extract.linked_data import LinkedData
 from imgspider.extract.nesting import parseable_length
+from imgspider.extract.placeholders import is_placeholder
 from imgspider.extract.text import clean, to_text
-from imgspider.urls import resolve
+from imgspider.urls import host_of, is_local, on_origin, resolve
 
 _MOST_ANCESTORS = 40
+_MINOR_TYPES = ("Person", "Organization", "Comment", "ListItem", "Breadcrumb", "Element", "ImageObject")
+_BARE_HOST = re.compile(r"(?:www\.[\w.-]+\.[a-z]{2,}|(?:[\w-]+\.)+(?:com|org|net|edu|gov|io))(?:/|$)")
 # Read as HTML, one of these would swallow the rest of the page.
 _SELF_CLOSED = re.compile(r"(<(script|style|title|textarea|iframe)\b[^<>]{0,2000}?)/>")
 
 
 class Document:
-    def __init__(self, html: bytes | str, url: str, content_type: str | None = None) -> None:
+    def __init__(self, html: bytes | str, url: str, content_type: str | None = None, fragment: str = "") -> None:
+        self.fragment = fragment
         markup = html if isinstance(html, str) else to_text(html, content_type)
         if "xhtml" in (content_type or "").lower():
             markup = _SELF_CLOSED.sub(r"\1></\2>", markup)
@@ -32,6 +36,8 @@ class Document:
         self._links: defaultdict[str, list[dict[str, str | None]]] = defaultdict(list)
         self.title: str | None = None
         self.has_scripts = False
+        # Their ids and addresses, since the elements themselves are dropped.
+        self.script_names: list[str] = []
         self.style_sheets: list[LexborNode] = []
         self._index()
 
@@ -45,10 +51,12 @@ class Document:
             if tag == "meta":
                 self._add_meta(node.attributes)
             elif tag == "script":
-                if "ld+json" in (node.attrs.get("type") or "").lower():
+                attributes = node.attributes
+                if "ld+json" in (attributes.get("type") or "").lower():
                     blocks.append(node.text())
                 else:
                     self.has_scripts = True
+                    self.script_names.append(f"{attributes.get('id')} {attributes.get('src')}")
             elif tag == "style":
                 self.style_sheets.append(node)
             elif tag == "link":
@@ -100,6 +108,29 @@ class Document:
                 found[name].append(node)
         return found
 
+    @cached_property
+    def item_scopes(self) -> list[tuple[str, str]]:
+        """The type and the name of each microdata item that is no part of another."""
+        found = []
+        for node in self.tree.css("[itemtype]")[:100]:
+            kind = (node.attrs.get("itemtype") or "").rpartition("/")[2]
+            if not kind.endswith(_MINOR_TYPES) and (node.attrs.get("itemprop") or "mainEntity").startswith(
+                ("mainEntity", "item")
+            ):
+                name = node.css_first("[itemprop=name], [itemprop=headline]")
+                found.append((kind, (name and item_value(name)) or ""))
+        return found
+
+    def declared_url(self, reference: str | None) -> str | None:
+        """An address in a meta tag, with the slips that are made there: no scheme, or the developer's own machine."""
+        if not reference or is_placeholder(reference := reference.strip()) or "{{" in reference:
+            return None
+        host = host_of(self.url)
+        if reference.partition("/")[0].removeprefix("www.") == host.removeprefix("www.") or _BARE_HOST.match(reference):
+            reference = "//" + reference
+        url = self.resolve(reference)
+        return on_origin(url, self.url) if url and is_local(url) and not is_local(self.url) else url
+
     def item_nodes(self, name: str) -> list[LexborNode]:
         return self._microdata.get(name, [])[:30]
 
@@ -127,9 +158,7 @@ def is_top_level(node: LexborNode) -> bool:
         if "itemscope" in attributes:
             role = (attributes.get("itemprop") or "").lower()
             kind = (attributes.get("itemtype") or "").rpartition("/")[2]
-            return (not role or "mainentity" in role or "blogpost" in role) and not kind.endswith(
-                ("Person", "Organization", "Comment", "ListItem", "Breadcrumb", "Element", "ImageObject")
-            )
+            return (not role or "mainentity" in role or "blogpost" in role) and not kind.endswith(_MINOR_TYPES)
     return True
 
 

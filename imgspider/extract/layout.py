@@ -6,16 +6,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
+from typing import Any
 
 from selectolax.lexbor import LexborNode
 
 from imgspider.extract.document import Document, ancestors, text_of
-from imgspider.extract.linked_data import type_of
+from imgspider.extract.placeholders import is_placeholder
 from imgspider.extract.regions import OFF_TOPIC, Region, own_regions
 from imgspider.extract.text import SEPARATOR, clean, squash, words
 from imgspider.urls import path_of
 
-_NO_WRITING = re.compile(r"product|event\b", re.I)
+_UNCREDITED = ("product", "event", "home", "listing", "profile")
+_MANUALS = re.compile(r"mediawiki|dokuwiki|sphinx|docutils|mkdocs|rustdoc|doxygen", re.I)
 _LESSER_HEADINGS = "h2, h3, [itemprop~=headline], .title, .headline"
 _MOST_LEVELS = 40
 _MOST_PARAGRAPHS = 150
@@ -51,6 +53,10 @@ class Layout:
     def __init__(self, document: Document) -> None:
         self.document = document
         self._spots: dict[int, Spot] = {}
+        # Set once it is known, for the rules of the other fields.
+        self.page_type: str | None = None
+        # For rules whose findings several fields use.
+        self.memo: dict[str, Any] = {}
 
     @cached_property
     def declared_titles(self) -> list[str]:
@@ -61,7 +67,7 @@ class Layout:
             document.linked_data.text("headline"),
             document.title,
         )
-        return [title for title in titles if title]
+        return [title for title in titles if title and not is_placeholder(title)]
 
     @cached_property
     def _top_headings(self) -> list[LexborNode]:
@@ -91,12 +97,30 @@ class Layout:
                 if not (heading := set(words(text := text_of(node)))) or text == self.masthead:
                     continue
                 echo = max((len(heading & title) / max(len(heading), len(title) * 0.7) for title in titles), default=0)
-                score = echo + 0.01 * min(len(heading), 8) - (0.5 if _is_masthead(node) else 0)
+                score = (
+                    echo + 0.02 * min(len(heading), 8) + 0.05 * (len(heading) > 3) - (0.5 if _is_masthead(node) else 0)
+                )
                 if echo >= floor and score > best_score + (0.3 if floor else 0.08) * (best is not None):
                     best, best_score = node, score
             if best_score >= 0.5:
                 break
         return best
+
+    @cached_property
+    def _subject_words(self) -> list[set[str]]:
+        return [
+            set(words(text)) for text in (text_of(self.headline)[:300] if self.headline else "", *self.declared_titles)
+        ]
+
+    def is_subject(self, name: str) -> bool:
+        """Whether the page's headline or one of its titles names this."""
+        own = set(words(name[:300]))
+        return bool(own) and any(
+            len(own & each) >= 0.7 * len(own) or (len(each) > 1 and each <= own) for each in self._subject_words
+        )
+
+    def is_headline(self, name: str) -> bool:
+        return bool(own := set(words(name[:300]))) and own == self._subject_words[0]
 
     @cached_property
     def spine(self) -> dict[int, int]:
@@ -131,10 +155,8 @@ class Layout:
 
     @cached_property
     def is_credited(self) -> bool:
-        """Not on a product's page or an event's, where a visible name is a reviewer's and a date is no publication."""
-        document = self.document
-        declared = (document.meta("og:type") or "", *map(type_of, document.linked_data.subjects[:1]))
-        return "article" in "".join(declared).lower() or not any(map(_NO_WRITING.search, declared))
+        """Not where a visible name is a reviewer's or a listed item's, and a date is no publication."""
+        return self.page_type not in _UNCREDITED and not _MANUALS.search(self.document.meta("generator") or "")
 
     def is_in_teaser(self, node: LexborNode) -> bool:
         """Whether an <article> around it has a heading that links to another page."""

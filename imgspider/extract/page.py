@@ -7,9 +7,13 @@ from imgspider.extract.body_images import BodyImages
 from imgspider.extract.declared_images import declared_images, mark_logos
 from imgspider.extract.description import find_description
 from imgspider.extract.document import Document
+from imgspider.extract.duration import find_duration
 from imgspider.extract.embeds import Embed, declared_embed
+from imgspider.extract.fragments import named_picture
 from imgspider.extract.layout import Layout
 from imgspider.extract.licences import attach_licences
+from imgspider.extract.offers import find_offer
+from imgspider.extract.page_type import PageType, find_page_type
 from imgspider.extract.published import find_published
 from imgspider.extract.rules import Found, first
 from imgspider.extract.site import CANONICAL, LANGUAGE, find_icon, find_site_name, language_tag
@@ -35,11 +39,20 @@ class Page:
     author: str | None = None
     published_at: str | None = None
     language: str | None = None
+    page_type: str | None = None
+    price: str | None = None
+    currency: str | None = None
+    duration: int | None = None
     canonical_url: str | None = None
     icon_url: str | None = None
     embed: Embed | None = None
     candidates: list[Candidate] = field(default_factory=list)
     sources: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def thumbnail_alt(self) -> str | None:
+        """Of the best candidate by markup alone."""
+        return self.candidates[0].alt if self.candidates else None
 
     def set(self, name: str, found: Found | None) -> None:
         if found:
@@ -63,11 +76,14 @@ def extract(html: bytes | str, url: str, content_type: str | None = None, *, all
     The candidates are a shortlist for the thumbnail, unless `all_images` asks for every picture.
     Raises ValueError if `url` is no http(s) address.
     """
-    return read_page(Layout(Document(html, parse_link(url).url.partition("#")[0], content_type)), all_images)
+    address, _, fragment = parse_link(url).url.partition("#")
+    return read_page(Layout(Document(html, address, content_type, fragment)), all_images)
 
 
 def read_page(layout: Layout, all_images: bool) -> Page:
     page = Page()
+    page.set("page_type", find_page_type(layout))
+    layout.page_type = page.page_type
     page.set("site_name", find_site_name(layout))
     page.set("language", first(layout, LANGUAGE, language_tag))
     page.set("title", find_title(layout, page.site_name))
@@ -76,9 +92,21 @@ def read_page(layout: Layout, all_images: bool) -> Page:
     page.set("published_at", find_published(layout, page.language))
     page.set("canonical_url", first(layout, CANONICAL))
     page.set("icon_url", find_icon(layout))
+    _add_details(layout, page)
     page.set_embed(declared_embed(layout.document))
     page.candidates = [each.candidate for each in rank(_candidates(layout, page, all_images))]
     return page
+
+
+def _add_details(layout: Layout, page: Page) -> None:
+    if page.page_type == PageType.PRODUCT and (found := find_offer(layout)):
+        offer, source = found
+        page.offer("price", offer.amount, source)
+        page.offer("currency", offer.currency, source)
+    elif page.page_type in (PageType.RECIPE, PageType.VIDEO, PageType.AUDIO):
+        seconds = find_duration(layout, of_recipe=page.page_type == PageType.RECIPE)
+        if seconds:
+            page.duration, page.sources["duration"] = int(seconds.value), seconds.source
 
 
 def _candidates(layout: Layout, page: Page, all_images: bool) -> list[Candidate]:
@@ -91,11 +119,15 @@ def _candidates(layout: Layout, page: Page, all_images: bool) -> list[Candidate]
             declared.clues |= shown.clues & {Clue.LOGO}
     if all(candidate.clues & IMPLAUSIBLE for candidate in by_url.values()):
         by_url = {each.url: each for each in style_sheet_images(layout)} | by_url
+    if named := named_picture(layout):
+        by_url.setdefault(named.url, named).clues.add(Clue.NAMED_BY_LINK)
     candidates = list(by_url.values())
     mark_logos(layout.document, candidates, page.title, page.site_name)
     if all_images:
         attach_licences(layout.document, candidates)
     for candidate in candidates:
+        if "sprite" in f"{page.title} {candidate.alt}".lower():
+            candidate.clues.add(Clue.SHOWS_A_SPRITE)
         candidate.alt = shorten(candidate.alt, TEXT_LIMITS["alt"])
         candidate.caption = shorten(candidate.caption, TEXT_LIMITS["caption"])
     return candidates

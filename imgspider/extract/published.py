@@ -3,11 +3,13 @@
 import re
 from datetime import date, timedelta
 
+from imgspider.extract.authors import is_a_work
 from imgspider.extract.dates import date_in_url, parse_date
 from imgspider.extract.document import text_of
 from imgspider.extract.layout import Layout
 from imgspider.extract.regions import OFF_TOPIC, Region, label_of
 from imgspider.extract.rules import Found, Rule, first, json_ld, meta, microdata
+from imgspider.extract.threads import started_at
 
 _DATE_ELEMENTS = (
     "time, [datetime], [class*=date i], [class*=time i], [class*=publish i], [class*=posted i], [class*=byline i], "
@@ -67,6 +69,7 @@ PUBLISHED: tuple[Rule, ...] = (
     json_ld("dateCreated"),
     json_ld("uploadDate"),
     microdata("uploadDate"),
+    microdata("dateCreated"),
     meta("dcterms.created"),
     meta("dc.date.issued"),
     ("visible date", _shown),
@@ -76,4 +79,13 @@ PUBLISHED: tuple[Rule, ...] = (
 
 
 def find_published(page: Layout, language: str | None) -> Found | None:
-    return first(page, PUBLISHED, lambda text: parse_date(text, language))
+    if page.page_type in ("home", "listing", "profile") or (page.page_type == "product" and not is_a_work(page)):
+        return None
+    rules = (
+        (*PUBLISHED[:3], json_ld("dateCreated"), ("first post", started_at), *PUBLISHED[3:])
+        if page.page_type == "discussion"
+        else PUBLISHED
+    )
+    if page.page_type == "event":  # a date in its address or its tags is when it takes place
+        rules = PUBLISHED[:2]
+    return first(page, rules, lambda text: parse_date(text, language))

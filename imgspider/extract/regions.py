@@ -51,7 +51,8 @@ _WORDS = {
         "recirculation outbrain taboola similar upsell crosssell readmore latest newsletter subscribe subscription "
         "signup paywall donate",
         Region.COMMENTS: "comment comments disqus replies reviews testimonial testimonials",
-        Region.ADVERT: "ad ads advert adverts advertisement advertising adslot sponsor sponsors sponsored werbung dfp",
+        Region.ADVERT: "ad ads advert adverts advertisement advertising adslot sponsor sponsors sponsored "
+        "promoted werbung dfp",
         Region.OVERLAY: "admonition modal popup cookie cookies consent dialog onetrust gdpr",
         Region.BYLINE: "author authors byline avatar gravatar headshot contributor autor auteur writer bio",
         Region.LOGO: "logo logos brand branding",
@@ -63,10 +64,17 @@ _WORDS = {
 # Not next to a digit: "b9ad" is a hash, not an advert.
 _NAME_WORD = re.compile(r"(?<!\d)(?:[A-Z][a-z]++|(?<![A-Za-z])[a-z]++|(?<![A-Z])[A-Z]++(?![a-z]))")
 # Classes that describe a state or a post's taxonomy, not the element: "has-sidebar", "tag-social", "md:hidden".
-_NOT_A_NAME = re.compile(r"(?:has|no|not|with|without|is|tag|category|js-no)[-_]|.*[:\[]")
+_NOT_A_NAME = re.compile(
+    r"(?:has|no|not|with|without|is|tag|category|js-no)[-_]|.*(?:[:\[]|(?i:(?:with|has|no)[-_]?sidebar))"
+)
 _LEAD_PICTURE = re.compile(
     r"(?:main|top|header|article|post|story|product|feature|title)[-_]{0,2}"
     r"(?:image|img|photo|media|picture|figure|visual)|post-thumbnail|product[-_]{0,2}gallery"
+)
+ADVERT_LABEL = re.compile(
+    r"(?:promoted|sponsored|advertisement|anzeige|werbung|publicité|publicidad|patrocinado|sponsorisé|реклама|広告)"
+    r"(?: (?:content|post|story|links?|by .{1,40}))?:?|(?:paid|partner) (?:content|post)|ad",
+    re.I,
 )
 _INVISIBLE_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden")
 
@@ -93,6 +101,8 @@ def own_regions(node: LexborNode) -> int:
         found = _regions_of_label(label_of(attributes))
         if "hidden" in attributes or ("style" in attributes and _INVISIBLE_STYLE.search(attributes["style"] or "")):
             found |= Region.HIDDEN
+        if attributes.get("rel") == "sponsored" or ADVERT_LABEL.fullmatch(attributes.get("aria-label") or ""):
+            found |= Region.ADVERT
         if attributes.get("itemprop") == "image":
             found |= Region.HERO
     if found:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from imgspider.extract.layout import Layout
+from imgspider.extract.placeholders import is_placeholder
 
 Rule = tuple[str, Callable[[Layout], str | None]]
 
@@ -15,7 +16,7 @@ class Found(NamedTuple):
 
 def first(page: Layout, rules: Iterable[Rule], tidy: Callable[[str], str | None] = str) -> Found | None:
     for source, rule in rules:
-        if (raw := rule(page)) and (value := tidy(raw)):
+        if (raw := rule(page)) and not is_placeholder(raw) and (value := tidy(raw)):
             return Found(value, source)
     return None
 

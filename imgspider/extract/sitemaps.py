@@ -1,22 +1,19 @@
 """Sitemaps, with their image entries, and the robots.txt lines that name them."""
 
 import contextlib
-import io
 import re
 import zlib
 from dataclasses import dataclass, field
-from xml.etree.ElementTree import Element, ParseError
-
-from defusedxml import DefusedXmlException, ElementTree
+from xml.etree.ElementTree import Element
 
 from imgspider.extract.text import clean, shorten
+from imgspider.extract.xml_reader import elements
 from imgspider.urls import resolve
 
 # The protocol's own limits.
 MAX_SITEMAP_BYTES = 50 * 1024 * 1024
 _MOST_ENTRIES = 50_000
 _MOST_IMAGES = 1000
-_MOST_DEPTH = 20
 
 SitemapImage = tuple[str, str | None, str | None]  # address, caption, licence
 
@@ -28,16 +25,15 @@ class Sitemap:
 
 
 def parse_sitemap(body: bytes, url: str) -> Sitemap:
-    """Gives what could be read before any fault. A file that declares entities gives nothing."""
+    """In XML, RSS, Atom or plain text. Gives what could be read before any fault."""
     found = Sitemap()
-    with contextlib.suppress(ParseError, DefusedXmlException, zlib.error, LookupError, ValueError):
+    with contextlib.suppress(zlib.error):
         if body.startswith(b"\x1f\x8b"):
             body = zlib.decompressobj(31).decompress(body, MAX_SITEMAP_BYTES)
-        body = body.lstrip(b"\xef\xbb\xbf \t\r\n")
-        if body.startswith(b"<"):
+        if body.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):
             _read_xml(body, url, found)
         else:
-            _read_text(body.decode("utf-8", "replace"), url, found)
+            _read_text(body.decode("utf-8-sig", "replace"), url, found)
     return found
 
 
@@ -50,23 +46,29 @@ def _read_text(text: str, url: str, found: Sitemap) -> None:
 
 
 def _read_xml(body: bytes, url: str, found: Sitemap) -> None:
-    depth = 0
-    for count, (event, element) in enumerate(ElementTree.iterparse(io.BytesIO(body), ("start", "end"))):
-        depth += 1 if event == "start" else -1
-        if depth > _MOST_DEPTH or count > 40 * _MOST_ENTRIES or len(found.pages) + len(found.sitemaps) >= _MOST_ENTRIES:
+    for element, path in elements(body):
+        if len(found.pages) + len(found.sitemaps) >= _MOST_ENTRIES:
             return
-        if event == "end" and depth == 1:
-            if not (location := resolve(url, element.findtext("{*}loc"))):
-                continue
-            if element.tag.endswith("sitemap"):
+        if path[-1] in ("item", "entry") or (len(path) == 2 and path[-1] in ("url", "sitemap")):
+            location = resolve(url, _location(element))
+            if location and path[-1] == "sitemap":
                 found.sitemaps.append(location)
-            else:
+            elif location:
                 found.pages[location] = [
                     (address, _text(image, "caption") or _text(image, "title"), _text(image, "license"))
                     for image in element.findall("{*}image")[:_MOST_IMAGES]
                     if (address := resolve(url, image.findtext("{*}loc")))
                 ]
             element.clear()
+
+
+def _location(entry: Element) -> str | None:
+    links = (
+        link.get("href") or link.text
+        for link in entry.findall("{*}link")
+        if link.get("rel", "alternate") == "alternate"
+    )
+    return entry.findtext("{*}loc") or next(filter(None, links), None)
 
 
 def _text(image: Element, name: str) -> str | None:

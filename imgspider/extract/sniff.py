@@ -29,8 +29,10 @@ _HTML = re.compile(
 )
 _MARKUP_FIRST = re.compile(rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?\s*<")
 _OTHER_XML = re.compile(rb"<\?xml[^>]*>\s*(?:<[?!][^>]*>\s*)*<(?!html|!)", re.I)
+_FEED = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s|<\?[^>]*+>|<!--(?>.*?-->))*+<(rss|feed|rdf:RDF)[\s>]", re.S)
 _BINARY = re.compile(rb"[\x00-\x08\x0e-\x1a]")
 _MEDIA_TYPE = re.compile(r"\s*([\w.+-]{1,60}/[\w.+-]{1,100})", re.A)
+FEED_FORMATS = ("rss", "atom")
 _IMAGE_TYPES = {"svg": "image/svg+xml", "ico": "image/x-icon"}
 _PAGE_TYPES = ("text/html", "application/xhtml+xml")
 _PLAYLISTS = {
@@ -54,6 +56,9 @@ def sniff(head: bytes, content_type: str | None) -> Sniffed:
     # Two letters make a signature for BMP, so text is never taken for one; and a page may open with an icon.
     if name and (not _HTML.search(head.partition(b"</svg>")[2]) if name == "svg" else not is_text):
         return Sniffed(Kind.IMAGE, _IMAGE_TYPES.get(name, f"image/{name}"), name)
+    if feed := _FEED.match(text):
+        name = "atom" if feed[1] == b"feed" else "rss"
+        return Sniffed(Kind.FILE, f"application/{name}+xml", name)
     if _MARKUP_FIRST.match(text) and _HTML.search(text) and not _OTHER_XML.search(text, 0, 1024):
         return Sniffed(Kind.PAGE, stated if stated in _PAGE_TYPES else "text/html", None)
     if b"%PDF-" in head[:1024] and (head.lstrip().startswith(b"%PDF-") or not is_text):

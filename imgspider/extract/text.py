@@ -10,7 +10,7 @@ SEPARATOR = re.compile(
     r"\s+(?:[-–—|·•»«›‹/~@]|::|//|--|>>?)\s+|\s*[|｜]\s*"
     r"|(?<=[^\x00-\u2e7f])(?:[_－：-]| : )|[_：](?=[^\x00-\u2e7f])"  # Chinese and Japanese put no spaces around it
 )
-_UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u00ad\u200b\ufeff\ufffe\uffff\ud800-\udfff]")
+_UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u00ad\u200b\u200e\ufeff\ufffe\uffff\ud800-\udfff]")
 # Only the tags that editors leave behind: "<script>" or "vector<int>" in a title is what the author wrote.
 _LEFTOVER_TAG = re.compile(r"</?(p|br|div|li|ul|h[1-6])(?:\s[^<>]*)?/?>|</?(?:a|b|i|em|strong|span|img)\b[^<>]*>", re.I)
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#x[\da-f]{1,6}|[a-z]{2,8});", re.I)

@@ -5,6 +5,7 @@ A wall has little text of its own. That is what keeps an article about walls fro
 
 import re
 
+from imgspider.extract.document import text_of
 from imgspider.extract.layout import Layout
 from imgspider.extract.text import clean
 from imgspider.reasons import LinkError, Reason
@@ -49,6 +50,23 @@ _LOGIN_ADDRESS = re.compile(
     r"/(?:wp-|service)?(?:log[-_]?[io]n|sign[-_]?in|sso|authwall|authorize|auth|session/new)(?:[/.]|$)"
 )
 _LOGIN_TITLE = re.compile(r"\b(?:log[ -]?in|sign[ -]?in|anmelden|connexion|iniciar sesión)\b", re.I)
+# Proof-of-work challenges explain themselves at length, and may copy the real page's meta tags.
+_CHALLENGE_SCRIPT = re.compile(
+    r"^anubis_(?:challenge|version) |/\.within\.website/x/cmd/anubis/|/go-away/.*/challenge/"
+)
+_MOST_NOT_FOUND_TEXT = 600
+_NOT_FOUND = re.compile(
+    r"(?:(?:o+ps|whoops|sorry|uh.oh|error|fehler|erreur)\W*)?(?:(?:404\W*)(?:error\W*)?)?"
+    r"(?:404|(?:(?:the|this|that) )?(?:(?:requested )?(?:page|file|article|product|content|post) )?(?:was )?not found"
+    r"|(?:the|this|that) page (?:you.{0,30} )?"
+    r"(?:(?:can[’']?t|cannot|could ?n[o’']t) be found|does ?n[o’']t exist|no longer exists)"
+    r"|we (?:can[’']?t|could ?n[o’']t) find (?:that|this|the) page.{0,30}"
+    r"|seite (?:wurde )?nicht gefunden|page (?:introuvable|non trouvée)"
+    r"|página no encontrada|página não encontrada|pagina (?:non trovata|niet gevonden)"
+    r"|страница не найдена|ページが見つかりません|页面不存在)"
+    r"(?:\W*(?:error )?404)?\W*",
+    re.I,
+)
 _TITLE_PARTS = re.compile(r"\s[-–—|·]\s")
 
 BOT_WALL = "The site answered with a check for bots. imgspider does not get around these; ask the site for access."
@@ -59,6 +77,8 @@ def find_wall(page: Layout, requested_url: str, status: int) -> LinkError | None
     parts = _TITLE_PARTS.split(document.title or "")
     here = (hostname_of(document.url) + path_of(document.url)).lower()
     moved = here.rstrip("/") != (hostname_of(requested_url) + path_of(requested_url)).lower().rstrip("/")
+    if any(map(_CHALLENGE_SCRIPT.search, document.script_names)):
+        return LinkError(Reason.BOT_WALL, BOT_WALL, status)
     if moved and _CONSENT_ADDRESS.search(here) and not _CONSENT_ADDRESS.search(requested_url.lower()):
         return _consent(status)
     if moved and not _LOGIN_ADDRESS.search(path_of(requested_url).lower()):
@@ -76,7 +96,18 @@ def find_wall(page: Layout, requested_url: str, status: int) -> LinkError | None
         return _consent(status)
     if status in (401, 403) and _asks_password(page):
         return _login(status)
+    if status < 300 and _says_not_found(page, parts, prose):
+        return LinkError(Reason.HTTP_ERROR, f'The server answered {status}, but with a "page not found" page.', status)
     return None
+
+
+def _says_not_found(page: Layout, title_parts: list[str], prose: int) -> bool:
+    """The whole title or heading says so. A short page by an author, or with a date, is about such pages."""
+    document = page.document
+    headings = [text_of(node)[:100] for node in document.tree.tags("h1")[:2]]
+    if prose > _MOST_NOT_FOUND_TEXT or not any(map(_NOT_FOUND.fullmatch, [*title_parts, *headings])):
+        return False
+    return not (document.linked_data.text("datePublished") or document.tree.css_first("article time, [rel~=author]"))
 
 
 def _is_challenge(page: Layout, title_parts: list[str], text: str, status: int) -> bool:

@@ -41,6 +41,9 @@ class Clue(StrEnum):
     PRIORITY = "loaded first"
     RESPONSIVE = "offered in several sizes"
     ECHOES_TITLE = "named like the title"
+    NAMED_BY_LINK = "named by the link's fragment"
+    SHOWS_A_SPRITE = "its page or its alt text is about a sprite"
+    BADGE = "badge"
     FURNITURE = "in the navigation, sidebar or footer"
     TEASER = "among other stories"
     LINKS_AWAY = "links to another page"
@@ -54,7 +57,9 @@ class Clue(StrEnum):
 
 
 # A picture with any of these is seldom what a page is about.
-IMPLAUSIBLE = frozenset({Clue.FURNITURE, Clue.TEASER, Clue.LINKS_AWAY, Clue.ADVERT, Clue.AVATAR, Clue.ICON, Clue.LOGO})
+IMPLAUSIBLE = frozenset(
+    {Clue.BADGE, Clue.FURNITURE, Clue.TEASER, Clue.LINKS_AWAY, Clue.ADVERT, Clue.AVATAR, Clue.ICON, Clue.LOGO}
+)
 
 
 @dataclass(slots=True)

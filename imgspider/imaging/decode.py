@@ -5,12 +5,14 @@ import io
 import math
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import imagesize
 from PIL import ExifTags, IcoImagePlugin, Image, ImageCms
 
+from imgspider.imaging import plugins
+from imgspider.imaging.repair import repaired
 from imgspider.imaging.size import Size, image_format, probe_size
 from imgspider.imaging.vector import draw_svg
 from imgspider.reasons import LinkError, Reason
@@ -36,7 +38,11 @@ class Decoded:
     pixels: Image.Image  # RGB and upright; often smaller than `size`
     size: Size
     format: str
-    transparent: bool
+    with_alpha: Image.Image | None  # the same in RGBA, if any of it is transparent
+
+    @property
+    def transparent(self) -> bool:
+        return self.with_alpha is not None
 
 
 def check_pixels(size: Size, max_pixels: int) -> None:
@@ -46,31 +52,51 @@ def check_pixels(size: Size, max_pixels: int) -> None:
 
 def decode(data: bytes, scale_for: Callable[[Size], float], max_pixels: int = MAX_PIXELS) -> Decoded:
     """Decode one frame. `scale_for` says what fraction of the upright size is enough."""
-    kind = image_format(data)
-    if kind is None:
-        raise LinkError(Reason.NOT_IMAGE, "The file is not a JPEG, PNG, GIF, WebP, AVIF, BMP, TIFF, ICO or SVG.")
+    if (kind := image_format(data)) is None:
+        raise not_an_image(data, "The file is")
     stated, drawn_size = probe_size(data), None
     if stated and kind == "svg":
         data, drawn_size = draw_svg(data, stated), stated
     elif stated:
         check_pixels(stated, max_pixels)
+    elif kind == "jxl":
+        raise LinkError(Reason.CORRUPT, "The jxl file is cut off or damaged.")
+    try:
+        decoded = _decode(data, "png" if drawn_size else kind, scale_for, max_pixels)
+    except LinkError as error:
+        if error.reason is not Reason.CORRUPT or not (mended := repaired(data, kind)):
+            raise
+        decoded = _decode(mended, kind, scale_for, max_pixels)
+    return replace(decoded, size=drawn_size, format=kind) if drawn_size else decoded
+
+
+def not_an_image(head: bytes, subject: str) -> LinkError:
+    if name := plugins.plugin_format(head):
+        return LinkError(Reason.NOT_IMAGE, f'Reading {name} needs the media extra: pip install ".[media]"')
+    return LinkError(Reason.NOT_IMAGE, f"{subject} not a picture in a known format.")
+
+
+def _decode(data: bytes, kind: str, scale_for: Callable[[Size], float], max_pixels: int) -> Decoded:
+    # Our limit is checked before any pixel is decoded. Pillow's own must not be the lower of the two.
+    if Image.MAX_IMAGE_PIXELS and max_pixels > Image.MAX_IMAGE_PIXELS:
+        Image.MAX_IMAGE_PIXELS = max_pixels
     try:
         if kind == "ico":
             check_pixels(_icon_size(data), min(max_pixels, _HUGE_AREA))
-        with Image.open(io.BytesIO(data), formats=["PNG" if drawn_size else kind.upper()]) as image:
+        with Image.open(io.BytesIO(data), formats=[plugins.pillow_name(kind)]) as image:
             check_pixels(Size(*image.size), max_pixels)
             with _one_huge_at_a_time if image.width * image.height > _HUGE_AREA else contextlib.nullcontext():
                 _pass_blank_start(image)
                 pixels, size = _upright(image, data, scale_for)
             profile = image.info.get("icc_profile")
-        pixels, transparent = _on_background(_to_srgb(pixels, profile))
+        flat, transparent = _on_background(pixels := _to_srgb(pixels, profile))
     except LinkError:
         raise
     except (Image.DecompressionBombError, MemoryError):
         raise LinkError(Reason.TOO_LARGE, "The picture has too many pixels to decode.") from None
     except Exception as error:  # Pillow's plug-ins raise many unrelated types on damaged files
         raise LinkError(Reason.CORRUPT, f"The {kind} file is cut off or damaged.") from error
-    return Decoded(pixels, drawn_size or size, kind, transparent)
+    return Decoded(flat, size, kind, pixels if transparent else None)
 
 
 def _icon_size(data: bytes) -> Size:
@@ -108,6 +134,8 @@ def _upright(image: Image.Image, data: bytes, scale_for: Callable[[Size], float]
 
 
 def _orientation(image: Image.Image, data: bytes) -> int:
+    if image.format in ("HEIF", "JXL"):
+        return 1  # their decoders turn the picture, and the EXIF tag only repeats that
     try:
         orientation = image.getexif().get(ExifTags.Base.Orientation)
         if image.format == "AVIF" and orientation == 1:

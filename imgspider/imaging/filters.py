@@ -3,11 +3,16 @@
 import re
 from dataclasses import dataclass
 
+from imgspider.imaging.appearance import Style
+from imgspider.imaging.candidates import Candidate, Clue, Source
 from imgspider.imaging.size import Size
 from imgspider.reasons import LinkError, Reason
 from imgspider.urls import file_name_of, path_of
 
-_SPRITE = re.compile(r"sprite", re.I)
+_SHEET_WORDS = re.compile(
+    r"\.\w+$|[\da-f]{6,}|sprites?|sheets?|icons?|nav|menu|buttons?|flags|social|main|global|common|site|header|footer|css|img"
+    r"|images?|retina|large|small|big|all|ui|bg|[\W\d_vx]"
+)
 _PLACEHOLDER_NAME = re.compile(
     r"(?:(?:default|image|img|photo|lazy|lazyload)[-_]?)?"
     r"(?:placeholder|spacer|blank|transparent|removed|missing|unavailable|not[-_]?(?:found|available)|lazy[-_]?load"
@@ -16,9 +21,18 @@ _PLACEHOLDER_NAME = re.compile(
     re.I,
 )
 
+SPRITE = LinkError(Reason.SPRITE, "The picture is a sprite sheet, by its name and its use or its pixels.")
 
-def is_sprite(url: str) -> bool:
-    return bool(_SPRITE.search(path_of(url)))
+
+def is_sprite(candidate: Candidate) -> bool:
+    """The word in the address is not enough, since it names a drink too: the use, the name or the pixels must agree."""
+    if "sprite" not in (path := path_of(candidate.url).lower()):
+        return False
+    is_subject, is_flat = Clue.SHOWS_A_SPRITE in candidate.clues, candidate.style not in (None, Style.RICH)
+    named_as_sheet = "sprite" not in (name := path.rpartition("/")[2]) or not _SHEET_WORDS.sub("", name)
+    if candidate.source is Source.CSS:
+        return True
+    return (named_as_sheet and is_flat) if is_subject else (named_as_sheet or is_flat)
 
 
 def is_named_placeholder(url: str) -> bool:

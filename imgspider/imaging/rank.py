@@ -35,12 +35,17 @@ _CLUE_WEIGHTS = {
     Clue.BEFORE_HEADLINE: -12,
     Clue.AFTER_TEXT: -16,
 }
-_NEVER_ALONE = frozenset({Clue.ADVERT, Clue.AVATAR})
+_NEVER_ALONE = frozenset({Clue.ADVERT, Clue.AVATAR, Clue.BADGE})
 
 
 def declaration(candidate: Candidate) -> Points:
     if candidate.declared:
         yield f"declared as {candidate.source}", 100 - 2 * DECLARED.index(candidate.source)
+
+
+def fragment(candidate: Candidate) -> Points:
+    if Clue.NAMED_BY_LINK in candidate.clues:
+        yield Clue.NAMED_BY_LINK.value, 200
 
 
 def markup(candidate: Candidate) -> Points:
@@ -83,7 +88,16 @@ def shape(candidate: Candidate) -> Points:
         yield "elongated", -85 if candidate.declared and candidate.size.aspect > 4 else -25
 
 
-SIGNALS: tuple[Callable[[Candidate], Points], ...] = (declaration, markup, position, logo, size, shown_size, shape)
+SIGNALS: tuple[Callable[[Candidate], Points], ...] = (
+    declaration,
+    fragment,
+    markup,
+    position,
+    logo,
+    size,
+    shown_size,
+    shape,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,7 +112,11 @@ def disqualification(candidate: Candidate, filters: Filters) -> str | None:
         return candidate.problem
     if candidate.style is Style.BLANK:
         return "placeholder: the picture is blank"
-    if not candidate.declared and (clues := candidate.clues & _NEVER_ALONE) and Clue.HERO not in candidate.clues:
+    if (
+        not candidate.declared
+        and (clues := candidate.clues & _NEVER_ALONE)
+        and not candidate.clues & {Clue.HERO, Clue.NAMED_BY_LINK}
+    ):
         return f"{min(clues)}, by its name or markup"
     if candidate.size and (objection := filters.objection(candidate.size)):
         # A declared banner, a tall infographic or a strip can be cropped; a thin banner in the body is decoration.
@@ -118,7 +136,7 @@ def judge(candidate: Candidate, filters: Filters) -> Ranked:
     score = _BASE + sum(weight for _, weight in points)
     if score < 10:
         score = 10 / (2 - score / 10)  # stays above zero, in the same order
-    if is_sprite(candidate.url):
+    if is_sprite(candidate):
         score /= 10
         why.append("sprite, counts a tenth")
     if not candidate.size:

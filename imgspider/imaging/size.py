@@ -7,6 +7,8 @@ from typing import NamedTuple
 import filetype
 import imagesize
 
+from imgspider.imaging import plugins
+
 # Format names as records give them, by the extension that `filetype` reports.
 _FORMATS = {"jpg": "jpeg", "apng": "png", "tif": "tiff"} | {
     name: name for name in ("png", "gif", "webp", "avif", "bmp", "ico")
@@ -46,6 +48,10 @@ class Size(NamedTuple):
 def image_format(head: bytes) -> str | None:
     """The name of a format that can be decoded, or None."""
     head = head[:SNIFF_BYTES]
+    if {b"avif", b"avis"}.intersection(plugins.brands(head)):
+        return "avif"
+    if name := plugins.plugin_format(head):
+        return name if plugins.is_installed(name) else None
     if match := filetype.image_match(head):
         return _FORMATS.get(match.extension)
     return "svg" if _SVG_START.match(head) else None
@@ -59,7 +65,9 @@ def probe_size(head: bytes) -> Size | None:
     kind = image_format(head)
     if kind == "svg":
         return _svg_size(head)
-    if kind in (None, "ico"):
+    if kind == "jxl":
+        return Size(*stated) if (stated := plugins.jxl_size(head)) else None
+    if kind in (None, "ico", "heic"):
         return None
     # imagesize fails on an AVIF with a rotation box if it is asked about rotation.
     width, height = imagesize.get(io.BytesIO(head), exif_rotation=kind != "avif")

@@ -28,7 +28,10 @@ class ThumbnailPipeline:
         if record is not None and (batch := self._batches.take(item, record["id"])) and batch.results:
             results = batch.results.result()
             update_record(record, fields := _thumbnail_fields(results))
+            icon_path, icon = results.icon or (None, None)
+            update_record(record, {"icon_path": icon_path})
             if isinstance(item, Record):
+                item["_icon"] = icon
                 item["_thumbnail"] = results.thumbnails.get(fields.get("thumbnail_path") or "")
                 item["_images_failed_for_now"] = any(
                     is_temporary(info.reason, info.http_status) for info in results.infos.values()
@@ -54,6 +57,7 @@ def _thumbnail_fields(results: ImageResults) -> dict[str, Any]:
         "thumbnail_width": info.width,
         "thumbnail_height": info.height,
         "thumbnail_path": info.thumbnail_path,
+        "thumbnail_alt": winner.alt,
         "thumbnail_placeholder": info.placeholder,
         "thumbnail_color": info.color,
     }

@@ -5,11 +5,12 @@ from scrapy.http import Headers
 from imgspider.config import Config
 from imgspider.downloader.body_reader import BodyLimit
 from imgspider.downloader.fetch import header
-from imgspider.extract.sniff import Kind, sniff
+from imgspider.extract.sniff import FEED_FORMATS, Kind, sniff
 from imgspider.imaging.size import probe_size
 
 _ENOUGH_TO_SNIFF = 1024
 MAX_TAG_BYTES = 2 * 1024 * 1024
+_FEED_BYTES = 128 * 1024
 _USUAL_TAG_BYTES = 512 * 1024
 
 
@@ -32,7 +33,7 @@ def link_body_limit(config: Config) -> BodyLimit:
                 return min(MAX_TAG_BYTES, tag_length + _ENOUGH_TO_SNIFF)
             case Kind.AUDIO | Kind.VIDEO if length and sniffed.format:  # a live stream has no length, and no end
                 return _USUAL_TAG_BYTES
-        return len(head)
+        return _FEED_BYTES if sniffed.format in FEED_FORMATS else len(head)
 
     ceiling = max(config.max_html_bytes, config.max_image_bytes, config.max_pdf_bytes)
     return BodyLimit(ceiling, decide, useful_part=max(config.max_html_bytes, MAX_TAG_BYTES))

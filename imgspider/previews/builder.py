@@ -116,12 +116,34 @@ class PreviewBuilder(PerCrawler):
         if rendered := await self._render(link, parsed):
             item.rendered, item.final_url = True, final_url(rendered)
             parsed = await self._parse(link, response, item.final_url, rendered.body.decode(), False)
-        page = parsed.page
+        page = await self._with_main_frame(link, parsed) if parsed.main_frame_url else parsed.page
         if not link.request.depth:
             endpoint = parsed.oembed_url or self._oembed.providers.endpoint_for(parsed.url)
             if endpoint and oembed.adds_something(page, endpoint):
                 page = await self._oembed.completed(page, endpoint, link.context) or page
         return Preview(item, page, parsed)
+
+    async def _with_main_frame(self, link: Link, frameset: ParsedPage) -> Page:
+        """The frame's card, with the frameset's own word wherever the frame has none."""
+        assert frameset.main_frame_url
+        try:
+            response = await fetch(self._crawler, frameset.main_frame_url, link.context, self.body_limit)
+            frame = await self._check(link, records.new_preview(self._crawler, link.request), response, False)
+        except LinkError:
+            frame = None
+        if not frame:
+            return frameset.page
+        said = directives([*all_headers(response.headers, "X-Robots-Tag"), *frame.robots_tags], self._config.robot_name)
+        is_opted_out = link.harvests and (
+            self._config.opt_outs.intersection(said)
+            or reservation(header(response.headers, "TDM-Reservation"), frame.tdm_reservation)
+        )
+        page = replace(
+            frame.page, sources=dict(frame.page.sources), candidates=[] if is_opted_out else frame.page.candidates
+        )
+        for name in ("title", "description", "site_name", "language", "canonical_url"):
+            page.offer(name, getattr(frameset.page, name), "frameset")
+        return page
 
     async def _render(self, link: Link, parsed: ParsedPage) -> Response | None:
         always = link.arguments.render is Render.ALWAYS

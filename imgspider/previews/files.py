@@ -5,16 +5,21 @@ import asyncio
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
+from imgspider.arguments import Images
 from imgspider.config import Config
 from imgspider.downloader.body_reader import CUT
 from imgspider.downloader.fetch import body_length, final_url, header
 from imgspider.extract import files
 from imgspider.extract.page import Page
-from imgspider.extract.sniff import Kind, sniff
+from imgspider.extract.sniff import FEED_FORMATS, Kind, sniff
+from imgspider.extract.syndication import describe_feed
 from imgspider.imaging.candidates import Candidate, Source
+from imgspider.imaging.decode import not_an_image
+from imgspider.imaging.plugins import plugin_format
 from imgspider.imaging.size import probe_size
 from imgspider.items import PreviewItem
 from imgspider.previews.link import Link, Preview
+from imgspider.previews.media import RangeReader, can_read_media, read_media
 from imgspider.previews.page_images import ImageFile
 from imgspider.reasons import LinkError, Reason
 from imgspider.storage.image_cache import ImageInfo
@@ -36,11 +41,30 @@ class FileReader:
             file, source = _image(item, response), Source.LINK
         elif item.kind is Kind.PDF:
             file = await self._pdf(item, page, response)
-        elif item.kind in (Kind.AUDIO, Kind.VIDEO) and (cover := files.describe_media(page, response.body)):
-            file = ImageFile(cover)
-        page.candidates = [Candidate(url, source)] if file else []
+        elif item.kind in (Kind.AUDIO, Kind.VIDEO):
+            file = await self._media(link, item, page, response)
+        elif item.format in FEED_FORMATS:
+            describe_feed(page, response.body, url)
+        elif plugin_format(response.body):
+            item.detail = not_an_image(response.body, "").detail
+        page.candidates += [Candidate(url, source)] if file else []
         page.offer("title", item.file_name, "file name")
         return Preview(item, page, files={url: file} if file else {})
+
+    async def _media(self, link: Link, item: PreviewItem, page: Page, response: Response) -> ImageFile | None:
+        picture = files.describe_media(page, response.body)
+        page.offer("page_type", item.kind, "file")
+        if not (item.byte_size and item.format):  # a live stream, or a playlist
+            return ImageFile(picture) if picture else None
+        if can_read_media():
+            file = RangeReader(self._crawler, final_url(response), link.context, response.body, item.byte_size)
+            with_frame = not picture and item.kind is Kind.VIDEO and link.arguments.images is not Images.NONE
+            async with self._child_processes:
+                facts = await read_media(file, with_frame=with_frame)
+            page.duration, picture = facts.duration, picture or facts.frame
+        elif item.kind is Kind.VIDEO:
+            item.detail = 'A frame and the duration need the media extra: pip install ".[media]"'
+        return ImageFile(picture) if picture else None
 
     async def _pdf(self, item: PreviewItem, page: Page, response: Response) -> ImageFile | None:
         if CUT in response.flags or len(response.body) > self._config.max_pdf_bytes:

@@ -45,6 +45,7 @@ class PageImages:
     files: Mapping[str, ImageFile] = field(default_factory=dict)
     opted_out: LinkError | None = None
     reserves_tdm: bool | None = None  # what the page itself says, which overrides its site
+    icon_url: str | None = None  # if the icon is wanted
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +54,7 @@ class ImageResults:
     ranking: tuple[Ranked, ...]
     # By path in the store: the JPEG, or its file.
     thumbnails: Mapping[str, bytes | Path]
+    icon: tuple[str, bytes] | None  # its path in the store, and the PNG
 
 
 class ImageBatch:

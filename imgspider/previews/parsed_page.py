@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from imgspider.extract import oembed
 from imgspider.extract.classic import classic_candidates
 from imgspider.extract.document import Document
+from imgspider.extract.frames import main_frame
 from imgspider.extract.layout import Layout
 from imgspider.extract.links import Place, find_links, place_of
 from imgspider.extract.page import Page, read_page
@@ -53,6 +54,7 @@ class ParsedPage:
     wall: LinkError | None = None
     refresh_url: str | None = None
 
+    main_frame_url: str | None = None
     truncated: bool = False
     is_empty_shell: bool = False
     robots_tags: tuple[str, ...] = ()
@@ -65,7 +67,12 @@ class ParsedPage:
 
 def parse_page(raw: RawPage, options: ParseOptions) -> ParsedPage:
     is_error = not 200 <= raw.status < 300
-    document = Document(raw.body[:_ERROR_PAGE_BYTES] if is_error else raw.body, raw.url, raw.header("content-type"))
+    document = Document(
+        raw.body[:_ERROR_PAGE_BYTES] if is_error else raw.body,
+        raw.url,
+        raw.header("content-type"),
+        raw.requested_url.partition("#")[2],
+    )
     layout = Layout(document)
     if (wall := find_wall(layout, raw.requested_url, raw.status)) or is_error:
         return ParsedPage(raw.url, wall=wall)
@@ -77,6 +84,7 @@ def parse_page(raw: RawPage, options: ParseOptions) -> ParsedPage:
     return ParsedPage(
         raw.url,
         page,
+        main_frame_url=main_frame(document),
         truncated=document.truncated,
         is_empty_shell=is_empty_shell(layout),
         robots_tags=(*document.all_meta("robots"), *document.all_meta(options.robot_name)),

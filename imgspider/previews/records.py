@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from scrapy.crawler import Crawler
 
+from imgspider.arguments import Images
 from imgspider.config import Config
 from imgspider.extract.page import Page
 from imgspider.imaging.candidates import Candidate, Source
@@ -16,7 +17,20 @@ from imgspider.reasons import LinkError
 from imgspider.storage.page_request import PageRequest
 from imgspider.storage.run import Run
 
-_TEXT_FIELDS = ("title", "description", "site_name", "author", "published_at", "language", "canonical_url", "icon_url")
+_PAGE_FIELDS = (
+    "title",
+    "description",
+    "site_name",
+    "author",
+    "published_at",
+    "language",
+    "canonical_url",
+    "icon_url",
+    "page_type",
+    "price",
+    "currency",
+    "duration",
+)
 
 
 def new_preview(crawler: Crawler, page: PageRequest) -> PreviewItem:
@@ -34,7 +48,7 @@ def mark_failed(item: PreviewItem, error: LinkError) -> PreviewItem:
 
 
 def fill_text(item: PreviewItem, page: Page) -> PreviewItem:
-    for name in _TEXT_FIELDS:
+    for name in _PAGE_FIELDS:
         setattr(item, name, getattr(page, name))
     if embed := page.embed:
         item.embed_html, item.embed_width, item.embed_height = embed.html, embed.width, embed.height
@@ -86,6 +100,7 @@ def make_items(
         preview.files,
         preview.opted_out,
         preview.reserves_tdm,
+        item.icon_url if arguments.icons and arguments.images is not Images.NONE else None,
     )
     items: list[Record] = [item, *(image_item(each, item.crawl_id, page_url, item.depth) for each in harvest)]
     return items, ImageBatches.of(crawler).add(images, items)

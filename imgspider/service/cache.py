@@ -18,6 +18,8 @@ CACHE_FORMAT = Format(
 )
 # Covers a look-up that is under way, and a card that is on someone's screen.
 _THUMBNAIL_GRACE_SECONDS = 600
+# Entries that an earlier release stored lack these.
+_ADDED_FIELDS = dict.fromkeys(("page_type", "price", "currency", "duration", "thumbnail_alt", "icon_path", "input"))
 
 Preview = dict[str, Any]
 
@@ -31,7 +33,7 @@ class Cache:
         row = self._database.execute(
             "SELECT record FROM previews WHERE key = ? AND expires > ?", (key, time.time())
         ).fetchone()
-        return orjson.loads(row[0]) if row else None
+        return _ADDED_FIELDS | orjson.loads(row[0]) if row else None
 
     def put(self, key: str, preview: Preview, seconds: float) -> None:
         with self._database:

@@ -12,6 +12,8 @@ from imgspider.urls import origin_of
 
 _USUAL_PLAYER = Size(640, 360)
 _TEXT = {"title": "title", "author_name": "author", "provider_name": "site_name", "description": "description"}
+# oEmbed lets a provider add fields of its own.
+_TEXT |= {name: name for name in ("page_type", "price", "currency", "duration", "thumbnail_alt")}
 
 Reply = dict[str, str | int]
 

@@ -16,7 +16,7 @@ from scrapy.settings import Settings
 
 from imgspider.arguments import CRAWL_ARGUMENTS
 from imgspider.config import Config
-from imgspider.lookup_spider import LookupSpider
+from imgspider.lookup_spider import LOOKUP_ARGUMENTS, LookupSpider
 from imgspider.reasons import SetupError
 from imgspider.runner import run_crawl
 from imgspider.service.cache import Cache, sweep
@@ -47,7 +47,7 @@ def serve(settings: Settings, arguments: Mapping[str, str], host: str, port: int
     process = AsyncCrawlerProcess(settings)
     crawler = process.create_crawler(LookupSpider)
     server = _Server(crawler, listener)
-    status = run_crawl(process, crawler, {"images": "best", **arguments}, install_signal_handlers=False)
+    status = run_crawl(process, crawler, LOOKUP_ARGUMENTS | dict(arguments), install_signal_handlers=False)
     if server.error:
         raise server.error
     return status

@@ -30,7 +30,8 @@ def rows(path):
 @pytest.mark.parametrize("item_class", [PreviewItem, ImageItem])
 def test_each_schema_lists_its_items_fields(item_class):
     schema = validator(item_class.type).schema
-    assert schema["required"] == list(schema["properties"]) == [field.name for field in fields(item_class)]
+    assert list(schema["properties"]) == [field.name for field in fields(item_class)]
+    assert set(schema["required"]) <= set(schema["properties"])  # older records lack the later fields
 
 
 def test_each_format_has_a_feed_for_each_item_type(url, tmp_path):

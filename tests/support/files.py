@@ -1,7 +1,13 @@
 """Small files of other kinds, written by hand."""
 
 import struct
+import tempfile
 import zlib
+
+import av
+from PIL import Image
+
+from tests.support.pictures import scene
 
 
 def pdf(title="Tide tables", drawing=b"1 0 0 rg 0 0 300 400 re f 0 0 1 rg 50 50 100 100 re f"):
@@ -52,3 +58,16 @@ def svg(content, size='viewBox="0 0 300 200"', prologue=""):
 def entity_bomb(root):
     levels = "".join(f'<!ENTITY e{level + 1} "{f"&e{level};" * 10}">' for level in range(9))
     return f'<?xml version="1.0"?><!DOCTYPE {root} [<!ENTITY e0 "ha">{levels}]>'
+
+
+def video(index_first, seconds=120, size=(640, 360)):
+    """An MP4 of one frame a second, whose first fifth is black."""
+    frames = [av.VideoFrame.from_image(picture) for picture in (Image.new("RGB", size), scene(1, size, 90))]
+    with tempfile.NamedTemporaryFile(suffix=".mp4") as file:
+        with av.open(file.name, "w", options={"movflags": "faststart"} if index_first else {}) as container:
+            stream = container.add_stream("mpeg4", 1, {"g": "1", "qmax": "3"}, width=size[0], height=size[1])
+            for second in range(seconds):
+                (frame := frames[second >= seconds / 5]).pts = second
+                container.mux(stream.encode(frame))
+            container.mux(stream.encode())
+        return file.read()

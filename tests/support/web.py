@@ -51,9 +51,10 @@ class Handler(BaseHTTPRequestHandler):
             headers["ETag"] = f'"{hashlib.md5(body).hexdigest()}"'
             if self.headers["If-None-Match"] == headers["ETag"]:
                 return self.start(304)
-            if ranges and (asked := re.fullmatch(r"bytes=0-(\d+)", self.headers["Range"] or "")):
-                whole, body, status = len(body), body[: int(asked[1]) + 1], 206
-                headers["Content-Range"] = f"bytes 0-{len(body) - 1}/{whole}"
+            if ranges and (asked := re.fullmatch(r"bytes=(\d+)-(\d+)", self.headers["Range"] or "")):
+                whole, first = len(body), int(asked[1])
+                body, status = body[first : int(asked[2]) + 1], 206
+                headers["Content-Range"] = f"bytes {first}-{first + len(body) - 1}/{whole}"
         self.start(status, {"Content-Length": len(body), **headers})
         return self.write(body)
 

@@ -10,9 +10,11 @@ from scrapy.crawler import Crawler
 
 from imgspider.config import Config
 from imgspider.imaging.candidates import Candidate, Source
+from imgspider.imaging.filters import SPRITE, is_sprite
 from imgspider.imaging.pickers import could_be_thumbnail
 from imgspider.imaging.size import Size
 from imgspider.pipelines.images.deduplicator import ImageDeduplicator, placeholder_fault
+from imgspider.pipelines.images.icons import Icon, IconFetcher
 from imgspider.pipelines.images.opt_outs import OptOutChecker
 from imgspider.pipelines.images.processor import ImageProcessor, Original
 from imgspider.pipelines.images.requests import ImageRequests, Wanted
@@ -30,6 +32,8 @@ _TRY_WHAT_IS_SHOWN = (
     Reason.CORRUPT,
     Reason.ROBOTS,
     Reason.DNS,
+    Reason.CONNECTION,
+    Reason.TLS,
     Reason.BLOCKED_ADDRESS,
 )
 
@@ -46,6 +50,7 @@ class ImageServices:
         self.opt_outs = OptOutChecker(crawler)
         self.processor = ImageProcessor(self.config, store)
         self.deduplicator = ImageDeduplicator(memory, store) if memory and store else None
+        self.icons = IconFetcher(crawler, store)
         self.underway: dict[str, asyncio.Event] = {}
 
     def close(self) -> None:
@@ -73,6 +78,12 @@ class ImageFetcher:
         store = self._services.store
         found = {path: self._thumbnails.get(path) or (store and store.local_path(path)) for path in paths if path}
         return {path: thumbnail for path, thumbnail in found.items() if thumbnail}
+
+    async def icon(self) -> Icon | None:
+        page = self.page
+        if not (page.icon_url and page.page_url):
+            return None
+        return await self._services.icons.get(page.icon_url, page.page_url, page.context)
 
     async def page_opt_out(self) -> LinkError | None:
         """A site's TDM reservation for a page covers its pictures, wherever they are hosted."""
@@ -174,6 +185,8 @@ class ImageFetcher:
             self._thumbnails[info.thumbnail_path] = thumbnail
         if fault := placeholder_fault(candidate.url, info):
             info.fail(fault)
+        if harvest and is_sprite(replace(candidate, style=info.style)):
+            info.fail(SPRITE)
         if original and (info.reason or (info.size and self.filters.objection(info.size))):
             original.spooled.unlink()
             return info, None

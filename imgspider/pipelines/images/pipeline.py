@@ -137,6 +137,8 @@ class ImagePipeline(ImagesPipeline):
         harvest = tuple(Candidate(address, Source.IMG) for address in dict.fromkeys(valid.values()))
         arguments = self._arguments.with_changes({"images": Images.ALL})
         page = page or PageImages(page_url, arguments, LinkContext(self._config.link_timeout), harvests=True)
-        results = await self._results(ImageBatch(replace(page, harvest=harvest, thumbnail_candidates=(), files={})))
+        results = await self._results(
+            ImageBatch(replace(page, harvest=harvest, thumbnail_candidates=(), files={}, icon_url=None))
+        )
         invalid = LinkError(Reason.INVALID_URL, "This is no http(s) address; for a relative one, give the item a url.")
         return [results.infos[valid[url]] if url in valid else ImageInfo().fail(invalid) for url in urls]

@@ -13,7 +13,7 @@ from imgspider.downloader.failures import http_error
 from imgspider.downloader.fetch import body_length, fetch, final_url, header, referer
 from imgspider.downloader.link_context import LinkContext
 from imgspider.extract.sniff import sniff
-from imgspider.imaging.decode import check_pixels
+from imgspider.imaging.decode import check_pixels, not_an_image
 from imgspider.imaging.size import SNIFF_BYTES, Size, image_format, probe_size
 from imgspider.reasons import LinkError, Reason
 from imgspider.storage.image_cache import ImageInfo
@@ -84,7 +84,7 @@ class ImageRequests:
         info.format = image_format(head)
         if not info.format:
             what = f"is {info.content_type}, which is" if info.content_type and head else "is"
-            raise LinkError(Reason.NOT_IMAGE, f"The reply {what} not a picture in a known format.")
+            raise not_an_image(head, f"The reply {what}")
         if size := probe_size(head):
             info.width, info.height = size
             if info.format != "svg":

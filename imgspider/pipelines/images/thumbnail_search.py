@@ -58,7 +58,7 @@ class ThumbnailSearch:
 
     async def _fetch(self, candidate: Candidate) -> None:
         self._fetched.add(candidate.url)
-        keep = self._page.harvests and not is_sprite(candidate.url) and self._picker is Picker.SMART
+        keep = self._page.harvests and not is_sprite(candidate) and self._picker is Picker.SMART
         await self._fetcher.fetch([candidate], harvest=keep and candidate.source is not Source.EMBEDDED)
 
     def _would_lead(self, candidate: Candidate, size: Size) -> bool:
@@ -72,7 +72,7 @@ class ThumbnailSearch:
 
 def _with_info(candidate: Candidate, info: ImageInfo) -> Candidate:
     # An opt-out forbids keeping a copy, not naming the picture. A link to a blank picture is that picture.
-    harmless = info.reason is Reason.OPTED_OUT or (
+    harmless = info.reason in (Reason.OPTED_OUT, Reason.SPRITE) or (
         info.reason is Reason.PLACEHOLDER and candidate.source is Source.LINK
     )
     problem = f"{info.reason}: {(info.detail or '').rstrip('.')}" if info.reason and not harmless else None

@@ -1,0 +1,103 @@
+"""A video's duration and one of its frames, from as few of its bytes as that takes.
+
+FFmpeg reads a stranger's file in a child process. Each range that it wants is fetched here, through the guard.
+"""
+
+import asyncio
+import contextlib
+import importlib.util
+from dataclasses import dataclass
+from functools import cache
+from multiprocessing.connection import Connection
+
+from scrapy.crawler import Crawler
+
+from imgspider.children import start_connected_child
+from imgspider.downloader.body_reader import BodyLimit
+from imgspider.downloader.fetch import fetch, header
+from imgspider.downloader.link_context import LinkContext
+from imgspider.reasons import LinkError
+
+MAX_MEDIA_BYTES = 16 * 1024 * 1024
+MEDIA_SECONDS = 15
+_BLOCK = 128 * 1024
+_MOST_BLOCKS_AT_ONCE = 4
+_MOST_MESSAGE_BYTES = 8 * 1024 * 1024
+
+
+@cache
+def can_read_media() -> bool:
+    return importlib.util.find_spec("av") is not None
+
+
+@dataclass(slots=True)
+class MediaFacts:
+    duration: int | None = None
+    frame: bytes | None = None
+
+
+class RangeReader:
+    """A remote file, in blocks. What cannot be had reads as the end of the file."""
+
+    def __init__(self, crawler: Crawler, url: str, context: LinkContext, head: bytes, length: int) -> None:
+        self._crawler, self._url, self._context = crawler, url, context
+        self.length = length
+        self._blocks: dict[int, bytes] = {}
+        self._keep(0, head)
+        self._bytes_left = MAX_MEDIA_BYTES
+        self._run = 1
+
+    async def read(self, position: int, size: int) -> bytes:
+        number, offset = divmod(position, _BLOCK)
+        if number not in self._blocks and 0 <= position < self.length and self._bytes_left > 0:
+            # An index is read straight through, in ever larger steps; a frame is one short read.
+            self._run = min(2 * self._run, _MOST_BLOCKS_AT_ONCE) if number - 1 in self._blocks else 1
+            await self._fetch(number * _BLOCK, min(self.length, (number + self._run) * _BLOCK))
+        return self._blocks.get(number, b"")[offset : offset + size]
+
+    async def _fetch(self, start: int, end: int) -> None:
+        headers = {"Range": f"bytes={start}-{end - 1}", "Accept-Encoding": "identity", "Accept": "*/*"}
+        self._bytes_left -= end - start
+        with contextlib.suppress(LinkError):
+            response = await fetch(
+                self._crawler, self._url, self._context, BodyLimit(end - start), headers, dont_cache=True
+            )
+            if response.status == 206 and (header(response.headers, "Content-Range") or "").startswith(
+                f"bytes {start}-"
+            ):
+                self._keep(start, response.body)
+                return
+        self._bytes_left = 0
+
+    def _keep(self, start: int, data: bytes) -> None:
+        for at in range(0, len(data), _BLOCK):
+            if len(block := data[at : at + _BLOCK]) == _BLOCK or start + len(data) >= self.length:
+                self._blocks[(start + at) // _BLOCK] = block
+
+
+async def read_media(file: RangeReader, *, with_frame: bool) -> MediaFacts:
+    facts = MediaFacts()
+    child, connection = start_connected_child("imgspider.imaging.video_child")
+    try:
+        with contextlib.suppress(EOFError, OSError, ValueError):  # also TimeoutError
+            async with asyncio.timeout(MEDIA_SECONDS):
+                connection.send_bytes(b"%d %d" % (file.length, with_frame))
+                while True:
+                    await _answer(connection, file, facts)
+    finally:
+        child.kill()
+        await asyncio.to_thread(child.wait)
+        connection.close()
+    return facts
+
+
+async def _answer(connection: Connection, file: RangeReader, facts: MediaFacts) -> None:
+    """Messages are plain bytes: a child that a file has taken over must not get to send a pickle."""
+    verb, _, rest = (await asyncio.to_thread(connection.recv_bytes, _MOST_MESSAGE_BYTES)).partition(b" ")
+    if verb == b"read":
+        position, size = map(int, rest.split())
+        await asyncio.to_thread(connection.send_bytes, await file.read(position, size))
+    elif verb == b"duration":
+        facts.duration = max(0, int(rest[:12])) or None
+    else:
+        facts.frame = rest

@@ -64,6 +64,42 @@ def blog(rng):
     return pages
 
 
+def photo_blog(rng):
+    """Its index pages show whole posts, so breadth-first is hard to beat."""
+    posts = {f"/{2015 + number // 30}/{number % 12 + 1:02}/day-{number}/": number for number in range(240)}
+    shown = {
+        post: pictures(*(f"d{number}-{at}" for at in range(rng.choice([1, 1, 2, 4])))) for post, number in posts.items()
+    }
+    order, tags = list(posts), {f"/tag/t{number}/": rng.sample(list(posts), rng.randint(1, 6)) for number in range(90)}
+    sidebar = f"<aside>{text_links(list(tags)[:30])}</aside>"
+
+    def listing(listed):
+        return "".join(f'<article><h2><a href="{post}">A day</a></h2>{shown[post]}{PROSE}</article>' for post in listed)
+
+    pages = {tag: listing(listed) + sidebar for tag, listed in tags.items()}
+    for at in range(30):
+        pages[f"/page/{at + 1}/" if at else "/"] = listing(order[8 * at :][:8]) + links(f"/page/{at + 2}/") + sidebar
+    for at, post in enumerate(order):
+        own_tags = [tag for tag, listed in tags.items() if post in listed]
+        pages[post] = shown[post] + PROSE + text_links([*own_tags, order[at - 1]]) + sidebar
+    return pages
+
+
+def news_blog(rng):
+    """A third of its posts have pictures, and the index shows the first of each."""
+    posts = {f"/blog/post-{number}.html": rng.choice([0, 0, 0, 0, 1, 3]) for number in range(260)}
+    order, months = list(posts), [f"/archive/{2018 + month // 12}/{month % 12 + 1:02}/" for month in range(52)]
+    pages = {month: text_links(order[5 * at :][:5]) for at, month in enumerate(months)}
+    for at in range(26):
+        teasers = (
+            f'<div><a href="{post}">A post</a>{pictures(f"{post[6:-5]}-0") * bool(posts[post])}</div>'
+            for post in order[10 * at :][:10]
+        )
+        pages[f"/index{at + 1}.html" if at else "/"] = "".join(teasers) + links(f"/index{at + 2}.html", "/archive/")
+    pages |= {post: PROSE + pictures(*(f"{post[6:-5]}-{at}" for at in range(count))) for post, count in posts.items()}
+    return pages | {"/archive/": text_links(months)}
+
+
 def generated_route(make):
     pages = make(random.Random(1)) | dict.fromkeys(NAVIGATION, PROSE)
 

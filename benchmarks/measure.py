@@ -1,6 +1,7 @@
 """What the benchmarks share: running a command under measurement, servers in other processes, and tables."""
 
 import json
+import mimetypes
 import multiprocessing
 import os
 import statistics
@@ -109,7 +110,7 @@ def folder_route(root):
         path = root / unquote(request.path.partition("?")[0]).lstrip("/")
         path = path / "index.html" if path.is_dir() else path
         if path.is_file():
-            return request.reply(path.read_bytes(), "text/html" if path.suffix == ".html" else None)
+            return request.reply(path.read_bytes(), mimetypes.guess_type(path)[0])
         return request.reply(status=404)
 
     return route

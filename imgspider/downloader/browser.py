@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import itertools
 import logging
+import os
 import shutil
 from typing import Any
 
@@ -16,6 +17,7 @@ from imgspider.downloader import internals
 from imgspider.downloader.address_guard import AddressGuard
 from imgspider.downloader.browser_proxy import BrowserProxy
 from imgspider.downloader.link_context import LinkContext
+from imgspider.downloader.page_scripts import PageReader
 from imgspider.reasons import LinkError, Reason
 
 logger = logging.getLogger(__name__)
@@ -34,16 +36,6 @@ _ARGUMENTS = (
     "--js-flags=--max-old-space-size=512",
     "--disable-gpu",
 )
-_SETTLE_MILLISECONDS = 4000
-_SCROLL = """async () => {
-    for (let screen = 0; screen < 20; screen++) {
-        const before = scrollY;
-        scrollBy({top: innerHeight, behavior: "instant"});
-        await new Promise(resolve => setTimeout(resolve, 120));
-        if (scrollY === before) break;
-    }
-}"""
-_HAS_CONTENT = "() => document.body && (document.body.innerText.trim().length > 40 || document.images.length > 0)"
 
 
 class Browser:
@@ -68,7 +60,6 @@ class Browser:
         logging.getLogger("scrapy-playwright").setLevel(logging.ERROR)  # it warns of every page that fails
         self._handler = handler = ScrapyPlaywrightDownloadHandler(self._crawler)
         handler.config.target_closed_max_retries = 0
-        handler.abort_request = _is_not_needed
         handler.process_request_headers = None
         handler.config.launch_options = {
             "executable_path": self._config.chromium or next(filter(None, map(shutil.which, _EXECUTABLES)), None),
@@ -77,9 +68,18 @@ class Browser:
             "proxy": await self._refusing_proxy.start(),
             "handle_sigint": False,
             "handle_sigterm": False,
+            "chromium_sandbox": os.geteuid() != 0,  # Chromium refuses to run it as root
         } | handler.config.launch_options
         try:
             await internals.start_playwright(handler)
+            try:
+                await internals.launch_browser(handler)
+            except Error as error:
+                if "sandbox" not in str(error).lower() or not handler.config.launch_options["chromium_sandbox"]:
+                    raise
+                handler.config.launch_options["chromium_sandbox"] = False
+                await internals.launch_browser(handler)
+                logger.warning("Chromium's sandbox cannot run on this machine, so pages are rendered without it.")
         except (Error, OSError) as error:
             logger.warning("%s (%s)", NO_BROWSER, str(error).partition("\n")[0])
             return False
@@ -95,8 +95,12 @@ class Browser:
             inner = self._playwright_request(request, name, await proxy.start(), context)
             try:
                 with context.working() as left:
-                    async with asyncio.timeout(min(left, self._config.render_timeout)):
-                        return await self._load(inner, request.meta["render"] == "scroll")
+                    seconds = min(left, self._config.render_timeout)
+                    reader = PageReader(request.meta["render"] == "scroll", 0.75 * seconds, self._config.max_html_bytes)
+                    inner.meta["playwright_page_init_callback"] = reader.attach
+                    async with asyncio.timeout(seconds):
+                        await self._handler.download_request(inner)
+                        return await reader.read(inner.meta["playwright_page"], request.url)
             except Error as error:
                 raise LinkError(Reason.CONNECTION, "The browser could not load the page.") from error
             finally:
@@ -111,6 +115,7 @@ class Browser:
             "user_agent": self._crawler.settings["USER_AGENT"],
             "ignore_https_errors": not internals.verifies_certificates(self._crawler),
             "accept_downloads": False,
+            "viewport": {"width": 1440, "height": 1000},
             "service_workers": "block",
         }
         if context.login:
@@ -125,32 +130,9 @@ class Browser:
         }
         return Request(request.url, meta=meta)
 
-    async def _load(self, request: Request, scroll: bool) -> Response:
-        from playwright.async_api import TimeoutError as NotSettled
-
-        await self._handler.download_request(request)
-        page = request.meta["playwright_page"]
-        with contextlib.suppress(NotSettled):
-            await page.wait_for_load_state("networkidle", timeout=_SETTLE_MILLISECONDS)
-        with contextlib.suppress(NotSettled):
-            await page.wait_for_function(_HAS_CONTENT, timeout=_SETTLE_MILLISECONDS / 2)
-        if scroll:
-            await page.evaluate(_SCROLL)
-        html = await page.evaluate(
-            "most => document.documentElement.outerHTML.slice(0, most)", self._config.max_html_bytes
-        )
-        return Response(
-            page.url if page.url.startswith("http") else request.url, body=str(html).encode("utf-8", "replace")
-        )
-
     async def close(self) -> None:
         if self._starting:
             await self._starting
             self._refusing_proxy.close()
             with contextlib.suppress(Exception):  # a browser that has crashed cannot be closed politely
                 await self._handler.close()
-
-
-def _is_not_needed(request: Any) -> bool:
-    """Pictures are the image pipeline's to fetch, under robots.txt and opt-outs."""
-    return request.resource_type in ("image", "media", "font")

@@ -153,4 +153,7 @@ def wake(engine: ExecutionEngine) -> None:
 async def start_playwright(handler: Any) -> None:
     """scrapy-playwright starts on `engine_started`, which is long past when the first page needs it."""
     await handler._launch()
+
+
+async def launch_browser(handler: Any) -> None:
     await handler._maybe_launch_browser()

@@ -11,6 +11,7 @@ from imgspider.extract.layout import Layout, Spot
 from imgspider.extract.regions import ADVERT_LABEL, FURNITURE, Region
 from imgspider.extract.renditions import IMAGE_FILE, is_picture_address, shown_by
 from imgspider.extract.text import clean, squash, whole_number, words
+from imgspider.extract.zoom_attributes import guesses_around
 from imgspider.imaging.candidates import IMPLAUSIBLE, Candidate, Clue, Source
 from imgspider.urls import file_name_of, host_of, path_of
 
@@ -61,8 +62,8 @@ _NEAREST_ABOVE = 6
 
 
 class BodyImages:
-    def __init__(self, page: Layout, title: str | None) -> None:
-        self._page = page
+    def __init__(self, page: Layout, title: str | None, for_harvest: bool) -> None:
+        self._page, self._for_harvest = page, for_harvest
         self._document = page.document
         self._subjects = {squash(title or ""), squash(text_of(page.headline)[:300] if page.headline else "")} - {""}
         self._title_words = {word for word in words(title or "") if len(word) > 3 or not word.isascii()}
@@ -129,7 +130,7 @@ class BodyImages:
     def _read(self, spot: Spot, clues: set[Clue], target: str | None) -> tuple[Candidate, list[str]] | None:
         attributes = spot.node.attributes
         width, height = whole_number(attributes.get("width")), whole_number(attributes.get("height"))
-        shown = shown_by(spot.node, attributes, width)
+        shown = shown_by(spot.node, attributes, width, trust_zoom=not self._for_harvest)
         if not shown or not (url := self._document.resolve(shown.reference)) or url == self._document.url:
             return None
         if shown.aliases == [attributes.get("src")] and self._is_tracker(spot, url, max(width or 0, height or 0)):
@@ -151,6 +152,8 @@ class BodyImages:
             candidate.fallback_url, candidate.url, candidate.source = url, target, Source.ORIGINAL
         elif shown.plain and (plain := self._document.resolve(shown.plain)) != url:
             candidate.fallback_url = plain
+        if self._for_harvest:
+            candidate.guesses, candidate.aliases = tuple(guesses_around(self._document, spot)), tuple(shown.aliases)
         return candidate, shown.aliases
 
     def _is_tracker(self, spot: Spot, url: str, longest_side: int) -> bool:
@@ -227,6 +230,7 @@ def _merge(first: Candidate, again: Candidate) -> None:
     if len(again.clues & IMPLAUSIBLE) < len(first.clues & IMPLAUSIBLE) or Clue.HIDDEN in first.clues:
         first.clues = again.clues | (first.clues & {Clue.LOGO})
         first.stated_width, first.stated_height = again.stated_width, again.stated_height
+    first.guesses = first.guesses or again.guesses
     first.alt, first.caption = first.alt or again.alt, first.caption or again.caption
 
 

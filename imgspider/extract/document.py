@@ -35,7 +35,7 @@ class Document:
         self._meta: defaultdict[str, list[str]] = defaultdict(list)
         self._links: defaultdict[str, list[dict[str, str | None]]] = defaultdict(list)
         self.title: str | None = None
-        self.has_scripts = False
+        self.scripts: list[LexborNode] = []
         # Their ids and addresses, since the elements themselves are dropped.
         self.script_names: list[str] = []
         self.style_sheets: list[LexborNode] = []
@@ -55,7 +55,7 @@ class Document:
                 if "ld+json" in (attributes.get("type") or "").lower():
                     blocks.append(node.text())
                 else:
-                    self.has_scripts = True
+                    self.scripts.append(node)
                     self.script_names.append(f"{attributes.get('id')} {attributes.get('src')}")
             elif tag == "style":
                 self.style_sheets.append(node)

@@ -80,7 +80,7 @@ def extract(html: bytes | str, url: str, content_type: str | None = None, *, all
     return read_page(Layout(Document(html, address, content_type, fragment)), all_images)
 
 
-def read_page(layout: Layout, all_images: bool) -> Page:
+def read_page(layout: Layout, all_images: bool, for_harvest: bool = False) -> Page:
     page = Page()
     page.set("page_type", find_page_type(layout))
     layout.page_type = page.page_type
@@ -94,7 +94,7 @@ def read_page(layout: Layout, all_images: bool) -> Page:
     page.set("icon_url", find_icon(layout))
     _add_details(layout, page)
     page.set_embed(declared_embed(layout.document))
-    page.candidates = [each.candidate for each in rank(_candidates(layout, page, all_images))]
+    page.candidates = [each.candidate for each in rank(_candidates(layout, page, all_images, for_harvest))]
     return page
 
 
@@ -109,13 +109,13 @@ def _add_details(layout: Layout, page: Page) -> None:
             page.duration, page.sources["duration"] = int(seconds.value), seconds.source
 
 
-def _candidates(layout: Layout, page: Page, all_images: bool) -> list[Candidate]:
+def _candidates(layout: Layout, page: Page, all_images: bool, for_harvest: bool) -> list[Candidate]:
     by_url = {candidate.url: candidate for candidate in declared_images(layout.document)}
     enough = None if all_images else _FALLBACKS if by_url else _SHORTLIST
-    for shown in BodyImages(layout, page.title).find(enough, bool(by_url)):
+    for shown in BodyImages(layout, page.title, for_harvest).find(enough, bool(by_url)):
         if (declared := by_url.setdefault(shown.url, shown)) is not shown:
             declared.alt, declared.caption = shown.alt or declared.alt, shown.caption or declared.caption
-            declared.license = shown.license
+            declared.license, declared.guesses, declared.aliases = shown.license, shown.guesses, shown.aliases
             declared.clues |= shown.clues & {Clue.LOGO}
     if all(candidate.clues & IMPLAUSIBLE for candidate in by_url.values()):
         by_url = {each.url: each for each in style_sheet_images(layout)} | by_url

@@ -19,7 +19,7 @@ def refresh_target(document: Document, header: str | None, sooner_than: float = 
         if not found or int(found[1] or 0) >= sooner_than or not (target := document.resolve(found[2])):
             continue
         # Inside <noscript> it leads to a "please enable JavaScript" page, unless this one only forwards elsewhere.
-        stays = document.has_scripts and host_of(target) == host_of(document.url)
+        stays = document.scripts and host_of(target) == host_of(document.url)
         if not (in_noscript and (stays or document.meta("og:title", "description"))):
             return target if target != document.url else None
     return None

@@ -21,6 +21,19 @@ _BACKGROUNDS = ("data-bg", "data-background", "data-background-image", "data-bg-
 _UNSUPPORTED_TYPE = re.compile(r"jxl|hei[cf]|jp2|ms-photo", re.I)
 _NOT_AN_ADDRESS = re.compile(r"\s*(?:data:|blob:|about:|#|$)|.*[{}]")
 _USUAL_WIDTH = 600
+_DESKTOP_WIDTH = 1440
+_MAX_WIDTH = re.compile(r"(?:max-(?:device-)?width\s*:|\(\s*width\s*<=?)\s*(\d{1,5}(?:\.\d+)?)(?:px|(r?em))")
+_OTHER_MEDIA = re.compile(r"scheme\s*:\s*dark|portrait|^\s*(?:only )?print|forced-colors|reduced-data|inverted")
+_SIZE_WORDS = [
+    (rank, re.compile(words, re.I))
+    for rank, words in (
+        (-2, r"thumb|small|tiny|blur|preview|placeholder|lqip|low|square|mobile|msrc"),
+        (-1, r"medium"),
+        (3, r"orig(?!in\b)|^file$|download|master|raw\b"),
+        (2, r"full|big|hi(?:gh)?[-_]?res|zoom|max|huge"),
+        (1, r"large|\bxl\b|\bhd\b"),
+    )
+]
 
 
 class Shown(NamedTuple):
@@ -37,11 +50,19 @@ def is_picture_address(url: str) -> bool:
     return bool(IMAGE_FILE.search(url)) and ":" not in file_name_of(url)
 
 
-def shown_by(node: LexborNode, attributes: dict[str, str | None], width: int | None) -> Shown | None:
+def size_rank(name: str) -> int:
+    """How large a file an attribute or a key says that it names. 0 if it does not say."""
+    return next((rank for rank, words in _SIZE_WORDS if words.search(name)), 0)
+
+
+def shown_by(
+    node: LexborNode, attributes: dict[str, str | None], width: int | None, *, trust_zoom: bool = True
+) -> Shown | None:
+    """Without `trust_zoom`, the files that only a zoom would show are left to be checked."""
     if node.tag == "video":
         options = [(0.0, attributes.get("poster") or "", Source.POSTER)]
     elif node.tag in ("img", "amp-img", "picture"):
-        options = list(_image_options(node, attributes, width or _USUAL_WIDTH))
+        options = list(_image_options(node, attributes, width or _USUAL_WIDTH, trust_zoom))
     else:
         css = inline_background(attributes.get("style") or "")
         references = [*(attributes.get(name) or "" for name in _BACKGROUNDS), css or ""]
@@ -56,26 +77,36 @@ def shown_by(node: LexborNode, attributes: dict[str, str | None], width: int | N
 
 
 def _image_options(
-    node: LexborNode, attributes: dict[str, str | None], width: int
+    node: LexborNode, attributes: dict[str, str | None], width: int, trust_zoom: bool
 ) -> Iterator[tuple[float, str, Source]]:
     """Each address with its likely width. Of equals, the first is preferred."""
     lazy = [name for name in attributes if name.startswith("data-")]
-    for name in _FULL_SIZE if lazy else ():
+    for name in _FULL_SIZE if lazy and (trust_zoom or _NOT_AN_ADDRESS.match(attributes.get("src") or "")) else ():
         if (value := attributes.get(name)) and "/" in value:
             yield 1e6, value, Source.ORIGINAL
     yield from _in_srcset(attributes, width, Source.SRCSET)
     picture = node if node.tag == "picture" else _picture_around(node)
     for source in picture.css("source")[:20] if picture else ():
-        if not _UNSUPPORTED_TYPE.search(source.attrs.get("type") or ""):
+        if not _UNSUPPORTED_TYPE.search(source.attrs.get("type") or "") and _suits_a_desktop(source.attrs.get("media")):
             yield from _in_srcset(source.attributes, width, Source.PICTURE)
     for name in sorted(lazy, key=lambda name: _LAZY.index(name) if name in _LAZY else len(_LAZY)):
         value = (attributes[name] or "").replace("{width}", "1200")  # a template that a script fills in
         if name in _LAZY[:3] or (name in _LAZY and "/" in value):
             yield 2, value, Source.IMG
         elif ("src" in name or "lazy" in name) and "set" not in name and "/" in value and "fallback" not in name:
-            yield 1.5, value, Source.IMG
+            yield 1.5 if trust_zoom or not size_rank(name) else 0.5, value, Source.IMG
     yield 1.2, _for_browsers_without_scripts(node), Source.IMG
     yield 1, attributes.get("src") or "", Source.IMG
+
+
+def _suits_a_desktop(media: str | None) -> bool:
+    """A wide, light screen. The other sources are cut or coloured for theirs."""
+
+    def suits(query: str) -> bool:
+        widths = (float(number) * (16 if unit else 1) for number, unit in _MAX_WIDTH.findall(query))
+        return not _OTHER_MEDIA.search(query) and all(width >= _DESKTOP_WIDTH for width in widths)
+
+    return not media or any(map(suits, media[:500].lower().split(",")))
 
 
 def _for_browsers_without_scripts(node: LexborNode) -> str:

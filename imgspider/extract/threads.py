@@ -80,7 +80,8 @@ def _lead_in(node: LexborNode) -> str:
         before = before.prev
     if not before and node.parent and node.parent.tag == "dd":
         return _lead_in(node.parent)
-    return label if before and len(label := before.text().strip()) <= 24 else ""
+    label = before.text().strip() if before else ""
+    return label if len(label) <= 24 and not re.search(r"\d{4}", label) else ""
 
 
 def _posted(page: Layout, text: str) -> str | None:

@@ -117,7 +117,7 @@ def _is_challenge(page: Layout, title_parts: list[str], text: str, status: int) 
         return status not in (404, 410) and bool(titled or worded or tree.css_first(f"{_BOT_MARKUP}, {_CAPTCHA}"))
     return bool(
         tree.css_first(_BOT_MARKUP)
-        or (titled and (worded or (len(text) < 300 and (page.document.has_scripts or not tree.css_first("img")))))
+        or (titled and (worded or (len(text) < 300 and (page.document.scripts or not tree.css_first("img")))))
         or (worded and len(text) < 200 and not tree.css_first("textarea"))
     )
 
@@ -149,7 +149,7 @@ def visible_text(page: Layout) -> str:
 def is_empty_shell(page: Layout) -> bool:
     """Whether the page has nothing to preview until its scripts have run."""
     document = page.document
-    if not document.has_scripts or (document.meta("og:title") and document.meta("og:description", "og:image")):
+    if not document.scripts or (document.meta("og:title") and document.meta("og:description", "og:image")):
         return False
     if document.tree.css_first("body :is(img, h1):not(noscript *)") and not document.tree.css_first(
         "#root, #app, app-root"

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import NamedTuple
 
 from imgspider.imaging.appearance import Style
 from imgspider.imaging.size import Size
@@ -25,6 +26,7 @@ class Source(StrEnum):
     POSTER = "poster"
     CSS = "css"
     SITEMAP = "sitemap"
+    SCRIPT = "script"
 
 
 DECLARED = tuple(Source)[:8]
@@ -62,6 +64,13 @@ IMPLAUSIBLE = frozenset(
 )
 
 
+class Guess(NamedTuple):
+    """An address that may be a picture's original, and the rule or attribute that gave it."""
+
+    rule: str
+    url: str
+
+
 @dataclass(slots=True)
 class Candidate:
     url: str
@@ -71,6 +80,9 @@ class Candidate:
     license: str | None = None
     # The picture that is shown, where `url` is an original or a larger rendition of it.
     fallback_url: str | None = None
+    # For a harvest: where its original may be, and the other addresses that its element has for it.
+    guesses: tuple[Guess, ...] = ()
+    aliases: tuple[str, ...] = ()
     clues: set[Clue] = field(default_factory=set)
     # How many plausible pictures come before this one, counting from the headline.
     place: int = 0

@@ -38,12 +38,12 @@ def fingerprint(pixels: Image.Image, size: Size, format_name: str) -> Fingerprin
     small = pixels.resize((SKETCH_SIDE, SKETCH_SIDE), Image.Resampling.BILINEAR)
     grey = small.convert("L")
     sketch = zlib.compress(grey.tobytes() + small.reduce(4).tobytes(), 1)
-    return Fingerprint(_perceptual_hash(grey), sketch, size, format_name in ("png", "bmp", "tiff", "svg"))
+    return Fingerprint(perceptual_hash(grey), sketch, size, format_name in ("png", "bmp", "tiff", "svg"))
 
 
-def _perceptual_hash(grey: Image.Image) -> int:
+def perceptual_hash(grey: Image.Image) -> int:
     """Which of the 8×8 lowest cosine waves are stronger than their median."""
-    values = grey.reduce(SKETCH_SIDE // _HASH_SIDE).tobytes()
+    values = grey.reduce(grey.width // _HASH_SIDE).tobytes()
     rows = [values[start : start + _HASH_SIDE] for start in range(0, len(values), _HASH_SIDE)]
     across = [[sum(map(mul, row, wave)) for row in rows] for wave in _COSINES]
     waves = [sum(map(mul, column, wave)) for wave in _COSINES for column in across]
@@ -52,14 +52,15 @@ def _perceptual_hash(grey: Image.Image) -> int:
     return sum(1 << bit for bit, wave in enumerate(reversed(waves)) if wave > threshold)
 
 
-def band_keys(phash: int) -> list[int]:
-    """The keys under which a hash is indexed: one for each third of its bits."""
-    return [band << _BAND_BITS | (phash >> band * _BAND_BITS) & ((1 << _BAND_BITS) - 1) for band in range(_BANDS)]
+def band_keys(phash: int, kind: int = 0) -> list[int]:
+    """The keys under which a hash is indexed: one for each third of its bits. Each kind of hash has keys of its own."""
+    mask = (1 << _BAND_BITS) - 1
+    return [(kind * _BANDS + band) << _BAND_BITS | (phash >> band * _BAND_BITS) & mask for band in range(_BANDS)]
 
 
-def nearby_keys(phash: int) -> list[int]:
+def nearby_keys(phash: int, kind: int = 0) -> list[int]:
     """Two hashes within five bits differ by at most one bit in some third."""
-    return [key ^ flip for key in band_keys(phash) for flip in (0, *(1 << bit for bit in range(_BAND_BITS)))]
+    return [key ^ flip for key in band_keys(phash, kind) for flip in (0, *(1 << bit for bit in range(_BAND_BITS)))]
 
 
 def same_picture(first: Fingerprint, second: Fingerprint) -> bool:
@@ -67,7 +68,7 @@ def same_picture(first: Fingerprint, second: Fingerprint) -> bool:
     shapes = first.size.width * second.size.height / (first.size.height * second.size.width)
     if first.distance(second.phash) > MAX_DISTANCE or abs(math.log(shapes)) > 0.01 + 1.5 / shortest:
         return False
-    (grey, colour), (other_grey, other_colour) = _unpack(first.sketch), _unpack(second.sketch)
+    (grey, colour), (other_grey, other_colour) = unpack(first.sketch), unpack(second.sketch)
     contrast = max(_spread(grey), _spread(other_grey))
     if first.size == second.size and first.lossless and second.lossless:
         # Neither was resampled nor blurred, so any visible difference is a real one.
@@ -77,10 +78,10 @@ def same_picture(first: Fingerprint, second: Fingerprint) -> bool:
     else:
         # Resampling moves edges by a fraction of a pixel, which shows more in a small copy.
         allowed = 11 + contrast * min(0.12, 0.01 + 6 / shortest)
-    return _peak(grey, other_grey) <= allowed and _peak(colour, other_colour) <= allowed + 4
+    return peak_difference(grey, other_grey) <= allowed and peak_difference(colour, other_colour) <= allowed + 4
 
 
-def _unpack(sketch: bytes) -> tuple[Image.Image, Image.Image]:
+def unpack(sketch: bytes) -> tuple[Image.Image, Image.Image]:
     raw, side = zlib.decompress(sketch), SKETCH_SIDE
     return Image.frombytes("L", (side, side), raw), Image.frombytes("RGB", (side // 4, side // 4), raw[side * side :])
 
@@ -90,5 +91,5 @@ def _spread(grey: Image.Image) -> int:
     return max(values) - min(values)
 
 
-def _peak(first: Image.Image, second: Image.Image) -> int:
+def peak_difference(first: Image.Image, second: Image.Image) -> int:
     return max(ImageChops.difference(first, second).tobytes())

@@ -1,18 +1,17 @@
 """From a link's response to its preview, with whatever further requests that takes."""
 
-import contextlib
 from dataclasses import replace
 
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from imgspider.arguments import Images, Order, Render
+from imgspider.arguments import Images, Order
 from imgspider.components import PerCrawler
 from imgspider.config import Config
 from imgspider.downloader.body_reader import CUT
 from imgspider.downloader.failures import as_link_error, http_error, too_many_redirects
 from imgspider.downloader.fetch import UNCHANGED, all_headers, fetch, final_url, header
-from imgspider.downloader.transport import GuardedTransport
+from imgspider.downloader.page_scripts import RenderedResponse
 from imgspider.extract import oembed
 from imgspider.extract.opt_outs import OptOut, directives, objection, reservation
 from imgspider.extract.page import Page
@@ -26,6 +25,7 @@ from imgspider.previews.files import FileReader
 from imgspider.previews.link import Link, Preview
 from imgspider.previews.oembed import OEmbedClient
 from imgspider.previews.parsed_page import ParsedPage, ParseOptions, RawPage, parse_page
+from imgspider.previews.rendering import Renderer
 from imgspider.reasons import STORAGE_ERRORS, LinkError, Reason
 
 # A provider's endpoint is what it offers to programs, when its pages turn them away.
@@ -42,6 +42,7 @@ class PreviewBuilder(PerCrawler):
         settings = crawler.settings
         self._refresh_seconds = settings.getbool("METAREFRESH_ENABLED") * settings.getfloat("METAREFRESH_MAXDELAY")
         self.body_limit = link_body_limit(self._config)
+        self._renderer = Renderer(crawler, self.body_limit)
 
     async def build(self, link: Link, outcome: Response | LinkError, *, follow_refresh: bool = True) -> Preview:
         """Every link ends here, as exactly one preview. Raises only for storage that has failed."""
@@ -85,27 +86,30 @@ class PreviewBuilder(PerCrawler):
         if header(response.headers, "cf-mitigated") == "challenge" or "x-amzn-waf-action" in response.headers:
             raise LinkError(Reason.BOT_WALL, BOT_WALL, status)
         if sniffed.kind is Kind.PAGE:
-            body = response.body[: self._config.max_html_bytes]
-            parsed = await self._parse(link, response, item.final_url, body, follow_refresh)
+            parsed = await self._parse(link, response, follow_refresh)
         if not 200 <= status < 300:
             raise http_error(status)
         return parsed
 
     async def _parse(
-        self, link: Link, response: Response, url: str, body: bytes | str, follow_refresh: bool
+        self, link: Link, response: Response, follow_refresh: bool, rendered: Response | None = None
     ) -> ParsedPage:
         arguments = link.arguments
         follows_links = link.in_crawl and arguments.depth > 0
         options = ParseOptions(
             self._config.robot_name,
             all_images=arguments.images is Images.ALL,
+            harvests=link.harvests,
             classic_candidates=arguments.picker is Picker.REDDIT,
             links=follows_links,
             link_places=follows_links and arguments.order is Order.YIELD,
             refresh_seconds=self._refresh_seconds * follow_refresh,
         )
         headers = {name: all_headers(response.headers, name) for name in _PARSED_HEADERS}
-        parsed = parse_page(RawPage(url, link.request.url, response.status, headers, body), options)
+        body = rendered.body.decode() if rendered else response.body[: self._config.max_html_bytes]
+        drawn = (rendered.data, rendered.pictures) if isinstance(rendered, RenderedResponse) else ((), ())
+        raw = RawPage(final_url(rendered or response), link.request.url, response.status, headers, body, *drawn)
+        parsed = parse_page(raw, options)
         if parsed.wall:
             raise parsed.wall
         return parsed
@@ -113,9 +117,10 @@ class PreviewBuilder(PerCrawler):
     async def _read_page(self, link: Link, item: PreviewItem, response: Response, parsed: ParsedPage) -> Preview:
         if link.on_text:
             link.on_text(records.fill_text(replace(item), parsed.page))
-        if rendered := await self._render(link, parsed):
+        if rendered := await self._renderer.render(link, parsed):
             item.rendered, item.final_url = True, final_url(rendered)
-            parsed = await self._parse(link, response, item.final_url, rendered.body.decode(), False)
+            static, parsed = parsed, await self._parse(link, response, False, rendered)
+            self._renderer.note_gain(static, parsed)
         page = await self._with_main_frame(link, parsed) if parsed.main_frame_url else parsed.page
         if not link.request.depth:
             endpoint = parsed.oembed_url or self._oembed.providers.endpoint_for(parsed.url)
@@ -144,18 +149,6 @@ class PreviewBuilder(PerCrawler):
         for name in ("title", "description", "site_name", "language", "canonical_url"):
             page.offer(name, getattr(frameset.page, name), "frameset")
         return page
-
-    async def _render(self, link: Link, parsed: ParsedPage) -> Response | None:
-        always = link.arguments.render is Render.ALWAYS
-        if not (always or (link.arguments.render is Render.AUTO and parsed.is_empty_shell)):
-            return None
-        if await GuardedTransport.of(self._crawler).browser.is_available():
-            # A page that the browser cannot finish keeps its static preview.
-            with contextlib.suppress(LinkError):
-                how = "scroll" if always else "load"
-                url = parsed.url + "".join(link.request.url.partition("#")[1:])  # an app's route may be there
-                return await fetch(self._crawler, url, link.context, self.body_limit, render=how, dont_cache=True)
-        return None
 
     def _with_directives(self, link: Link, preview: Preview, response: Response) -> Preview:
         in_page, in_meta = (

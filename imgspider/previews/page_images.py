@@ -1,8 +1,9 @@
 """What the image pipeline is told about a page's images, what it finds out, and how both reach it from an item."""
 
 import asyncio
-from collections.abc import Collection, Mapping
+from collections.abc import Awaitable, Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
@@ -46,6 +47,10 @@ class PageImages:
     opted_out: LinkError | None = None
     reserves_tdm: bool | None = None  # what the page itself says, which overrides its site
     icon_url: str | None = None  # if the icon is wanted
+    # Pictures that another page records, for which this one names an original.
+    recorded_elsewhere: tuple[Candidate, ...] = ()
+    # Sends the record of an original that was found through the pipelines, as one more of the page's items.
+    add_image: Callable[[Candidate], Awaitable[None]] | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,6 +68,10 @@ class ImageBatch:
     def __init__(self, page: PageImages) -> None:
         self.page = page
         self.results: asyncio.Task[ImageResults] | None = None
+
+    @cached_property
+    def urls(self) -> set[str]:
+        return {each.url for each in self.page.harvest}
 
     def keep_only(self, urls: Collection[str]) -> None:
         if not self.results:

@@ -7,11 +7,13 @@ from dataclasses import dataclass, field
 from imgspider.extract import oembed
 from imgspider.extract.classic import classic_candidates
 from imgspider.extract.document import Document
+from imgspider.extract.drawn_galleries import may_draw_pictures
 from imgspider.extract.frames import main_frame
 from imgspider.extract.layout import Layout
 from imgspider.extract.links import Place, find_links, place_of
 from imgspider.extract.page import Page, read_page
 from imgspider.extract.refresh import refresh_target
+from imgspider.extract.script_images import script_pictures
 from imgspider.extract.site import language_tag
 from imgspider.extract.walls import find_wall, is_empty_shell
 from imgspider.imaging.candidates import Candidate
@@ -30,6 +32,9 @@ class RawPage:
     status: int
     headers: Mapping[str, list[str]]  # by lower-case name
     body: bytes | str
+    # From the browser: the data that the page loaded, and the pictures that it asked for.
+    loaded: tuple[str, ...] = ()
+    requested: tuple[str, ...] = ()
 
     def header(self, name: str) -> str | None:
         return values[-1] if (values := self.headers.get(name)) else None
@@ -39,6 +44,7 @@ class RawPage:
 class ParseOptions:
     robot_name: str
     all_images: bool = False
+    harvests: bool = False
     classic_candidates: bool = False
     links: bool = False
     link_places: bool = False
@@ -63,6 +69,12 @@ class ParsedPage:
     classic_candidates: tuple[Candidate, ...] = ()
     links: Mapping[str, Place] = field(default_factory=dict)
     linked_pictures: tuple[str, ...] = ()
+    script_pictures: tuple[Candidate, ...] = ()
+    may_draw_pictures: bool = False
+
+    @property
+    def picture_count(self) -> int:
+        return len(self.page.candidates) + len(self.script_pictures)
 
 
 def parse_page(raw: RawPage, options: ParseOptions) -> ParsedPage:
@@ -78,9 +90,10 @@ def parse_page(raw: RawPage, options: ParseOptions) -> ParsedPage:
         return ParsedPage(raw.url, wall=wall)
     if target := refresh_target(document, raw.header("refresh"), options.refresh_seconds):
         return ParsedPage(raw.url, refresh_url=target)
-    page = read_page(layout, options.all_images)
+    page = read_page(layout, options.all_images, options.harvests)
     page.offer("language", language_tag(raw.header("content-language") or ""), "Content-Language header")
     links, pictures = _links(layout, options.link_places) if options.links else ({}, ())
+    listed = script_pictures(document, page.candidates, raw.loaded, raw.requested) if options.harvests else []
     return ParsedPage(
         raw.url,
         page,
@@ -93,6 +106,8 @@ def parse_page(raw: RawPage, options: ParseOptions) -> ParsedPage:
         classic_candidates=tuple(classic_candidates(document)) if options.classic_candidates else (),
         links=links,
         linked_pictures=pictures,
+        script_pictures=tuple(listed),
+        may_draw_pictures=options.harvests and may_draw_pictures(document, len(page.candidates), len(listed)),
     )
 
 

@@ -1,12 +1,16 @@
 """Turn a preview into items."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from dataclasses import replace
 
+from scrapy import Request
 from scrapy.crawler import Crawler
+from scrapy.http import Response
 
 from imgspider.arguments import Images
 from imgspider.config import Config
 from imgspider.extract.page import Page
+from imgspider.extract.sized_addresses import guesses_from
 from imgspider.imaging.candidates import Candidate, Source
 from imgspider.imaging.pickers import Picker
 from imgspider.imaging.rank import rank
@@ -17,6 +21,7 @@ from imgspider.reasons import LinkError
 from imgspider.storage.page_request import PageRequest
 from imgspider.storage.run import Run
 
+_MOST_GUESSES = 4
 _PAGE_FIELDS = (
     "title",
     "description",
@@ -64,6 +69,7 @@ def make_items(
     claim: Callable[[str], bool] = bool,
     *,
     in_scope: bool = True,
+    request: Request | None = None,
 ) -> tuple[list[Record], ImageBatch]:
     """The preview and its image items, with the work that they bring the image pipeline.
 
@@ -73,23 +79,31 @@ def make_items(
     own = [each for each in preview.page.candidates if in_scope or each.declared]
     ranked = [each.candidate for each in rank(own, Config.of(crawler).filters(arguments))]
     for_thumbnail = parsed.classic_candidates if parsed and arguments.picker is Picker.REDDIT else ranked
-    harvest: Sequence[Candidate] = ()
+    harvest: list[Candidate] = []
+    elsewhere: list[Candidate] = []
     if link.harvests and item.status is Status.OK:
         linked = parsed.linked_pictures if parsed and in_scope and not preview.nofollow else ()
         others = [Candidate(url, Source.ORIGINAL) for url in linked]
+        others += parsed.script_pictures if parsed and in_scope else ()
         others += [
             Candidate(url, Source.SITEMAP, None, caption, licence) for url, caption, licence in link.request.images
         ]
         known = {each.url for each in own}
         every = [*ranked, *{each.url: each for each in others if each.url not in known}.values()]
-        harvest = [
-            each
-            for each in every[: arguments.candidate_limit]
-            if each.source is not Source.EMBEDDED and claim(each.url)
-        ]
+        for each in every[: arguments.candidate_limit]:
+            if each.source is not Source.EMBEDDED and claim(each.url):
+                harvest.append(_with_guesses(each))
+            elif each.guesses:
+                elsewhere.append(each)
         if left_out := max(0, len(every) - arguments.candidate_limit):
             crawler.stats.inc_value("imgspider/images_over_limit", left_out)
     page_url = item.final_url or link.request.url
+
+    async def add_image(candidate: Candidate) -> None:
+        if request and claim(candidate.url):
+            added = image_item(candidate, item.crawl_id, page_url, item.depth)
+            await crawler.engine.scraper.start_itemproc_async(added, response=Response(request.url, request=request))
+
     images = PageImages(
         page_url,
         arguments,
@@ -101,9 +115,20 @@ def make_items(
         preview.opted_out,
         preview.reserves_tdm,
         item.icon_url if arguments.icons and arguments.images is not Images.NONE else None,
+        tuple(elsewhere),
+        add_image if request else None,
     )
     items: list[Record] = [item, *(image_item(each, item.crawl_id, page_url, item.depth) for each in harvest)]
     return items, ImageBatches.of(crawler).add(images, items)
+
+
+def _with_guesses(candidate: Candidate) -> Candidate:
+    """A link that was asked for is wanted as it is."""
+    if candidate.source is Source.LINK:
+        return candidate
+    guesses = {each.url: each for each in reversed((*candidate.guesses, *guesses_from(candidate.url)))}
+    guesses.pop(candidate.url, None)
+    return replace(candidate, guesses=tuple(reversed(guesses.values()))[:_MOST_GUESSES]) if guesses else candidate
 
 
 def image_item(candidate: Candidate, crawl_id: str, page_url: str, depth: int = 0) -> ImageItem:

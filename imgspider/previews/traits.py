@@ -14,9 +14,12 @@ _PICTORIAL = re.compile(
 )
 _CLERICAL = re.compile(
     r"log-?in|sign-?(?:in|up)|account|cart|checkout|privacy|terms|legal|licen[sc]e|contact|search|genindex|glossary"
-    r"|bibliogra|changelog|release|source|/api/|members|feed"
+    r"|bibliogra|changelog|release|source|/api/|members|feed|special:|talk:|[?&](?:action|sort|order|replytocom|oldid)="
 )
+_PAGINATION = re.compile(r"/page[/-]?\d+(?:/|\.html)?$|[?&](?:paged?|offset|start)=\d+$|/index[-_]?\d+\.html$")
+_HINTS = (("pagination", _PAGINATION), ("pictorial", _PICTORIAL), ("clerical", _CLERICAL))
 _WORD = re.compile(r"[a-z]{2,20}|[a-z](?=[._-])")
+_PARAMETER = re.compile(r"[?&]([a-z_]{1,20})=")
 _VARIABLE_FOLDER = re.compile(r".*\d.*|[a-f]{2,3}|.{25,}")
 # The start of a file name is a trait once this many of a page's links share it, as "plot" or "gimp-filter".
 _LEAST_SHARED = 4
@@ -39,10 +42,9 @@ class LinkDescriber:
         folders = _segments(url)[:-1][:4]
         folder = "/".join("*" if _VARIABLE_FOLDER.fullmatch(name) else name for name in folders)
         stems = [stem for stem in self._stems[url] if self._shared[stem] >= _LEAST_SHARED] or [""]
-        hint = "pictorial" if _PICTORIAL.search(address) else "clerical" if _CLERICAL.search(address) else ""
-        traits = (
-            f"folder={folder} word={stems[0]} shape={folder}/{stems[-1]}{'?' * ('?' in url)} place={place} hint={hint}"
-        )
+        hint = next((name for name, pattern in _HINTS if pattern.search(address)), "")
+        query = "?" * ("?" in url) + ",".join(sorted(set(_PARAMETER.findall(address)))[:3])
+        traits = f"folder={folder} word={stems[0]} shape={folder}/{stems[-1]}{query} place={place} hint={hint}"
         self._described += 1
         if self._is_long_list:
             run, stretch = self._described // _SHORT_RUN, self._described // _LONG_RUN

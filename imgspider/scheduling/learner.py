@@ -14,26 +14,37 @@ from itertools import islice
 from imgspider.scheduling.orders import Buckets, Deep, deep_rank
 from imgspider.storage.page_request import Bucket
 
-_WEIGHTS = {
-    "hint": 1.5,
-    "folder": 1,
-    "word": 1,
-    "run": 1,
-    "shape": 0.7,
-    "place": 0.7,
-    "stretch": 0.5,
-    "parent": 0.4,
-    "depth": 0.2,
-}
-# What is expected of a trait before it has a record, as a multiple of the site's mean.
-_PRIORS = {"hint=pictorial": 5, "hint=clerical": 0.3, "place=thumbnail": 3, "place=furniture": 0.8}
+_WEIGHTS = {"hint": 1.5, "folder": 1, "word": 1, "run": 1, "shape": 0.7, "place": 0.7, "stretch": 0.5, "parent": 0.4}
 _PRIOR_PAGES = 0.7
-_EXPLORATION = 0.4
 # The images of a section run out, so a record is discounted a little with each new page.
 _DISCOUNT = 0.97
 # No record counts as worse than this fraction of the mean.
 _FLOOR = 0.08
 _SHORTLIST = 48
+# The link that breadth-first would take has this trait too, so that where that order does well it is followed.
+_IN_ORDER = "order=breadth"
+
+
+@dataclass(frozen=True, slots=True)
+class Tuning:
+    """What `benchmarks.scheduling` fits. A prior is what is expected of a trait, as a multiple of the site's mean."""
+
+    pictorial: float = 5
+    thumbnail: float = 3
+    pagination: float = 2
+    depth_weight: float = 0.2
+    exploration: float = 0.4
+    # How much breadth-first's own choice is favoured, for as long as it has paid as well as the others.
+    breadth_weight: float = 1
+
+    def prior(self, trait: str) -> float:
+        return {
+            "hint=pictorial": self.pictorial,
+            "hint=pagination": self.pagination,
+            "hint=clerical": 0.3,
+            "place=thumbnail": self.thumbnail,
+            "place=furniture": 0.8,
+        }.get(trait, 1)
 
 
 def gain_of(pictures: float, new_links: int) -> float:
@@ -57,7 +68,10 @@ def _traits(bucket: Bucket) -> tuple[str, ...]:
 
 
 class Learner(Deep):
-    def __init__(self) -> None:
+    def __init__(self, tuning: Tuning = Tuning()) -> None:
+        self._tuning = tuning
+        self._weights = _WEIGHTS | {"depth": tuning.depth_weight, "order": tuning.breadth_weight}
+        self._taken_in_order: set[Bucket] = set()
         self._records: dict[str, _Record] = {}
         self._pages, self._gain = 1, 0.5
         self._shortlist: list[Bucket] = []
@@ -70,7 +84,9 @@ class Learner(Deep):
     def learn(self, bucket: Bucket, gain: float) -> None:
         self._pages += 1
         self._gain += gain
-        for trait in _traits(bucket):
+        in_order = (_IN_ORDER,) if bucket in self._taken_in_order else ()
+        self._taken_in_order.discard(bucket)
+        for trait in (*_traits(bucket), *in_order):
             record = self._records.setdefault(trait, _Record())
             record.pages = record.pages * _DISCOUNT + 1
             record.gain = record.gain * _DISCOUNT + gain
@@ -78,9 +94,10 @@ class Learner(Deep):
     def best(self, buckets: Buckets) -> Bucket:
         """All buckets are weighed only now and then, so that a pick costs the same however many there are."""
         values: dict[str, float] = {}
+        oldest = min(islice(buckets, _SHORTLIST), key=lambda bucket: bucket.depth)
 
         def rank(bucket: Bucket) -> tuple[float, tuple[bool, int]]:
-            score = 0.0
+            score = self._value(_IN_ORDER) if bucket is oldest else 0.0
             for trait in _traits(bucket):
                 score += values[trait] if trait in values else values.setdefault(trait, self._value(trait))
             return -score, deep_rank(bucket)
@@ -90,11 +107,13 @@ class Learner(Deep):
         if self._picks_left <= 0 or not self._shortlist:
             self._shortlist = heapq.nsmallest(_SHORTLIST, buckets, key=rank)
             self._picks_left = len(buckets) // _SHORTLIST
-            return self._shortlist[0]
-        return min([*self._shortlist, *islice(reversed(buckets), _SHORTLIST // 2)], key=rank)
+        best = min([oldest, *self._shortlist, *islice(reversed(buckets), _SHORTLIST // 2)], key=rank)
+        if best is oldest:
+            self._taken_in_order.add(best)
+        return best
 
     def _value(self, trait: str) -> float:
         record, mean = self._records.get(trait, _UNTRIED), self._gain / self._pages
-        against_mean = (record.gain / mean + _PRIOR_PAGES * _PRIORS.get(trait, 1)) / (record.pages + _PRIOR_PAGES)
-        bonus = _EXPLORATION / math.sqrt(1 + record.tried)
-        return _WEIGHTS.get(trait.partition("=")[0], 0) * (math.log(against_mean + _FLOOR) + bonus)
+        against_mean = (record.gain / mean + _PRIOR_PAGES * self._tuning.prior(trait)) / (record.pages + _PRIOR_PAGES)
+        bonus = self._tuning.exploration / math.sqrt(1 + record.tried)
+        return self._weights.get(trait.partition("=")[0], 0) * (math.log(against_mean + _FLOOR) + bonus)

@@ -162,6 +162,7 @@ class PreviewSpider(Args[Arguments], Spider):
                 preview,
                 lambda url: PageQueue.of(self.crawler).claim_image(image_key(url), link.request),
                 in_scope=in_scope,
+                request=request,
             )
             return chain(items, (planned_request(page, self) for page in found))
         return iter(())

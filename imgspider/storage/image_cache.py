@@ -34,6 +34,8 @@ class ImageInfo:
     byte_size: int | None = None
     # The address that gave the picture, where the one asked for did not.
     stand_in_url: str | None = None
+    # True where that is the original, and this reduced copy was not asked for.
+    skipped: bool = False
     # Known once the whole file has been decoded.
     sha256: str | None = None
     phash: str | None = None

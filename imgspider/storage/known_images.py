@@ -21,6 +21,7 @@ class KnownImages:
         self._database = database
         self._cache = ImageCache(database)
         self._pictures = PictureIndex(database)
+        self._indexes = [self._pictures, *([state.pictures] if state else [])]
 
     def in_this_crawl(self, url: str) -> ImageInfo | None:
         known = self._cache.get(image_key(url))
@@ -33,8 +34,13 @@ class KnownImages:
         self._cache.put(image_key(url), info)
 
     def copies_of(self, sha256: str, mark: Fingerprint) -> list[Kept]:
-        indexes = [self._pictures, *([self.state.pictures] if self.state else [])]
-        return [kept for index in indexes for kept in index.copies_of(sha256, mark)]
+        return [kept for index in self._indexes for kept in index.copies_of(sha256, mark)]
+
+    def has_content(self, sha256: str) -> bool:
+        return any(index.with_content(sha256) for index in self._indexes)
+
+    def picture(self, image_id: str) -> Kept | None:
+        return next(filter(None, (index.get(key_of(image_id)) for index in self._indexes)), None)
 
     def was_kept_earlier(self, image_id: str, sha256: str) -> bool:
         earlier = self.state and self.state.pictures.get(key_of(image_id))

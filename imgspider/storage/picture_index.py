@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import orjson
 
+from imgspider.imaging.crops import is_cut_from, strip_hashes
 from imgspider.imaging.fingerprint import MAX_DISTANCE, Fingerprint, band_keys, nearby_keys, same_picture
 from imgspider.imaging.size import Size
 from imgspider.storage.database import key_of
@@ -42,24 +43,43 @@ class PictureIndex:
             "INSERT OR REPLACE INTO pictures VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (key, kept.id, kept.first_id, bytes.fromhex(kept.sha256), phash, *mark.size, mark.lossless, mark.sketch),
         )
-        rows = [(band, key, phash, mark.size.width / mark.size.height) for band in band_keys(mark.phash)]
+        hashes = [(0, mark.phash), *((1 + down, each) for down, each in strip_hashes(mark))]
+        shape = mark.size.width / mark.size.height
+        rows = [(band, key, each - _SIGN, shape) for kind, each in hashes for band in band_keys(each, kind)]
         self._database.executemany("INSERT OR REPLACE INTO bands VALUES (?, ?, ?, ?)", rows)
 
     def get(self, key: int) -> Kept | None:
         return self._one("key = ?", key)
 
-    def copies_of(self, sha256: str, mark: Fingerprint) -> list[Kept]:
-        if same_bytes := self._one("sha256 = ?", bytes.fromhex(sha256)):
-            return [same_bytes]
-        return [kept for kept in self.suspects(mark.phash, mark.size) if same_picture(mark, kept.fingerprint)]
+    def with_content(self, sha256: str) -> Kept | None:
+        return self._one("sha256 = ?", bytes.fromhex(sha256))
 
-    def suspects(self, phash: int, size: Size) -> list[Kept]:
-        """The pictures of that shape with the nearest hashes."""
+    def copies_of(self, sha256: str, mark: Fingerprint) -> list[Kept]:
+        if same_bytes := self.with_content(sha256):
+            return [same_bytes]
+        suspects = self.suspects(mark.phash, mark.size)
+        for down, phash in strip_hashes(mark):
+            suspects += self.suspects(phash, mark.size, 1 + down)
+        copies: list[Kept] = []
+        others: list[Kept] = []
+        for kept in {kept.id: kept for kept in suspects}.values():
+            is_copy = same_picture(mark, kept.fingerprint) or is_cut_from(mark, kept.fingerprint)
+            (copies if is_copy else others).append(kept)
+        # One small thumbnail can pass for two frames of a burst. It stays with the first, and must not join them.
+        taken = {kept.first_id: kept for kept in others if kept.first_id != kept.id}
+        return [
+            kept
+            for kept in copies
+            if kept.first_id not in taken or kept.fingerprint.size.area >= taken[kept.first_id].fingerprint.size.area
+        ]
+
+    def suspects(self, phash: int, size: Size, kind: int = 0) -> list[Kept]:
+        """The pictures with the nearest hashes: of that shape for a whole picture's hash, of another for a strip's."""
         shape = size.width / size.height
         rows = self._database.execute(
-            "SELECT key, phash FROM bands "
-            "WHERE band IN (SELECT value FROM json_each(?)) AND shape BETWEEN ? AND ? LIMIT ?",
-            (orjson.dumps(nearby_keys(phash)).decode(), shape * 0.95, shape * 1.05, _MOST_SUSPECTS),
+            "SELECT key, phash FROM bands WHERE band IN (SELECT value FROM json_each(?)) "
+            f"AND shape {'NOT' if kind else ''} BETWEEN ? AND ? LIMIT ?",
+            (orjson.dumps(nearby_keys(phash, kind)).decode(), shape * 0.95, shape * 1.05, _MOST_SUSPECTS),
         )
         nearest = sorted({((phash ^ (stored + _SIGN)).bit_count(), key) for key, stored in rows})[:_MOST_COMPARED]
         return [kept for distance, key in nearest if distance <= MAX_DISTANCE and (kept := self.get(key))]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from scrapy.utils.datatypes import LocalCache
 
 from imgspider.imaging.appearance import Style
+from imgspider.imaging.crops import is_larger
 from imgspider.imaging.filters import is_named_placeholder
 from imgspider.items import record_id
 from imgspider.pipelines.images.processor import Original
@@ -41,7 +42,7 @@ class ImageDeduplicator:
             if info.sha256 and info.style is not Style.RICH:
                 paths = self._flat_files.get(info.sha256, set())
                 self._flat_files[info.sha256] = paths if len(paths) >= _STAND_IN_PATHS else paths | {path_of(url)}
-        for url, info, original in sorted(batch, key=lambda each: -each[2].fingerprint.size.area):
+        for url, info, original in sorted(batch, key=lambda each: sorted(each[2].fingerprint.size)[::-1], reverse=True):
             if len(self._flat_files.get(info.sha256 or "", ())) >= _STAND_IN_PATHS:
                 info.fail(LinkError(Reason.PLACEHOLDER, "The host serves this same graphic at many addresses."))
             elif path := self._decide(record_id("image", url), info, original):
@@ -59,7 +60,7 @@ class ImageDeduplicator:
         info.from_earlier_run = self._memory.was_kept_earlier(image_id, sha256)
         copies = [kept for kept in found if image_id not in (kept.id, kept.first_id)]
         largest = max(copies, key=lambda kept: kept.fingerprint.size.area, default=None)
-        if largest and largest.fingerprint.size.area >= mark.size.area:
+        if largest and not is_larger(mark, largest.fingerprint):
             info.duplicate_of = largest.id
             return None
         if (holder := self._memory.claim_content(sha256, image_id)) != image_id:

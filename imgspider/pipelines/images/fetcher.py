@@ -2,15 +2,17 @@
 
 import asyncio
 import contextlib
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypeVar
 
 from scrapy.crawler import Crawler
 
 from imgspider.config import Config
 from imgspider.imaging.candidates import Candidate, Source
 from imgspider.imaging.filters import SPRITE, is_sprite
+from imgspider.imaging.fingerprint import Fingerprint
 from imgspider.imaging.pickers import could_be_thumbnail
 from imgspider.imaging.size import Size
 from imgspider.pipelines.images.deduplicator import ImageDeduplicator, placeholder_fault
@@ -36,6 +38,31 @@ _TRY_WHAT_IS_SHOWN = (
     Reason.TLS,
     Reason.BLOCKED_ADDRESS,
 )
+
+
+Result = TypeVar("Result")
+
+
+async def all_of(work: Iterable[Awaitable[Result]]) -> list[Result]:
+    """Like `gather`, but nothing is still running when it raises."""
+    results = []
+    for result in await asyncio.gather(*work, return_exceptions=True):
+        if isinstance(result, BaseException):
+            raise result
+        results.append(result)
+    return results
+
+
+@dataclass(slots=True)
+class Download:
+    url: str
+    info: ImageInfo
+    original: Original | None
+
+    def discard(self) -> None:
+        if self.original:
+            self.original.spooled.unlink()
+        self.original = None
 
 
 class ImageServices:
@@ -68,6 +95,7 @@ class ImageFetcher:
         self._memory = services.memory
         self._bodies = {url: file.body for url, file in page.files.items() if file.body}
         self._thumbnails: dict[str, bytes] = {}
+        self._slots = asyncio.Semaphore(2 * services.config.concurrency_per_host)
 
     def must_stop(self, *, midway: bool) -> bool:
         crawler = self._services.crawler
@@ -98,9 +126,9 @@ class ImageFetcher:
         return opted_out
 
     def recall_all(self, candidates: Iterable[Candidate]) -> None:
-        self.infos |= {each.url: info for each in candidates if (info := self._recall(each.url))}
+        self.infos |= {each.url: info for each in candidates if (info := self.recall(each.url))}
 
-    def _recall(self, url: str) -> ImageInfo | None:
+    def recall(self, url: str) -> ImageInfo | None:
         if url in self.infos or not self._memory:
             return self.infos.get(url)
         info, store = self._memory.get(url), self._services.store
@@ -112,7 +140,7 @@ class ImageFetcher:
     async def probe(self, candidate: Candidate, would_win: Wanted) -> None:
         """Learn the size from the first bytes. A server that ignores the range is let finish only for a winner."""
         url, page = candidate.url, self.page
-        if not (info := self._recall(url)):
+        if not (info := self.recall(url)):
             info, body = await self._services.requests.get(
                 url, page.page_url, page.context, would_win, probe=True, download_timeout=self._timeout()
             )
@@ -126,25 +154,42 @@ class ImageFetcher:
 
     async def fetch(self, candidates: Sequence[Candidate], *, harvest: bool) -> None:
         """Fill `infos` for these. With `harvest`, new pictures are kept."""
-        underway = self._services.underway
-        while busy := [underway[each.url] for each in candidates if each.url in underway]:
+        async with self.alone_with([each.url for each in candidates]) as release:
+            unknown = []
+            for candidate in candidates:
+                info = self.recall(candidate.url)
+                if info and self._is_enough(candidate, info, harvest) and candidate.source is not Source.EMBEDDED:
+                    self.infos[candidate.url] = info
+                    release(candidate.url)
+                else:
+                    unknown.append(candidate)
+            downloads = await all_of(self.download(each, harvest=harvest) for each in unknown)
+            await self.admit(downloads, final=harvest)
+
+    @contextlib.asynccontextmanager
+    async def alone_with(self, urls: Sequence[str]) -> AsyncIterator[Callable[[str], None]]:
+        """Wait until no other page is fetching any of these. Gives a function that lets one go early."""
+        underway, done = self._services.underway, asyncio.Event()
+        while busy := [underway[url] for url in urls if url in underway]:
             await busy[0].wait()
-        unknown = []
-        for candidate in candidates:
-            info = self._recall(candidate.url)
-            if info and self._is_enough(candidate, info, harvest) and candidate.source is not Source.EMBEDDED:
-                self.infos[candidate.url] = info
-            else:
-                unknown.append(candidate)
-        done = asyncio.Event()
-        shared = [candidate.url for candidate in unknown] if self._memory else []
-        underway |= dict.fromkeys(shared, done)
-        try:
-            await self._fetch_unknown(unknown, harvest)
-        finally:
-            for url in shared:
+        underway |= dict.fromkeys(urls if self._memory else (), done)
+
+        def release(url: str) -> None:
+            if underway.get(url) is done:
                 del underway[url]
+
+        try:
+            yield release
+        finally:
+            for url in urls:
+                release(url)
             done.set()
+
+    def fingerprint_of(self, image_id: str) -> Fingerprint | None:
+        return kept.fingerprint if self._memory and (kept := self._memory.picture(image_id)) else None
+
+    def has_content(self, info: ImageInfo) -> bool:
+        return bool(self._memory and info.sha256 and self._memory.has_content(info.sha256))
 
     def _is_enough(self, candidate: Candidate, info: ImageInfo, harvest: bool) -> bool:
         if info.reason or (info.size and not self._wanted(candidate, harvest)(info.size)):
@@ -153,27 +198,31 @@ class ImageFetcher:
             return info.harvested
         return bool(info.thumbnail_path)
 
-    async def _fetch_unknown(self, candidates: Sequence[Candidate], harvest: bool) -> None:
-        slots = asyncio.Semaphore(2 * self._services.config.concurrency_per_host)
+    async def download(self, candidate: Candidate, *, harvest: bool = True, any_size: bool = False) -> Download:
+        """Nothing is kept or remembered until `admit`."""
+        async with self._slots:
+            await self._services.processor.wait_for_room()
+            wanted = (lambda size: True) if any_size else self._wanted(candidate, harvest)
+            download = Download(candidate.url, *await self._fetch_one(candidate, wanted, harvest))
+        if not any_size:
+            self._discard_if_refused(download)
+        return download
 
-        async def one(candidate: Candidate) -> tuple[ImageInfo, Original | None]:
-            async with slots:
-                await self._services.processor.wait_for_room()
-                return await self._fetch_one(candidate, harvest)
-
-        results = await asyncio.gather(*map(one, candidates), return_exceptions=True)
-        fetched = []
-        for candidate, result in zip(candidates, results, strict=True):
-            if isinstance(result, BaseException):
-                raise result
-            fetched.append((candidate.url, *result))
+    async def admit(self, downloads: Sequence[Download], *, final: bool = True) -> None:
+        for each in downloads:
+            self._discard_if_refused(each)
         if deduplicator := self._services.deduplicator:
-            await deduplicator.admit([(url, info, original) for url, info, original in fetched if original])
-        for url, info, _ in fetched:
-            self._remember(url, info, final=harvest)
+            await deduplicator.admit([(each.url, each.info, each.original) for each in downloads if each.original])
+        for each in downloads:
+            self._remember(each.url, each.info, final=final)
 
-    async def _fetch_one(self, candidate: Candidate, harvest: bool) -> tuple[ImageInfo, Original | None]:
-        wanted = self._wanted(candidate, harvest)
+    def _discard_if_refused(self, download: Download) -> None:
+        if download.info.reason or (download.info.size and self.filters.objection(download.info.size)):
+            download.discard()
+
+    async def _fetch_one(
+        self, candidate: Candidate, wanted: Wanted, harvest: bool
+    ) -> tuple[ImageInfo, Original | None]:
         info, body = await self._get(candidate.url, wanted, harvest)
         if info.reason in _TRY_WHAT_IS_SHOWN and candidate.fallback_url:
             shown, body = await self._get(candidate.fallback_url, wanted, harvest)
@@ -187,9 +236,6 @@ class ImageFetcher:
             info.fail(fault)
         if harvest and is_sprite(replace(candidate, style=info.style)):
             info.fail(SPRITE)
-        if original and (info.reason or (info.size and self.filters.objection(info.size))):
-            original.spooled.unlink()
-            return info, None
         return info, original
 
     async def _get(self, url: str, wanted: Wanted, harvest: bool) -> tuple[ImageInfo, bytes | None]:

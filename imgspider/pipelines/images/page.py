@@ -1,12 +1,15 @@
 """All the image work for one page: the harvest, and then whatever the thumbnail still needs."""
 
 import asyncio
+from dataclasses import replace
 
 from imgspider.arguments import Images
 from imgspider.downloader.failures import as_link_error
+from imgspider.imaging.candidates import Candidate, Source
 from imgspider.imaging.filters import SPRITE, is_sprite
 from imgspider.imaging.rank import judge
-from imgspider.pipelines.images.fetcher import ImageFetcher
+from imgspider.pipelines.images.fetcher import ImageFetcher, all_of
+from imgspider.pipelines.images.originals import OriginalFinder
 from imgspider.pipelines.images.thumbnail_search import ThumbnailSearch
 from imgspider.previews.page_images import CrawlStoppingError, ImageResults
 from imgspider.reasons import STORAGE_ERRORS, LinkError, Reason
@@ -16,7 +19,7 @@ from imgspider.storage.image_cache import ImageInfo
 _BATCH = 100
 
 
-async def fetch_page_images(fetcher: ImageFetcher) -> ImageResults:
+async def fetch_page_images(fetcher: ImageFetcher, finder: OriginalFinder) -> ImageResults:
     """Raises CrawlStoppingError, or an error of the storage."""
     page, search = fetcher.page, ThumbnailSearch(fetcher)
     fault = LinkError(Reason.INTERNAL, "The image was not looked at.")
@@ -25,10 +28,10 @@ async def fetch_page_images(fetcher: ImageFetcher) -> ImageResults:
     try:
         if (
             page.harvests
-            and (page.harvest or page.thumbnail_candidates)
+            and (page.harvest or page.recorded_elsewhere or page.thumbnail_candidates)
             and not (opted_out := await fetcher.page_opt_out())
         ):
-            await _harvest(fetcher)
+            await _harvest(fetcher, finder)
         await _look_for_thumbnail(fetcher, search, bool(opted_out))
         icon = await fetching_icon if fetching_icon else None
     except (CrawlStoppingError, *STORAGE_ERRORS):
@@ -43,12 +46,20 @@ async def fetch_page_images(fetcher: ImageFetcher) -> ImageResults:
     return ImageResults(infos, ranking, fetcher.thumbnails([each.candidate for each in ranking[:1]]), icon)
 
 
-async def _harvest(fetcher: ImageFetcher) -> None:
+async def _harvest(fetcher: ImageFetcher, finder: OriginalFinder) -> None:
     candidates = [each for each in fetcher.page.harvest if not is_sprite(each)]
     for start in range(0, len(candidates), _BATCH):
         if fetcher.must_stop(midway=start > 0):
             raise CrawlStoppingError
-        await fetcher.fetch(candidates[start : start + _BATCH], harvest=True)
+        batch = candidates[start : start + _BATCH]
+        await all_of(_add_original(fetcher, finder, each) for each in batch if each.guesses)
+        await fetcher.fetch(batch, harvest=True)
+    await all_of(_add_original(fetcher, finder, each) for each in fetcher.page.recorded_elsewhere)
+
+
+async def _add_original(fetcher: ImageFetcher, finder: OriginalFinder, shown: Candidate) -> None:
+    if fetcher.page.add_image and (url := await finder.find(fetcher, shown)):
+        await fetcher.page.add_image(replace(shown, url=url, source=Source.ORIGINAL))
 
 
 async def _look_for_thumbnail(fetcher: ImageFetcher, search: ThumbnailSearch, opted_out: bool) -> None:

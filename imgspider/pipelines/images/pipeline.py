@@ -20,6 +20,7 @@ from imgspider.imaging.candidates import Candidate, Source
 from imgspider.items import as_record, update_record
 from imgspider.middlewares.own_requests import OwnRequestsMiddleware
 from imgspider.pipelines.images.fetcher import ImageFetcher, ImageServices
+from imgspider.pipelines.images.originals import OriginalFinder
 from imgspider.pipelines.images.page import fetch_page_images
 from imgspider.pipelines.images.records import image_fields
 from imgspider.previews.page_images import CrawlStoppingError, ImageBatch, ImageBatches, ImageResults, PageImages
@@ -69,6 +70,7 @@ class ImagePipeline(ImagesPipeline):
         self._memory = self.make_memory()
         state = self._memory.state if self._memory else None
         store = ImageStore(self.store, self._run.run_id, state) if self.store else None
+        self._originals = OriginalFinder()
         self._services = ImageServices(crawler, store, self._memory)
 
     def make_memory(self) -> KnownImages | None:
@@ -104,7 +106,7 @@ class ImagePipeline(ImagesPipeline):
 
     async def _results(self, batch: ImageBatch) -> ImageResults:
         batch.results = batch.results or asyncio.create_task(
-            fetch_page_images(ImageFetcher(self._services, batch.page))
+            fetch_page_images(ImageFetcher(self._services, batch.page), self._originals)
         )
         try:
             return await batch.results
@@ -114,7 +116,7 @@ class ImagePipeline(ImagesPipeline):
 
     async def _complete_image(self, record: Any, batch: ImageBatch | None, results: ImageResults | None) -> None:
         url, arguments = record["url"], batch.page.arguments if batch else self._arguments
-        if batch and results and any(each.url == url for each in batch.page.harvest):
+        if batch and results and url in batch.urls:
             info = results.infos[url]
         else:  # one that a user's component has added or changed
             (info,) = await self._fetch_alone([url], record.get("page_url"), batch.page if batch else None)
@@ -138,7 +140,17 @@ class ImagePipeline(ImagesPipeline):
         arguments = self._arguments.with_changes({"images": Images.ALL})
         page = page or PageImages(page_url, arguments, LinkContext(self._config.link_timeout), harvests=True)
         results = await self._results(
-            ImageBatch(replace(page, harvest=harvest, thumbnail_candidates=(), files={}, icon_url=None))
+            ImageBatch(
+                replace(
+                    page,
+                    harvest=harvest,
+                    thumbnail_candidates=(),
+                    files={},
+                    icon_url=None,
+                    add_image=None,
+                    recorded_elsewhere=(),
+                )
+            )
         )
         invalid = LinkError(Reason.INVALID_URL, "This is no http(s) address; for a relative one, give the item a url.")
         return [results.infos[valid[url]] if url in valid else ImageInfo().fail(invalid) for url in urls]

@@ -36,6 +36,8 @@ def image_fields(info: ImageInfo, filters: Filters) -> dict[str, Any]:
         }
     fields |= {"path": info.path, "thumbnail_path": info.thumbnail_path, "duplicate_of": info.duplicate_of}
     fields["status"] = Status.UNCHANGED if info.from_earlier_run else Status.OK if info.path else Status.DUPLICATE
-    if info.stand_in_url:
+    if info.skipped:
+        fields["detail"] = "This reduced copy was not downloaded; the measures are those of its original, final_url."
+    elif info.stand_in_url:
         fields["detail"] = "The largest rendition could not be had; this is the one that the page shows."
     return fields

@@ -1,0 +1,40 @@
+"""Known photos, named photo-NNN.jpg. Among them are frames of a burst, and one product in two colours."""
+
+import random
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+
+from PIL import Image, ImageDraw, ImageFilter
+
+from tests.support.pictures import encode, scene
+
+COUNT, ALBUMS = 120, 6
+_SIZES = ((2400, 1600), (2400, 1600), (1600, 2400), (2400, 1800), (3000, 2000))
+
+
+def known_photo(number, scale=1):
+    is_twin = number % 20 in (1, 11)  # of the photo before it
+    rng = random.Random(seed := number - is_twin)
+    width, height = size = tuple(round(side * scale) for side in _SIZES[seed % len(_SIZES)])
+    picture = scene(seed, (width // 2, height // 2))
+    draw = ImageDraw.Draw(picture)
+    for _ in range(40):
+        x, y, radius = rng.random() * width / 2, rng.random() * height / 2, rng.uniform(0.005, 0.05) * width
+        draw.ellipse((x - radius, y - radius, x + radius, y + radius), tuple(rng.randbytes(3)))
+    left = width * (0.22 + 0.015 * (number % 20 == 1))
+    colour = "teal" if number % 20 == 11 else "crimson"
+    draw.rectangle((left, height * 0.2, left + width * 0.06, height * 0.32), colour)
+    picture = picture.filter(ImageFilter.GaussianBlur(1)).resize(size)
+    grain = scene("grey", size, 60).convert("L").filter(ImageFilter.FIND_EDGES).convert("RGB")
+    return Image.blend(picture, grain, 0.06)
+
+
+def _write(folder, number):
+    path = folder / f"album-{number * ALBUMS // COUNT}" / f"photo-{number:03}.jpg"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(encode(known_photo(number), quality=92))
+
+
+def write_photos(folder):
+    with ProcessPoolExecutor() as pool:
+        list(pool.map(partial(_write, folder), range(COUNT)))

@@ -1,0 +1,31 @@
+"""Whether something that costs requests has paid off on a site so far."""
+
+from dataclasses import dataclass
+
+_PROOFS = 3
+_SPOT_CHECK_EVERY = 25
+
+
+@dataclass(slots=True)
+class TrackRecord:
+    hits: int = 0
+    misses: int = 0
+    in_a_row: int = 0
+    unchecked: int = 0
+
+    def note(self, paid: bool) -> None:
+        self.hits, self.misses = self.hits + paid, self.misses + (not paid)
+        self.in_a_row = self.in_a_row + 1 if paid else 0
+
+    @property
+    def is_stopped(self) -> bool:
+        return self.misses >= 4 + 3 * self.hits
+
+    @property
+    def is_trusted(self) -> bool:
+        return self.in_a_row >= _PROOFS
+
+    def skips_check(self) -> bool:
+        """Asked once for each use."""
+        self.unchecked += self.is_trusted
+        return self.is_trusted and self.unchecked % _SPOT_CHECK_EVERY != 0

@@ -113,6 +113,9 @@ def _add_job(settings: BaseSettings, spider: PreviewSpider, config: Config) -> N
     queue = "distributed.redis_queue.RedisPageQueue" if config.redis_url else "scheduling.disk_queue.DiskPageQueue"
     _add(settings, "EXTENSIONS", f"imgspider.{queue}", 0)
     _replace(settings, "EXTENSIONS", "scrapy.extensions.logstats.LogStats", "imgspider.extensions.monitor.Monitor")
+    _replace(
+        settings, "EXTENSIONS", "scrapy.extensions.feedexport.FeedExporter", "imgspider.extensions.feeds.FeedExporter"
+    )
     if type(spider) is PreviewSpider:  # it keeps nothing in `spider.state`, whose file a crash can tear
         settings["EXTENSIONS_BASE"].pop("scrapy.extensions.spiderstate.SpiderState", None)
     if spider.arguments.depth:

@@ -45,6 +45,8 @@ class Arguments(BaseModel):
 
     url: Text = Field(default=None, description="One link.")
     urls_file: Text = Field(default=None, description="A file of links; - is stdin.")
+    url_column: Text = Field(default=None, description="The column of urls_file that holds the links.")
+    retry: Text = Field(default=None, description="An output folder whose temporary failures are tried again.")
     depth: int = Field(default=0, ge=0, description="Link hops to follow.")
     max_pages: int | None = Field(default=None, ge=1, description="Page budget for each seed.")
     order: Keyword[Order] = Field(default=Order.YIELD, description="Which waiting link of a site is fetched next.")
@@ -86,4 +88,4 @@ class Arguments(BaseModel):
 
 
 # These say which links a crawl takes, so they mean nothing for the preview of one link.
-CRAWL_ARGUMENTS = frozenset({"url", "urls_file", "depth", "sitemaps"})
+CRAWL_ARGUMENTS = frozenset({"url", "urls_file", "url_column", "retry", "depth", "sitemaps"})

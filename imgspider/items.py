@@ -209,6 +209,14 @@ def as_preview_item(item: Any) -> PreviewItem:
     return preview
 
 
+def as_item(fields: dict[str, Any]) -> Record:
+    """A record that was read back from its line."""
+    if fields["type"] == "preview":
+        return as_preview_item(fields)
+    vars(image := ImageItem(id="", crawl_id="", url="", page_url="", source="")).update(fields)
+    return image
+
+
 def update_record(record: Any, fields: dict[str, Any]) -> None:
     """`record` is from `as_record`. A class of a user's own may have no place for some of the fields."""
     for name, value in fields.items():

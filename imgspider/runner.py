@@ -43,7 +43,11 @@ def run_crawl(
         raise error
     stats = crawler.stats.get_stats()
     lost_feed = any(name.startswith("feedexport/failed_count") for name in stats)
-    return int(bool(Run.of(crawler).failure or lost_feed or stats.get("finish_reason") == "start_error"))
+    return int(
+        bool(
+            Run.of(crawler).failure or Run.of(crawler).loss or lost_feed or stats.get("finish_reason") == "start_error"
+        )
+    )
 
 
 def _prepare(settings: BaseSettings) -> None:

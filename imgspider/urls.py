@@ -2,6 +2,7 @@
 
 import base64
 import re
+from collections.abc import Container
 from dataclasses import dataclass
 from urllib.parse import unquote, unquote_to_bytes
 
@@ -160,3 +161,13 @@ def without_noise(url: str) -> str:
 def without_secrets(address: str) -> str:
     """Drop a user and password, even where the address is too broken to parse."""
     return re.sub(r"^(\w+://)?(?!//)[^/:]*:(?!//).*@", r"\1", address)
+
+
+def domain_in(text: str) -> str:
+    """The host that a user means by a name or an address, with its port if one is given. Raises InvalidUrlError."""
+    return host_of(parse_link(text.strip().removeprefix("*").removeprefix(".")).url).rstrip(".").removeprefix("www.")
+
+
+def is_within_domains(url: str, domains: Container[str]) -> bool:
+    labels = hostname_of(url).rstrip(".").split(".")
+    return host_of(url) in domains or any(".".join(labels[at:]) in domains for at in range(len(labels)))

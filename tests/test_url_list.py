@@ -1,6 +1,12 @@
+import csv
+import gzip
+import json
+
+import pyarrow.parquet
 import pytest
 
-from imgspider.url_list import parse_links
+from imgspider.reasons import SetupError
+from imgspider.url_list import UrlList, parse_links
 
 A, B = "https://a.example/bücher?ids=1,2;3", "https://b.example/"
 
@@ -67,3 +73,28 @@ def test_a_bad_line_is_kept_so_that_it_gets_a_record(text, bad):
 def test_what_cannot_be_read_names_its_cause(data, cause):
     with pytest.raises(ValueError, match=cause):
         parse_links(data)
+
+
+ROWS = [{"id": 1, "IMG": A, "caption": "#two\n\n# lines"}, {"id": 2, "IMG": B, "caption": "é"}]
+
+
+def test_parts_of_every_kind_keep_their_columns(tmp_path):
+    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(ROWS), tmp_path / "a.parquet")
+    (tmp_path / "b.jsonl").write_text("".join(json.dumps(row) + ",\n" for row in ROWS))
+    with gzip.open(tmp_path / "c.csv.gz", "wt", newline="") as file:
+        csv.writer(file).writerows(
+            [["caption", "IMG", "id"], *([row["caption"], row["IMG"], row["id"]] for row in ROWS)]
+        )
+    (tmp_path / "_SUCCESS").touch()
+    for name in (tmp_path, tmp_path / "[abc].*"):
+        rows = [(row.link, int(row.input["id"]), row.input["caption"]) for row in UrlList(str(name), "IMG").rows()]
+        assert rows == [(row["IMG"], row["id"], row["caption"]) for row in ROWS] * 3
+    with pytest.raises(SetupError, match=r"a\.parquet has no column 'link'; it has 'id', 'IMG'"):
+        UrlList(str(tmp_path), "link")
+    (tmp_path / "d.parquet").write_bytes(b"PAR1 cut short")
+    with pytest.raises(SetupError, match=r"d\.parquet is no readable Parquet"):
+        UrlList(str(tmp_path), "IMG")
+
+
+def test_a_line_of_json_among_plain_links_is_read():
+    assert parse_links(f'{A}\n{{"url": "{B}"}},'.encode()) == [A, B]

@@ -16,6 +16,7 @@ COMMANDS = {
     "report": "write a page that shows a finished run",
     "export": "turn harvests into Parquet, WebDataset shards or an image folder",
     "search": "find a picture's copies and look-alikes in a harvest",
+    "forget": "take a link, a site or a picture out of harvests",
 }
 
 

@@ -1,33 +1,51 @@
 """`imgspider export`."""
 
 import argparse
-from pathlib import Path
 
 from imgspider.cli.outputs import add_output_arguments, positive
-from imgspider.dataset.export import WRITERS, export
-from imgspider.dataset.output import Output, warn
+from imgspider.dataset.catalog import Catalog
+from imgspider.dataset.export import DEFAULT_SHARD_SIZE, FORMATS, ExportOptions, export_pictures, export_previews
+from imgspider.dataset.output import find_outputs, warn
+from imgspider.dataset.samples import ResizeMode, Treatment
+from imgspider.locations import Location
+from imgspider.reasons import SetupError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_output_arguments(parser, "+")
-    parser.add_argument("--format", choices=WRITERS, required=True)
-    parser.add_argument(
-        "--to", type=Path, required=True, metavar="PATH", help="a new file for parquet, else a new folder"
-    )
-    parser.add_argument("--resize", type=positive, metavar="PIXELS", help="write JPEGs with at most this long side")
-    parser.add_argument(
-        "--shard-size",
-        type=positive,
-        default=1000,
-        metavar="N",
-        help="pictures in a WebDataset shard (default: %(default)s)",
-    )
+    add = parser.add_argument
+    add("--format", choices=FORMATS, required=True)
+    add("--to", required=True, metavar="PATH", help="a new folder, or for parquet a new file; may be s3://")
+    add("--where", metavar="SQL", help='a condition on the record, such as "width >= 512 and license is not null"')
+    add("--previews", action="store_true", help="write the previews as one Parquet table, and no pictures")
+    add("--shard-size", type=positive, metavar="N", help=f"pictures in a shard (webdataset: {DEFAULT_SHARD_SIZE})")
+    add("--caption-column", metavar="NAME", help="the list's column that is each sample's text")
+    add("--resize", type=positive, metavar="PIXELS", help="at most this long side, or as --resize-mode says")
+    add("--resize-mode", choices=[each.value for each in ResizeMode], help="as in img2dataset")
+    add("--resize-only-if-bigger", action="store_true", help="with --resize-mode, enlarge nothing")
+    add("--encode-format", choices=("jpg", "png", "webp"), help="default: jpg where a picture has to be encoded")
+    add("--encode-quality", type=int, choices=range(1, 101), default=85, metavar="1..100", help="default: %(default)s")
 
 
-def run(options: argparse.Namespace) -> int:
-    outputs = [Output(folder, options.store) for folder in options.output]
-    count = export(outputs, options.to, options.format, options.resize, options.shard_size)
-    print(f"Wrote {count} pictures to {options.to}")
-    if not count:
-        warn("No record names a kept picture. Only runs with images=all keep any.")
+def run(given: argparse.Namespace) -> int:
+    if given.previews and given.format != "parquet":
+        raise SetupError("--previews writes a table, so it needs --format parquet.")
+    if given.resize_mode not in (None, "no") and not given.resize:
+        raise SetupError("--resize-mode needs the size, as --resize 256.")
+    options = ExportOptions(Location.of(given.to), given.format, given.where, given.shard_size)
+    outputs = find_outputs(given.output, given.store)
+    options.check_target()
+    how = Treatment(
+        side=None if given.resize_mode == "no" else given.resize,
+        mode=ResizeMode(given.resize_mode or ResizeMode.KEEP_RATIO_LARGEST),
+        enlarges=bool(given.resize_mode) and not given.resize_only_if_bigger,
+        format=given.encode_format and given.encode_format.replace("jpg", "jpeg"),
+        quality=given.encode_quality,
+        caption_column=given.caption_column,
+    )
+    with Catalog(outputs) as catalog:
+        count = export_previews(catalog, options) if given.previews else export_pictures(catalog, options, how)
+    print(f"Wrote {count} {'previews' if given.previews else 'pictures'} to {options.target}")
+    if not count and not given.previews:
+        warn("No kept picture meets the condition." if given.where else "Only runs with images=all keep pictures.")
     return 0

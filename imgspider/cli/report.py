@@ -4,17 +4,23 @@ import argparse
 from pathlib import Path
 
 from imgspider.cli.outputs import add_output_arguments
-from imgspider.dataset.output import Output
+from imgspider.dataset.catalog import Catalog
+from imgspider.dataset.output import find_outputs
 from imgspider.dataset.report import write_report
+from imgspider.dataset.selection import find_kept
+from imgspider.locations import Location
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_output_arguments(parser)
+    add_output_arguments(parser, "+")
     parser.add_argument("--to", type=Path, metavar="FILE", help="default: report.html in OUTPUT")
 
 
 def run(options: argparse.Namespace) -> int:
-    target = options.to or options.output / "report.html"
-    write_report(Output(options.output, options.store), target)
+    first = Location.of(options.output[0])
+    target = options.to or (first.local or Path()) / "report.html"
+    with Catalog(find_outputs(options.output, options.store)) as catalog:
+        find_kept(catalog)
+        write_report(catalog, first.name, target)
     print(target)
     return 0

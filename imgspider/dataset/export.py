@@ -1,135 +1,179 @@
-"""Write harvests in the formats that training code reads."""
+"""Write harvests as a dataset."""
 
-import hashlib
-import io
-import itertools
-import tarfile
+import os
+import re
+import sys
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+import time
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from itertools import chain, islice
 from pathlib import Path
 
-import orjson
-
-from imgspider.dataset.extras import optional
-from imgspider.dataset.output import Output, Record
-from imgspider.dataset.selection import largest_copies
-from imgspider.imaging.decode import decode
-from imgspider.imaging.thumbnails import as_jpeg
+from imgspider.dataset import writers
+from imgspider.dataset.card import dataset_card
+from imgspider.dataset.catalog import Catalog
+from imgspider.dataset.output import Record
+from imgspider.dataset.samples import NEEDS_A_PLUGIN, Sample, Treatment, make_sample
+from imgspider.dataset.selection import choose, find_kept, typed_input
+from imgspider.extras import optional
+from imgspider.locations import Location
 from imgspider.reasons import LinkError, SetupError
 
-EXPORT_VERSION = 1
-_TEXT_COLUMNS = (
-    "id",
-    "url",
-    "page_url",
-    "fetched_at",
-    "crawl_id",
-    "source",
-    "alt",
-    "caption",
-    "license",
-    "format",
-    "sha256",
-    "phash",
-)
-_NUMBER_COLUMNS = ("export_version", "width", "height", "original_width", "original_height", "byte_size")
-_ROW_GROUP_BYTES = 32 * 1024 * 1024
-# Readers of datasets decode with Pillow, which has no SVG.
-_DRAWING_SIDE = 800
+FORMATS = ("parquet", "webdataset", "imagefolder")
+DEFAULT_SHARD_SIZE = 1000
+_CAPTION_COLUMN = re.compile(r"captions?|te?xt|alt(?:[_ ]?text)?|description", re.I)
+_ROWS_AT_ONCE = 50_000
 
 
 @dataclass(frozen=True, slots=True)
-class Sample:
-    """`metadata` describes the exported file; `original_*` is the size before any resize."""
-
-    metadata: Record
-    data: bytes
+class ExportOptions:
+    target: Location
+    format: str
+    condition: str | None = None
+    shard_size: int | None = None
 
     @property
-    def file_name(self) -> str:
-        return f"{self.metadata['id']}.{self.metadata['format'].replace('jpeg', 'jpg')}"
+    def is_one_file(self) -> bool:
+        return self.format == "parquet" and (not self.shard_size or self.target.address.endswith(".parquet"))
+
+    def check_target(self) -> None:
+        if self.target.is_file() or any(self.target.children()):
+            raise SetupError(f"{self.target} exists already; remove it, or name another.")
 
 
-def export(outputs: Sequence[Output], target: Path, format_name: str, long_side: int | None, shard_size: int) -> int:
-    """Returns how many pictures were written. `target` appears only when it is whole."""
-    if target.exists() and (target.is_file() or any(target.iterdir())):
-        raise SetupError(f"{target} exists already; remove it, or name another.")
-    target.parent.mkdir(parents=True, exist_ok=True)
-    counter = itertools.count()
-    samples = (_sample(*copy, long_side) for copy, _ in zip(largest_copies(outputs), counter, strict=False))
-    with tempfile.TemporaryDirectory(dir=target.parent, prefix=f".{target.name}.partial-") as scratch:
-        WRITERS[format_name](samples, partial := Path(scratch, "export"), shard_size)
-        if target.is_dir():
-            target.rmdir()
-        partial.replace(target)
-    return next(counter)
+def export_previews(catalog: Catalog, options: ExportOptions) -> int:
+    choose(catalog, "previews", options.condition)
+    catalog.database.sql(
+        f"SELECT * EXCLUDE (place, output) REPLACE ({typed_input(catalog, 'previews')} AS input, candidates::VARCHAR "
+        "AS candidates) FROM previews SEMI JOIN chosen USING (place)"
+    ).write_parquet(str(file := catalog.scratch / "previews.parquet"), row_group_size=20_000)
+    options.target.write(file)
+    return int(catalog.one("SELECT count(*) FROM chosen"))
 
 
-def _sample(record: Record, file: Path, long_side: int | None) -> Sample:
-    data = file.read_bytes()
-    metadata = {name: record[name] for name in (*_TEXT_COLUMNS, "width", "height", "byte_size")}
-    metadata |= {
-        "export_version": EXPORT_VERSION,
-        "original_width": record["width"],
-        "original_height": record["height"],
-    }
-    if side := long_side or (record["format"] == "svg" and _DRAWING_SIDE):
-        try:
-            pixels = decode(
-                data, lambda size: side / max(size), record["width"] * record["height"] + _DRAWING_SIDE**2
-            ).pixels
-        except LinkError as error:
-            raise SetupError(f"{file}: {error.detail}") from None
-        data = as_jpeg(pixels)
-        metadata |= {"format": "jpeg", "width": pixels.width, "height": pixels.height, "byte_size": len(data)}
-        metadata["sha256"] = hashlib.sha256(data).hexdigest()
-    return Sample(metadata, data)
+def export_pictures(catalog: Catalog, options: ExportOptions, how: Treatment) -> int:
+    """A local target appears only when it is whole. In S3, the card comes last."""
+    if options.format == "parquet":
+        optional("pyarrow", "parquet")
+    find_kept(catalog)
+    choose(catalog, "kept", options.condition)
+    count, target = int(catalog.one("SELECT count(*) FROM chosen")), options.target
+    input_sql = typed_input(catalog, "kept")
+    names = _input_names(catalog, input_sql)
+    how = replace(how, caption_column=_caption_column(names, how.caption_column))
+    formats = {name for (name,) in catalog.all("SELECT DISTINCT format FROM kept SEMI JOIN chosen USING (place)")}
+    if options.format == "webdataset" and not how.format and (len(formats) > 1 or formats & set(NEEDS_A_PLUGIN)):
+        how = replace(how, format="jpeg")  # Hugging Face datasets wants the same members in every sample
+    samples = _with_progress(_samples(catalog, _records(catalog, input_sql, names), how), count)
+    if target.local:
+        target.local.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=target.local and target.local.parent, prefix=".partial-") as scratch:
+        (folder := Path(scratch, "export")).mkdir()
+        for file in _files(catalog, options, samples, folder, input_sql):
+            if options.is_one_file:
+                if target.local and target.local.is_dir():
+                    target.local.rmdir()
+                target.write(file)
+            elif not target.local:
+                (target / file.name).write(file)
+        card = dataset_card(catalog, count, options.condition).encode()
+        if options.is_one_file:
+            replace(target, address=f"{target}.README.md").write(card)
+        elif target.local:
+            (folder / "README.md").write_bytes(card)
+            folder.replace(target.local)
+        else:
+            (target / "README.md").write(card)
+    return count
 
 
-def _parquet(samples: Iterator[Sample], file: Path, _: int) -> None:
-    arrow, parquet = optional("pyarrow", "parquet"), optional("pyarrow.parquet", "parquet")
-    image = arrow.struct([("bytes", arrow.binary()), ("path", arrow.string())])  # as Hugging Face datasets has it
-    columns = [(name, arrow.string()) for name in _TEXT_COLUMNS] + [(name, arrow.int64()) for name in _NUMBER_COLUMNS]
-    schema = arrow.schema([*columns, ("image", image)])
-    with parquet.ParquetWriter(file, schema) as writer:
-        rows, size = [], 0
-        for sample in samples:
-            rows.append(sample.metadata | {"image": {"bytes": sample.data, "path": sample.file_name}})
-            if (size := size + len(sample.data)) >= _ROW_GROUP_BYTES:
-                writer.write_table(arrow.Table.from_pylist(rows, schema))
-                rows, size = [], 0
-        if rows:
-            writer.write_table(arrow.Table.from_pylist(rows, schema))
+def _files(
+    catalog: Catalog, options: ExportOptions, samples: Iterator[Sample], folder: Path, input_sql: str
+) -> Iterator[Path]:
+    if options.format == "parquet":
+        input_type = catalog.database.sql(f"SELECT {input_sql} FROM all_images LIMIT 0").to_arrow_table().schema[0].type
+        return writers.parquet_files(samples, folder, None if options.is_one_file else options.shard_size, input_type)
+    if options.format == "webdataset":
+        return writers.webdataset_files(samples, folder, options.shard_size or DEFAULT_SHARD_SIZE)
+    return writers.image_folder_files(samples, folder)
 
 
-def _webdataset(samples: Iterator[Sample], folder: Path, shard_size: int) -> None:
-    folder.mkdir()
-    for number, shard in itertools.groupby(enumerate(samples), lambda numbered: numbered[0] // shard_size):
-        with tarfile.open(folder / f"{number:06d}.tar", "w") as tar:
-            for _, sample in shard:
-                key, text = sample.metadata["id"], sample.metadata["caption"] or sample.metadata["alt"] or ""
-                members = {
-                    sample.file_name: sample.data,
-                    f"{key}.json": orjson.dumps(sample.metadata),
-                    f"{key}.txt": text.encode(),
-                }
-                for name, data in members.items():
-                    member = tarfile.TarInfo(name)
-                    member.size = len(data)
-                    tar.addfile(member, io.BytesIO(data))
+def _input_names(catalog: Catalog, input_sql: str) -> list[str]:
+    (found,) = catalog.database.sql(f"SELECT {input_sql} FROM all_images LIMIT 0").types
+    return [name for name, _ in found.children] if found.id == "struct" else []
 
 
-def _image_folder(samples: Iterator[Sample], folder: Path, _: int) -> None:
-    folder.mkdir()
-    with (folder / "metadata.jsonl").open("wb") as metadata:
-        for sample in samples:
-            (folder / sample.file_name).write_bytes(sample.data)
-            metadata.write(orjson.dumps({"file_name": sample.file_name} | sample.metadata) + b"\n")
+def _caption_column(names: list[str], wanted: str | None) -> str | None:
+    if wanted and wanted not in names:
+        raise SetupError(
+            f"--caption-column {wanted}: the list had no such column, only: {', '.join(names) or 'links'}."
+        )
+    likely = sorted(filter(_CAPTION_COLUMN.fullmatch, names), key=lambda name: "ctad".index(name[0].lower()))
+    return wanted or next(iter(likely), None)
 
 
-WRITERS: dict[str, Callable[[Iterator[Sample], Path, int], None]] = {
-    "parquet": _parquet,
-    "webdataset": _webdataset,
-    "imagefolder": _image_folder,
-}
+def _records(catalog: Catalog, input_sql: str, names: list[str]) -> Iterator[Record]:
+    """Readers guess each column's type from the first rows, so rows that have a value for each come first."""
+    catalog.all(
+        "CREATE TABLE others AS SELECT kept_id AS id, to_json(list(input))::VARCHAR AS other_inputs FROM copies "
+        "JOIN images USING (id) WHERE json_type(input) = 'OBJECT' AND input IS DISTINCT FROM "
+        "(SELECT input FROM kept WHERE kept.id = kept_id) GROUP BY kept_id"
+    )
+    rows = (
+        f"SELECT * FROM (SELECT rowid AS place, * REPLACE ({input_sql} AS input) FROM all_images WHERE {{}}) "
+        "SEMI JOIN chosen USING (place) LEFT JOIN others USING (id)"
+    )
+    columns = [
+        "license",
+        "caption",
+        "alt",
+        "other_inputs",
+        *('input."' + name.replace('"', '""') + '"' for name in names),
+    ]
+    filled = " + ".join(f"({column} IS NOT NULL)::INTEGER" for column in columns)
+    best = ", ".join(f"arg_max(place, ({filled}, -place)) FILTER ({column} IS NOT NULL)" for column in columns)
+    everything = rows.replace("WHERE {}", "")
+    first = sorted({place for place in catalog.all(f"SELECT {best} FROM ({everything})")[0] if place is not None})
+    yield from catalog.rows(
+        f"{everything} WHERE list_contains(?::BIGINT[], place) ORDER BY {filled} DESC, place", first
+    )
+    in_range = rows.replace("WHERE {}", "WHERE rowid >= ? AND rowid < ?") + " ORDER BY place"
+    for start in range(0, (catalog.one("SELECT max(place) FROM chosen") or 0) + 1, _ROWS_AT_ONCE):
+        yield from (row for row in catalog.rows(in_range, start, start + _ROWS_AT_ONCE) if row["place"] not in first)
+
+
+def _samples(catalog: Catalog, records: Iterator[Record], how: Treatment) -> Iterator[Sample]:
+    """In order, from every core. Pillow lets go of the interpreter while it works."""
+
+    def make(batch: list[Record]) -> list[Sample]:
+        made = []
+        for record in batch:
+            file = catalog.file(record)
+            try:
+                made.append(make_sample(record, file.read(), how))
+            except LinkError as error:
+                raise SetupError(f"{file}: {error.detail}") from None
+        return made
+
+    threads = os.cpu_count() or 1
+    with ThreadPoolExecutor(threads) as pool:
+        waiting: deque[Future[list[Sample]]] = deque()
+        while batch := list(islice(records, 8)):
+            waiting.append(pool.submit(make, batch))
+            if len(waiting) > threads:
+                yield from waiting.popleft().result()
+        yield from chain.from_iterable(each.result() for each in waiting)
+
+
+def _with_progress(samples: Iterator[Sample], total: int) -> Iterator[Sample]:
+    is_live = sys.stderr.isatty()
+    interval = 0.25 if is_live else 5
+    due = time.monotonic() + interval
+    for done, sample in enumerate(samples):
+        if time.monotonic() >= due:
+            print(f"{done:,} of {total:,} pictures", end="\r" if is_live else "\n", file=sys.stderr, flush=True)
+            due = time.monotonic() + interval
+        yield sample

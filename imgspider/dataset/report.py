@@ -3,30 +3,52 @@
 import base64
 import hashlib
 import os
-from collections import Counter
-from collections.abc import Iterable
 from importlib.resources import files
 from pathlib import Path
 from string import Template
-from typing import Any
 from urllib.parse import quote
 
 import orjson
 
-from imgspider.dataset.output import Output, Record
-from imgspider.extract.text import shorten
-from imgspider.imaging.size import Size
-from imgspider.urls import site_of
+from imgspider.dataset.card import SITE
+from imgspider.dataset.catalog import Catalog
+from imgspider.dataset.output import in_store
 
 _MOST_SITES = 30
+_GOOD = "least(width, height) >= 200 AND greatest(width, height) <= 2 * least(width, height)"
+_OTHER = "nullif(final_url, url)"
+# report.js names these columns, in this order.
+_VIEWS = {
+    "previews": f"SELECT url, {_OTHER}, output, thumbnail_path, title, description[:160], site_name, page_type, price, "
+    "currency, duration, thumbnail_alt, icon_path FROM previews WHERE status = 'ok'",
+    "kept": f"SELECT url, {_OTHER}, output, thumbnail_path, page_url, width, height, "
+    "coalesce(caption, alt)[:160], path FROM kept",
+    "duplicates": "SELECT a.url, nullif(a.final_url, a.url), b.output, b.thumbnail_path, a.page_url, "
+    "a.width, a.height, b.url, b.path FROM images a JOIN copies USING (id) LEFT JOIN kept b ON b.id = kept_id",
+    "refused": f"SELECT url, {_OTHER}, reason, detail, page_url, width, height FROM images WHERE reason IS NOT NULL",
+    "failed": f"SELECT url, {_OTHER}, reason, detail FROM previews WHERE status <> 'ok'",
+}
+_CHARTS = {
+    "byDepth": f"SELECT depth, count(*) FROM kept WHERE {_GOOD} GROUP BY 1 ORDER BY 1",
+    "bySite": f"SELECT {SITE.format('page_url')}, count(*) FROM kept WHERE {_GOOD} GROUP BY 1 ORDER BY 2 DESC, 1 "
+    f"LIMIT {_MOST_SITES}",
+    "byReason": "SELECT reason, count(*) FROM images WHERE reason IS NOT NULL GROUP BY 1 ORDER BY 2 DESC, 1",
+    "byFailure": "SELECT reason, count(*) FROM previews WHERE status <> 'ok' GROUP BY 1 ORDER BY 2 DESC, 1",
+}
+_SHOWN_FILES = (
+    "SELECT output, thumbnail_path AS path FROM kept UNION SELECT output, thumbnail_path FROM previews "
+    "UNION SELECT output, icon_path FROM previews"
+)
 
 
-def write_report(output: Output, target: Path) -> None:
+def write_report(catalog: Catalog, name: str, target: Path) -> None:
     assets = files("imgspider.dataset") / "report_page"
     style, script = ((assets / name).read_text("utf-8") for name in ("report.css", "report.js"))
-    data = _data(output) | {
-        "store": quote(Path(os.path.relpath(output.store.resolve(), target.resolve().parent)).as_posix()) + "/"
+    data: dict[str, object] = {"name": name, "stores": _stores(catalog, target)}
+    data |= {
+        view: catalog.all(f"{query} ORDER BY {'a.' * ('images a' in query)}place") for view, query in _VIEWS.items()
     }
+    data |= {chart: catalog.all(query) for chart, query in _CHARTS.items()}
     page = Template((assets / "report.html").read_text("utf-8")).substitute(
         style=style,
         script=script,
@@ -40,64 +62,18 @@ def write_report(output: Output, target: Path) -> None:
     partial.replace(target)
 
 
+def _stores(catalog: Catalog, target: Path) -> dict[str, str]:
+    """For each output, the way from the report to its store. Raises SetupError if the pictures are not there."""
+    ways = {}
+    for output, path in catalog.all(f"SELECT output, min(path) FROM ({_SHOWN_FILES}) WHERE path <> '' GROUP BY 1"):
+        store = catalog.store_of(output, path)
+        if not (folder := store.local):  # a browser cannot sign requests to S3
+            folder = target.with_name(f"{target.stem}_files")
+            for row in catalog.rows(f"SELECT path FROM ({_SHOWN_FILES}) WHERE output = ? AND path <> ''", output):
+                in_store(store.of(folder), row["path"]).write(in_store(store, row["path"]).read())
+        ways[str(output)] = quote(Path(os.path.relpath(folder.resolve(), target.resolve().parent)).as_posix()) + "/"
+    return ways
+
+
 def _hash(source: str) -> str:
     return "sha256-" + base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()
-
-
-def _data(output: Output) -> dict[str, object]:
-    """By id, because a folder that several runs appended to has some records more than once."""
-    previews: dict[str, object] = {}
-    kept: dict[str, object] = {}
-    refused: dict[str, list[object]] = {}
-    good: dict[str, tuple[int, str]] = {}
-    for record in output.records("preview"):
-        _forget(record, previews, refused)
-        if record["status"] == "ok":
-            text = record["title"], shorten(record["description"], 160), record["site_name"]
-            previews[record["id"]] = [record["final_url"], record["thumbnail_path"], *text]
-        else:
-            refused[record["id"]] = _refusal(record, record["url"])
-    for record in output.records("image"):
-        _forget(record, kept, refused, good)
-        if not record["path"]:
-            refused[record["id"]] = _refusal(record, record["page_url"])
-            continue
-        words = shorten(record["caption"] or record["alt"], 160)
-        kept[record["id"]] = [
-            record["page_url"],
-            record["thumbnail_path"],
-            words,
-            record["path"],
-            record["width"],
-            record["height"],
-        ]
-        if Size(record["width"], record["height"]).is_good and not record["duplicate_of"]:
-            good[record["id"]] = record["depth"], site_of(record["page_url"])
-    return {
-        "name": output.folder.resolve().name,
-        "previews": list(previews.values()),
-        "kept": list(kept.values()),
-        "refused": list(refused.values()),
-        "good": len(good),
-        "byDepth": sorted(_counted(depth for depth, _ in good.values())),
-        "bySite": _counted(site for _, site in good.values())[:_MOST_SITES],
-        "byReason": _counted(row[0] for row in refused.values()),
-    }
-
-
-def _forget(record: Record, *tables: dict[str, Any]) -> None:
-    for table in tables:
-        table.pop(record["id"], None)
-
-
-def _refusal(record: Record, page_url: str) -> list[object]:
-    return [
-        record["reason"] or "duplicate",
-        record["url"],
-        record["detail"] or "A copy of a picture that was kept.",
-        page_url,
-    ]
-
-
-def _counted(values: Iterable[Any]) -> list[tuple[Any, int]]:
-    return Counter(values).most_common()

@@ -1,94 +1,115 @@
-"""The largest copy of each picture in some harvests. The sorting is done on disk, so memory stays flat."""
+"""What a kept picture is, for every command: the largest stored copy of a picture that has not been withdrawn."""
 
-import sqlite3
-from collections.abc import Iterator, Sequence
-from contextlib import closing
+import os
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
-from pathlib import Path
+from itertools import islice
 
-import orjson
+import duckdb
 
-from imgspider.dataset.output import Output, Record
+from imgspider.dataset.catalog import Catalog
 from imgspider.imaging.fingerprint import Fingerprint, same_picture
-from imgspider.imaging.process import process
-from imgspider.imaging.size import Size
-from imgspider.reasons import LinkError, Reason, SetupError
-from imgspider.storage import picture_index
+from imgspider.imaging.process import fingerprint_file
+from imgspider.locations import Location
+from imgspider.reasons import LinkError, SetupError
 
-_SCHEMA = """
-CREATE TABLE copies (id TEXT PRIMARY KEY, fetched_at TEXT, area INTEGER, file TEXT, record BLOB);
-CREATE TABLE families (first_id TEXT PRIMARY KEY) WITHOUT ROWID;
-CREATE TABLE contents (sha256 TEXT PRIMARY KEY, file TEXT) WITHOUT ROWID;
-"""
+_NEAR = 10
+# Thousands of screenshots can share a hash; the work for each picture stays bounded all the same.
+_MOST_IN_A_BAND, _MOST_COMPARED = 300, 6
 
 
-def largest_copies(outputs: Sequence[Output]) -> Iterator[tuple[Record, Path]]:
-    with closing(sqlite3.connect("")) as database:
-        database.executescript(_SCHEMA + picture_index.SCHEMA)
-        _gather(database, outputs)
-        index = picture_index.PictureIndex(database)
-        for file, data in database.execute("SELECT file, record FROM copies ORDER BY area DESC, id"):
-            record = orjson.loads(data)
-            new_family = database.execute(
-                "INSERT OR IGNORE INTO families VALUES (?)", (record["duplicate_of"] or record["id"],)
-            ).rowcount
-            new_bytes = database.execute(
-                "INSERT OR IGNORE INTO contents VALUES (?, ?)", (record["sha256"], file)
-            ).rowcount
-            # Only the hash is indexed: a file is decoded just when another's hash is near its own.
-            hashed = Fingerprint(int(record["phash"], 16), b"", Size(record["width"], record["height"]), False)
-            if new_family and new_bytes and not _has_larger_copy(database, index, hashed, file):
-                index.add(picture_index.Kept(record["id"], record["id"], record["sha256"], hashed))
-                yield record, Path(file)
+def find_kept(catalog: Catalog) -> None:
+    """Adds the view `kept`, and the table `copies`: for each other record of a picture, the id of the kept one."""
+    run = catalog.all
+    run(
+        "CREATE TABLE stored AS SELECT place, id, sha256, coalesce(duplicate_of, id) AS family, "
+        "width * height AS area, greatest(width, height) AS side FROM images WHERE path IS NOT NULL"
+    )
+    run(
+        "CREATE TABLE copies AS SELECT * FROM (SELECT id, first_value(id) OVER "
+        "(PARTITION BY family ORDER BY side DESC, area DESC, place) AS kept_id FROM stored) WHERE id <> kept_id"
+    )
+    run(
+        "INSERT INTO copies SELECT * FROM (SELECT id, first_value(id) OVER (PARTITION BY sha256 ORDER BY place) "
+        "AS kept_id FROM stored ANTI JOIN copies USING (id)) WHERE id <> kept_id"
+    )
+    run(
+        "CREATE VIEW kept AS SELECT * FROM images WHERE place IN (SELECT place FROM stored ANTI JOIN copies USING (id))"
+    )
+    _find_near_copies(catalog)
+    run("INSERT INTO copies SELECT id, duplicate_of FROM images WHERE path IS NULL AND duplicate_of IS NOT NULL")
+    for _ in range(4):  # a copy of a copy
+        run("UPDATE copies SET kept_id = next.kept_id FROM copies AS next WHERE copies.kept_id = next.id")
 
 
-def _gather(database: sqlite3.Connection, outputs: Sequence[Output]) -> None:
-    """One row for each id: workers and nights repeat them, and the latest is the truth."""
-    for output in outputs:
-        for record in output.kept_images():
-            if (file := output.file(record["path"])).is_file():
-                database.execute(
-                    "INSERT INTO copies VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO UPDATE "
-                    "SET fetched_at = ?2, area = ?3, file = ?4, record = ?5 WHERE ?2 > fetched_at",
-                    (
-                        record["id"],
-                        record["fetched_at"],
-                        record["width"] * record["height"],
-                        str(file),
-                        orjson.dumps(record),
-                    ),
-                )
-    for output in outputs:
-        for record in output.kept_images():
-            if not database.execute("SELECT 1 FROM copies WHERE id = ?", (record["id"],)).fetchone():
-                raise SetupError(
-                    f"{output.file(record['path'])} is missing. If the images are elsewhere, name their folder with "
-                    "--store; if an earlier run stored this one, add that run's output."
-                )
-    for output in outputs:
-        withdrawn = (record for record in output.records("image") if record["reason"] == Reason.OPTED_OUT)
-        database.executemany("DELETE FROM copies WHERE id = :id AND fetched_at <= :fetched_at", withdrawn)
-
-
-def _has_larger_copy(
-    database: sqlite3.Connection, index: picture_index.PictureIndex, hashed: Fingerprint, file: str
-) -> bool:
+def _find_near_copies(catalog: Catalog) -> None:
     """Separate runs and separate workers have not compared their pictures with each other's."""
-    for suspect in index.suspects(hashed.phash, hashed.size):
-        (other,) = database.execute("SELECT file FROM contents WHERE sha256 = ?", (suspect.sha256,)).fetchone()
-        if same_picture(_stored_fingerprint(file), _stored_fingerprint(other)):
-            return True
-    return False
+    catalog.all(
+        "CREATE TABLE hashes AS SELECT place, ('0x' || phash)::UBIGINT AS phash, width, height, "
+        "hash(output, crawl_id) AS run, row_number() OVER (ORDER BY width * height DESC, place) AS rank FROM "
+        "(SELECT place, phash, width, height, output, crawl_id FROM kept)"
+    )
+    catalog.all("CREATE TABLE suspects (place BIGINT, larger BIGINT, distance INTEGER)")
+    bands = 6 if catalog.one("SELECT count(*) FROM hashes") < 50_000 else 4
+    for band in range(bands):
+        key = f"(phash >> {band * (64 // bands)}) % {1 << 64 // bands}"
+        # Workers may share a folder and a crawl id, so within one run other sizes are still compared.
+        catalog.all(
+            f"INSERT INTO suspects SELECT a.place, b.place, bit_count(xor(a.phash, b.phash)) AS distance FROM "
+            f"(SELECT *, {key} AS key FROM hashes) a JOIN (SELECT *, {key} AS key FROM hashes QUALIFY row_number() OVER "
+            f"(PARTITION BY key ORDER BY rank) <= {_MOST_IN_A_BAND}) b USING (key) WHERE b.rank < a.rank "
+            f"AND distance <= {_NEAR} AND (a.run <> b.run OR a.width <> b.width) "
+            "AND abs(ln(a.width * b.height / (a.height * b.width))) < 0.05"
+        )
+    pairs = catalog.rows(
+        "SELECT a.id, a.output, a.path, b.id AS kept_id, b.output AS kept_output, b.path AS kept_path FROM "
+        "(SELECT * FROM (SELECT DISTINCT * FROM suspects) QUALIFY row_number() OVER (PARTITION BY place ORDER BY "
+        f"distance, larger) <= {_MOST_COMPARED}) s JOIN all_images a ON a.rowid = s.place JOIN all_images b "
+        "ON b.rowid = s.larger ORDER BY s.place, s.distance"
+    )
+    last = None
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        while batch := list(islice(pairs, 500)):
+            files = [
+                (catalog.file(pair), catalog.store_of(pair["kept_output"], pair["kept_path"]) / pair["kept_path"])
+                for pair in batch
+            ]
+            distinct = {file for both in files for file in both}
+            marks = dict(zip(distinct, pool.map(_stored_fingerprint, distinct), strict=True))
+            found = {}
+            for pair, (own, larger) in zip(batch, files, strict=True):
+                if pair["id"] != last and same_picture(marks[own], marks[larger]):
+                    found[last := pair["id"]] = pair["kept_id"]
+            catalog.all(
+                "INSERT INTO copies SELECT unnest(?::VARCHAR[]), unnest(?::VARCHAR[])", [*found], [*found.values()]
+            )
 
 
-def fingerprint_of(file: str) -> Fingerprint:
+def typed_input(catalog: Catalog, table: str) -> str:
+    """SQL for `input` as a struct with a field for each column of the list."""
+    structure = catalog.one(f"SELECT json_group_structure(input) FROM {table} WHERE json_type(input) = 'OBJECT'")
+    if not (structure or "").startswith('{"'):
+        return "NULL::VARCHAR"
+    for found, usable in (("NULL", "VARCHAR"), ("JSON", "VARCHAR"), ("HUGEINT", "BIGINT")):
+        structure = structure.replace(f':"{found}"', f':"{usable}"').replace(f'["{found}"]', f'["{usable}"]')
+    return "json_transform(input, '" + structure.replace("'", "''") + "')"  # type: ignore[no-any-return]
+
+
+def choose(catalog: Catalog, table: str, condition: str | None) -> None:
+    """Adds the table `chosen`: the places of the rows that meet a user's condition."""
+    rows = catalog.database.sql(f"SELECT * REPLACE ({typed_input(catalog, table)} AS input) FROM {table}")
     try:
-        mark = process(Path(file).read_bytes(), {}).fingerprint
+        (rows.filter(condition) if condition else rows).select("place").create("chosen")
+    except duckdb.Error as error:
+        raise SetupError(f"--where {condition!r}: {' '.join(str(error).split('LINE ')[0].split())}") from None
+
+
+def fingerprint_of(file: Location) -> Fingerprint:
+    try:
+        return fingerprint_file(file.read())
     except LinkError as error:
         raise SetupError(f"{file}: {error.detail}") from None
-    assert mark
-    return mark
 
 
 # A stored file is named by its content, so it never changes.
-_stored_fingerprint = lru_cache(maxsize=2048)(fingerprint_of)
+_stored_fingerprint = lru_cache(maxsize=4096)(fingerprint_of)

@@ -32,7 +32,7 @@ class RedisPageQueue(PageQueue):
     def __init__(self, crawler: Crawler) -> None:
         job, run, config = Job.of(crawler), Run.of(crawler), Config.of(crawler)
         super().__init__(job.arguments)
-        name = crawl_name(job.arguments, getattr(crawler.spider, "given_links", ()), config.crawl_id)
+        name = crawl_name(job.arguments, getattr(crawler.spider, "given_links", list)(), config.crawl_id)
         self._store = RedisStore(crawler.settings, name, job.arguments, run.fail)
         self.delays = self._delays = RedisHostDelays(self._store, config)
         run.crawl_id = self._store.first_claim("facts", "crawl_id", config.crawl_id or run.run_id)

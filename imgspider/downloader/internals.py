@@ -157,3 +157,7 @@ async def start_playwright(handler: Any) -> None:
 
 async def launch_browser(handler: Any) -> None:
     await handler._maybe_launch_browser()
+
+
+def items_in_pipelines(crawler: Any) -> int:
+    return int(slot.itemproc_size) if (slot := crawler.engine.scraper.slot) else 0

@@ -120,7 +120,7 @@ class Monitor:
             "finished_at": now(),
             "seconds": round(seconds, 3),
             "finish_reason": ending,
-            "error": self._run.failure,
+            "error": self._run.failure or self._run.loss,
             "images_store": store.rstrip("/") + "/" if "://" in store else str(Path(store).resolve()),
             "requests": self._crawler.stats.get_value("downloader/request_count", 0),
             "bytes_downloaded": self._downloaded,

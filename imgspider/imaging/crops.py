@@ -17,7 +17,7 @@ _GRID = 24
 _MOST_PLAIN = 0.8
 
 
-@lru_cache(maxsize=8)  # a new picture is looked up, and then added
+@lru_cache(maxsize=1024)  # a new picture is looked up, and then added
 def strip_hashes(mark: Fingerprint) -> list[tuple[int, int]]:
     """Each strip's direction, 0 across or 1 down, and its hash."""
     grey = unpack(mark.sketch)[0]

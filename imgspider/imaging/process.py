@@ -47,3 +47,9 @@ def process(
         thumbnails={name: as_jpeg(pixels) for name, pixels in thumbnails.items()},
         fingerprint=fingerprint(decoded.pixels, decoded.size, decoded.format) if with_fingerprint else None,
     )
+
+
+def fingerprint_file(data: bytes) -> Fingerprint:
+    """Raises LinkError."""
+    decoded = decode(data, lambda size: _LEAST_LONG_SIDE / max(size))
+    return fingerprint(decoded.pixels, decoded.size, decoded.format)

@@ -1,10 +1,14 @@
 """Take start requests as fast as the crawl needs them. The engine would take one for each turn of its loop."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from typing import Any, Self
 
 from scrapy import Request
 from scrapy.crawler import Crawler
+
+from imgspider.config import Config
+from imgspider.downloader import internals
 
 _BATCH = 200
 
@@ -19,12 +23,14 @@ class StartBatchMiddleware:
 
     async def process_start(self, start: AsyncIterator[Any]) -> AsyncIterator[Any]:
         engine: Any = self._crawler.engine
-        count = 0
+        count, most_items = 0, Config.of(self._crawler).concurrency
         async for output in start:
-            if not isinstance(output, Request):
-                yield output
-            elif not engine.spider:
+            if not engine.spider:
                 return
+            if not isinstance(output, Request):
+                while internals.items_in_pipelines(self._crawler) >= most_items:
+                    await asyncio.sleep(0.01)
+                yield output
             else:
                 engine.crawl(output)
                 if not (count := count + 1) % _BATCH:

@@ -12,9 +12,10 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
 
 from imgspider.config import Config
-from imgspider.items import RECORD_FILES, as_record, to_json
+from imgspider.items import RECORD_FILES, as_record, record_id, to_json
 from imgspider.previews.page_images import CrawlStoppingError
 from imgspider.reasons import SetupError
+from imgspider.storage.feed_journal import FeedJournal
 from imgspider.storage.job import Job
 from imgspider.storage.outbox import LineFile
 from imgspider.storage.run import Run
@@ -36,6 +37,7 @@ class JsonLinesPipeline:
             for record_type, file in self._files.items():
                 if self._job:
                     self._job.outbox.attach(record_type, file)
+            self._journal = FeedJournal.find(crawler)
         except OSError as error:
             raise SetupError(f"IMGSPIDER_OUTPUT={folder} cannot be written: {error.strerror}.") from None
 
@@ -45,6 +47,10 @@ class JsonLinesPipeline:
 
     def process_item(self, item: Any) -> Any:
         if (record := as_record(item)) is None:
+            if self._journal and self._job:
+                if not self._job.mark_written(record_id("item", to_json(item).decode())):
+                    raise AlreadyWrittenError
+                self._journal.add(item)
             return item
         line = to_json(item, orjson.OPT_APPEND_NEWLINE)
         with self._run.watching_storage():
@@ -54,6 +60,8 @@ class JsonLinesPipeline:
                 raise CrawlStoppingError
             elif self._job.mark_written(record["id"]):
                 self._job.outbox.post(record["type"], line)
+                if self._journal:
+                    self._journal.add(item)
             else:
                 raise AlreadyWrittenError
             return item

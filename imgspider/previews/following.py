@@ -34,7 +34,14 @@ def linked_pages(
 ) -> list[PageRequest]:
     describer = LinkDescriber(here, links) if arguments.order is Order.YIELD else None
     return [
-        PageRequest(url, parent.depth + 1, parent.site, home, describer.traits(url, place) if describer else "")
+        PageRequest(
+            url,
+            parent.depth + 1,
+            parent.site,
+            home,
+            describer.traits(url, place) if describer else "",
+            input=parent.input,
+        )
         for url, place in links.items()
     ]
 
@@ -51,7 +58,9 @@ def sitemap_entries(parent: PageRequest, body: bytes, url: str, arguments: Argum
     places = {page: Place.THUMBNAIL if images[page] else Place.CONTENT for page in images}
     return [
         *(
-            PageRequest(child, 0, parent.site, home, SITEMAP, sitemap_level=parent.sitemap_level + 1)
+            PageRequest(
+                child, 0, parent.site, home, SITEMAP, sitemap_level=parent.sitemap_level + 1, input=parent.input
+            )
             for child in children
         ),
         *(replace(page, images=images[page.url]) for page in linked_pages(parent, url, home, places, arguments)),

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -39,7 +40,9 @@ _PAGE_FIELDS = (
 
 
 def new_preview(crawler: Crawler, page: PageRequest) -> PreviewItem:
-    return PreviewItem(id=page.id, crawl_id=Run.of(crawler).crawl_id, url=page.shown or page.url, depth=page.depth)
+    return PreviewItem(
+        id=page.id, crawl_id=Run.of(crawler).crawl_id, url=page.shown or page.url, depth=page.depth, input=page.input
+    )
 
 
 def failed_preview(crawler: Crawler, page: PageRequest, error: LinkError) -> PreviewItem:
@@ -101,7 +104,7 @@ def make_items(
 
     async def add_image(candidate: Candidate) -> None:
         if request and claim(candidate.url):
-            added = image_item(candidate, item.crawl_id, page_url, item.depth)
+            added = image_item(candidate, item.crawl_id, page_url, item.depth, item.input)
             await crawler.engine.scraper.start_itemproc_async(added, response=Response(request.url, request=request))
 
     images = PageImages(
@@ -118,7 +121,10 @@ def make_items(
         tuple(elsewhere),
         add_image if request else None,
     )
-    items: list[Record] = [item, *(image_item(each, item.crawl_id, page_url, item.depth) for each in harvest)]
+    items: list[Record] = [
+        item,
+        *(image_item(each, item.crawl_id, page_url, item.depth, item.input) for each in harvest),
+    ]
     return items, ImageBatches.of(crawler).add(images, items)
 
 
@@ -131,7 +137,9 @@ def _with_guesses(candidate: Candidate) -> Candidate:
     return replace(candidate, guesses=tuple(reversed(guesses.values()))[:_MOST_GUESSES]) if guesses else candidate
 
 
-def image_item(candidate: Candidate, crawl_id: str, page_url: str, depth: int = 0) -> ImageItem:
+def image_item(
+    candidate: Candidate, crawl_id: str, page_url: str, depth: int = 0, columns: dict[str, Any] | None = None
+) -> ImageItem:
     return ImageItem(
         id=record_id("image", candidate.url),
         crawl_id=crawl_id,
@@ -142,4 +150,5 @@ def image_item(candidate: Candidate, crawl_id: str, page_url: str, depth: int = 
         alt=candidate.alt,
         caption=candidate.caption,
         license=candidate.license,
+        input=columns,
     )

@@ -30,12 +30,12 @@ class Tuning:
     """What `benchmarks.scheduling` fits. A prior is what is expected of a trait, as a multiple of the site's mean."""
 
     pictorial: float = 5
-    thumbnail: float = 3
+    thumbnail: float = 1
     pagination: float = 2
     depth_weight: float = 0.2
-    exploration: float = 0.4
+    exploration: float = 0.8
     # How much breadth-first's own choice is favoured, for as long as it has paid as well as the others.
-    breadth_weight: float = 1
+    breadth_weight: float = 2
 
     def prior(self, trait: str) -> float:
         return {
@@ -49,7 +49,7 @@ class Tuning:
 
 def gain_of(pictures: float, new_links: int) -> float:
     """What a page was worth. One huge gallery says little about its neighbours; a hub is worth what it opens up."""
-    return math.pow(min(pictures, 12), 0.75) + 0.25 * math.log1p(new_links)
+    return math.pow(min(pictures, 12), 0.75) + 0.1 * math.log1p(new_links)
 
 
 @dataclass(slots=True)

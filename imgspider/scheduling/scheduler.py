@@ -97,6 +97,12 @@ class Scheduler(BaseScheduler):
                 if len(self._open) < self._config.concurrency:
                     return
 
+    async def drained(self) -> None:
+        """Wait until every page is done, and its records are in their files."""
+        while self.has_pending_requests() or internals.items_in_pipelines(self._crawler):
+            await asyncio.sleep(0.05)
+        self._commit()
+
     def has_pending_requests(self) -> bool:
         with self._run.watching_storage():
             return not self._run.failure and bool(

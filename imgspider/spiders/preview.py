@@ -1,7 +1,7 @@
 """The `preview` spider."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
 from typing import Any, ClassVar, Self
@@ -26,13 +26,15 @@ from imgspider.previews import following, records, seeds
 from imgspider.previews.builder import PreviewBuilder
 from imgspider.previews.link import Link, Preview
 from imgspider.previews.link_requests import planned_request, request_for
+from imgspider.previews.start import start_outputs
 from imgspider.reasons import LinkError, Reason, SetupError
 from imgspider.scheduling.queue import PageQueue
 from imgspider.storage.image_cache import image_key
 from imgspider.storage.job import Job
 from imgspider.storage.page_request import PageRequest, page_key
 from imgspider.storage.run import Run
-from imgspider.url_list import read_links
+from imgspider.storage.takedowns import FORGOTTEN
+from imgspider.url_list import Row, UrlList
 from imgspider.urls import host_of
 
 
@@ -46,7 +48,8 @@ class PreviewSpider(Args[Arguments], Spider):
     }
     # False for a spider that is given its links one at a time, and keeps no queue and no record files.
     runs_a_job: ClassVar[bool] = True
-    given_links: list[str]
+    _list: UrlList | None = None
+    _failures: Any = None
 
     def __init__(self, name: str | None = None, **given: Any) -> None:
         # scrapyd passes the first two. A subclass may take any other argument as an attribute, as spiders do.
@@ -74,23 +77,31 @@ class PreviewSpider(Args[Arguments], Spider):
         arguments = spider.args = spider.arguments = Arguments.parse(
             crawler.settings.getdict("IMGSPIDER_ARGUMENTS") | spider._given
         )
-        listed = read_links(arguments.urls_file) if arguments.urls_file else []
-        spider.given_links = [*filter(None, [arguments.url]), *listed, *spider.start_urls]
+        if arguments.urls_file:
+            spider._list = UrlList(arguments.urls_file, arguments.url_column, crawler.settings)
+        if arguments.retry:
+            from imgspider.dataset.failures import Failures  # DuckDB is slow to import
+
+            spider._failures = Failures(arguments.retry, crawler.settings)
+        has_links = arguments.url or arguments.urls_file or arguments.retry or spider.start_urls
         # `scrapy fetch`, `parse` and `check` replace `start`, and `scrapy shell` has frozen the settings by now.
-        if not spider.given_links and cls.start is _START and not crawler.settings.frozen:
+        if not has_links and cls.start is _START and not crawler.settings.frozen:
             raise SetupError(
                 "Give a link with -a url=https://example.com, or a file of links with -a urls_file=links.csv."
             )
         return spider
 
     async def start(self) -> AsyncIterator[Any]:
-        links, self.given_links = self.given_links, []
-        for text in links:
-            page, login = seeds.seed(text, self.arguments)
-            if login:
-                self._logins[page.site or page.key] = login
-            for each in (page, *(seeds.sitemaps_of(page) if self.arguments.sitemaps else ())):
-                yield planned_request(each, self)
+        rows = self._rows(self._list.rows(Run.of(self.crawler).note_loss) if self._list else ())
+        async for output in start_outputs(self, rows, self._failures.images() if self._failures else (), self._logins):
+            yield output
+
+    def given_links(self) -> Iterator[str]:
+        return (row.link for row in self._rows(map(Row, self._list.links() if self._list else ())))
+
+    def _rows(self, listed: Iterable[Row]) -> Iterator[Row]:
+        first = [Row(self.arguments.url)] if self.arguments.url else []
+        return chain(first, listed, self._failures.rows() if self._failures else (), map(Row, self.start_urls))
 
     def prepare_request(self, page: PageRequest, request: Request | None = None, link: Link | None = None) -> Request:
         """Called by the scheduler as it hands a page out. `request` is the one that a user made or changed, if any."""
@@ -108,6 +119,8 @@ class PreviewSpider(Args[Arguments], Spider):
         meta.update(is_page=not page.sitemap_level, in_harvest=bool(page.site), home=page.home if page.depth else None)
         if problem:
             meta["known_error"] = LinkError(Reason.INVALID_URL, problem)
+        elif job and job.state and job.state.takedowns.covers(page.url):
+            meta["known_error"] = FORGOTTEN
         elif job and job.state and not link.context.login:
             meta["known_error"] = job.state.page_failure(page.key)
         return request

@@ -78,6 +78,9 @@ class ImageStore:
                 except OSError:  # on another disk
                     self.spool(source.read_bytes()).replace(target)
 
+    def may_have(self, path: str) -> bool:
+        return not self._root or any((folder / path).exists() for folder in (self._root, *self._earlier))
+
     def local_path(self, path: str) -> Path | None:
         return self._root / path if self._root else None
 

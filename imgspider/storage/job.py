@@ -1,10 +1,13 @@
 """One crawl's memory, committed in batches. With JOBDIR it is a file that outlives the process."""
 
+from pathlib import Path
+
 from scrapy import signals
 from scrapy.crawler import Crawler
 
 from imgspider.components import PerCrawler
 from imgspider.config import Config, arguments_of
+from imgspider.items import RECORD_FILES
 from imgspider.reasons import SetupError
 from imgspider.storage import known_images, outbox
 from imgspider.storage.database import Format, key_of, open_database
@@ -43,26 +46,40 @@ class Job(PerCrawler):
         self.resumed = self.database.execute("SELECT 1 FROM facts").fetchone() is not None
         for name in _FIXED_ARGUMENTS:
             given = str(getattr(self.arguments, name))
-            if (before := self._fact(name, given)) != given:
+            if (before := self.fact(name, given)) != given:
                 raise SetupError(
                     f"JOBDIR={config.job_folder} holds a crawl with {name}={before}; keep that, or use a new JOBDIR."
                 )
+        if path and config.output:
+            self._check_output(config.output.resolve())
         self.state = CrawlState(config.state, config.image_days) if config.state else None
         self.images = KnownImages(self.database, self.state)
         self.outbox = outbox.Outbox(self.database, durable=bool(path))
-        self._run.run_id = self._fact("run_id", self._run.run_id)
-        self._run.crawl_id = self._fact("crawl_id", self._run.crawl_id)
+        self._run.run_id = self.fact("run_id", self._run.run_id)
+        self._run.crawl_id = self.fact("crawl_id", self._run.crawl_id)
         self.database.execute("CREATE TEMP TABLE written_now (key INTEGER PRIMARY KEY)")
         self.database.commit()
         crawler.signals.connect(self._close, signals.engine_stopped)
 
-    def _fact(self, name: str, value: str) -> str:
+    def _check_output(self, output: Path) -> None:
+        """The job knows which records are written, not what they said. A folder that was moved brings them along."""
+        first = self.fact("output", str(output))
+        if first != str(output) and self.database.execute("SELECT 1 FROM written").fetchone():
+            has_records = any((output / name).is_file() for name in RECORD_FILES.values())
+            if Path(first).exists() or not has_records:
+                raise SetupError(f"This JOBDIR's records are in {first}; resume it with IMGSPIDER_OUTPUT={first}.")
+        self.database.execute("UPDATE facts SET value = ? WHERE name = 'output'", (str(output),))
+
+    def fact(self, name: str, value: str) -> str:
         """What the job already says, or else this value."""
         self.database.execute("INSERT OR IGNORE INTO facts VALUES (?, ?)", (name, value))
         return str(self.database.execute("SELECT value FROM facts WHERE name = ?", (name,)).fetchone()[0])
 
     def is_written(self, key: int) -> bool:
         return self.database.execute("SELECT 1 FROM written WHERE key = ?", (key,)).fetchone() is not None
+
+    def has_record(self, record_id: str) -> bool:
+        return self.is_written(key_of(record_id))
 
     def mark_written(self, record_id: str) -> bool:
         """False if it was written before the job was resumed. A user's component may repeat an id on purpose."""

@@ -1,7 +1,7 @@
 """One address waiting to be fetched."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import orjson
 
@@ -45,6 +45,7 @@ class PageRequest:
     pickled: str | None = None
     # Tells apart requests that share their address.
     variant: str | None = None
+    input: dict[str, Any] | None = None  # the other columns of its seed's row
 
     @property
     def id(self) -> str:

@@ -23,6 +23,12 @@ class Run(PerCrawler):
         self.run_id = f"{datetime.now(UTC):%Y%m%dT%H%M%S}-{uuid.uuid4().hex[:8]}"
         self.crawl_id: str = Config.of(crawler).crawl_id or getattr(crawler.spider, "_job", None) or self.run_id
         self.failure: str | None = None
+        # Work that could not be done, though the rest goes on.
+        self.loss: str | None = None
+
+    def note_loss(self, error: Exception) -> None:
+        logger.error("%s", error)
+        self.loss = self.loss or str(error)
 
     @contextmanager
     def watching_storage(self) -> Iterator[None]:

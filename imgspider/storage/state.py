@@ -3,7 +3,7 @@
 import os
 import time
 import zlib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 import orjson
@@ -11,9 +11,10 @@ import orjson
 from imgspider.items import PreviewItem
 from imgspider.reasons import LinkError, Reason, is_temporary
 from imgspider.storage import image_cache, picture_index
-from imgspider.storage.database import Format, open_database
+from imgspider.storage.database import Format, key_of, open_database
 from imgspider.storage.image_cache import ImageCache, ImageInfo
 from imgspider.storage.picture_index import Kept, PictureIndex
+from imgspider.storage.takedowns import Takedowns
 
 STATE_FORMAT = Format(
     "isST",
@@ -40,6 +41,7 @@ class CrawlState:
         self._image_days = image_days
         self._images = ImageCache(self._database)
         self.pictures = PictureIndex(self._database)
+        self.takedowns = Takedowns.load(self._database)
         self._pages: list[tuple[int, bytes, bytes]] = []
         self._dead_pages: list[tuple[int, float, int | None, str]] = []
 
@@ -93,6 +95,20 @@ class CrawlState:
             self._database.executemany("INSERT OR REPLACE INTO pages VALUES (?, ?, ?)", self._pages)
             self._database.executemany("INSERT OR REPLACE INTO dead_pages VALUES (?, ?, ?, ?)", self._dead_pages)
         self._pages, self._dead_pages = [], []
+
+    def forget(self, takedowns: Takedowns, record_ids: Collection[str], hashes: Collection[str]) -> None:
+        """Keep these out from now on, and drop what is known of them and of their duplicates."""
+        keys, ids, contents = (
+            orjson.dumps(list(each)).decode() for each in (map(key_of, record_ids), record_ids, hashes)
+        )
+        among, run = "IN (SELECT value FROM json_each(?))", self._database.execute
+        with self._database:
+            takedowns.save(self._database)
+            for table in ("pages", "pictures", "bands"):
+                run(f"DELETE FROM {table} WHERE key {among}", (keys,))
+            field = "json_extract(CAST(look AS TEXT), '$.{}')".format
+            condition = f"key {among} OR {field('duplicate_of')} {among} OR {field('sha256')} {among}"
+            run(f"DELETE FROM looks WHERE {condition}", (keys, ids, contents))
 
     def close(self) -> None:
         self._database.close()

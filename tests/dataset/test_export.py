@@ -29,12 +29,12 @@ def test_parquet_holds_the_largest_copy_of_each_picture(harvests, tmp_path):
     for row in rows:
         assert hashlib.sha256(row["image"]["bytes"]).hexdigest() == row["sha256"]
         assert Image.open(io.BytesIO(row["image"]["bytes"])).size == (row["width"], row["height"])
-    assert [path.name for path in tmp_path.iterdir()] == ["all.parquet"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["all.parquet", "all.parquet.README.md"]
 
 
 def test_webdataset_reads_the_resized_shards(harvests, tmp_path):
     export(harvests, tmp_path / "shards", "--format", "webdataset", "--resize", 128, "--shard-size", 3)
-    shards = sorted(map(str, (tmp_path / "shards").iterdir()))
+    shards = sorted(map(str, (tmp_path / "shards").glob("*.tar")))
     samples = list(webdataset.WebDataset(shards, shardshuffle=False).decode("pil").to_tuple("jpg", "json", "txt"))
     assert (len(shards), len(samples)) == (2, 4)
     assert all(
@@ -49,6 +49,7 @@ def test_an_image_folder_is_the_same_when_records_are_repeated(harvests, tmp_pat
     assert len(rows) == 4
     assert {path.name for path in (tmp_path / "folder").iterdir()} == {
         "metadata.jsonl",
+        "README.md",
         *(row["file_name"] for row in rows),
     }
 

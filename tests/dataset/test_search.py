@@ -42,7 +42,7 @@ def test_the_similarity_index_embeds_only_what_is_new(harvests, tmp_path, capsys
     output = shutil.copytree(harvests[0].output, tmp_path / "output")
     lines = (output / "images.jsonl").read_text().splitlines(keepends=True)
     (output / "images.jsonl").write_text("".join(line for line in lines if "/c.jpg" not in line))
-    assert "indexing 4 new" in search(capsys, output, query, "--model", model)[1]
+    assert "indexing 3 new" in search(capsys, output, query, "--model", model)[1]
     (output / "images.jsonl").write_text("".join(lines))
     results, notes = search(capsys, output, query, "--model", model, "--limit", 3)
     assert "indexing 1 new" in notes and len(results) == 3

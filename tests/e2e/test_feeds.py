@@ -11,7 +11,7 @@ from moto.server import ThreadedMotoServer
 
 from imgspider.items import ImageItem, PreviewItem
 from tests.support.pictures import page, photo
-from tests.support.runs import crawl, validator
+from tests.support.runs import crawl, read_lines, start_crawl, validator, wait_for
 
 FORMULA = "=HYPERLINK(1)"
 
@@ -105,3 +105,24 @@ def test_feeds_and_images_go_to_s3(url, tmp_path):
         assert "NoSuchBucket" in refused.stderr and refused.images == []
     finally:
         server.stop()
+
+
+def test_feeds_survive_a_kill(web, tmp_path):
+    urls = [web.put(f"/{number}", page(f"Page {number}")) for number in range(40)]
+    web.on("/20", lambda request: request.hang())
+    given = {"JOBDIR": tmp_path / "job", "options": ["-o", tmp_path / "feed.json", "-o", tmp_path / "feed.csv"]}
+    with start_crawl(tmp_path, urls, **given) as process:
+        wait_for(lambda: len(read_lines(tmp_path / "output" / "previews.jsonl")) == 39)
+        process.kill()
+    web.put("/20", page("Late"))
+    (line,) = crawl(tmp_path, urls, status=2, IMGSPIDER_OUTPUT=tmp_path / "other", **given).stderr.splitlines()
+    assert str(tmp_path / "output") in line
+    crawl(tmp_path, urls, **given)
+    for feed in (json.loads((tmp_path / "feed.json").read_text()), rows(tmp_path / "feed.csv")):
+        assert sorted(record["url"] for record in feed) == sorted(urls)
+
+
+@pytest.mark.parametrize("feed", ["gopher://host/feed.csv", "/dev/null/feed.csv"])
+def test_a_feed_that_cannot_be_written_is_refused_before_the_first_request(web, tmp_path, feed):
+    (line,) = crawl(tmp_path, web.origin, options=["-o", feed], status=2).stderr.splitlines()
+    assert feed in line and web.connections == 0

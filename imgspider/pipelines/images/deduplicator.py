@@ -57,7 +57,9 @@ class ImageDeduplicator:
         assert sha256 and info.format
         found = self._memory.copies_of(sha256, mark)
         # An image finds itself after a crash, and when it is fetched again because IMAGES_EXPIRES has passed.
-        info.from_earlier_run = self._memory.was_kept_earlier(image_id, sha256)
+        info.from_earlier_run = self._memory.was_kept_earlier(image_id, sha256) and self._store.may_have(
+            original_path(sha256, info.format)
+        )
         copies = [kept for kept in found if image_id not in (kept.id, kept.first_id)]
         largest = max(copies, key=lambda kept: kept.fingerprint.size.area, default=None)
         if largest and not is_larger(mark, largest.fingerprint):

@@ -15,6 +15,7 @@ from imgspider.imaging.filters import SPRITE, is_sprite
 from imgspider.imaging.fingerprint import Fingerprint
 from imgspider.imaging.pickers import could_be_thumbnail
 from imgspider.imaging.size import Size
+from imgspider.items import record_id
 from imgspider.pipelines.images.deduplicator import ImageDeduplicator, placeholder_fault
 from imgspider.pipelines.images.icons import Icon, IconFetcher
 from imgspider.pipelines.images.opt_outs import OptOutChecker
@@ -26,6 +27,7 @@ from imgspider.storage.image_cache import ImageInfo
 from imgspider.storage.image_store import ImageStore, thumbnail_path
 from imgspider.storage.known_images import KnownImages
 from imgspider.storage.run import Run
+from imgspider.storage.takedowns import FORGOTTEN, Takedowns
 
 _TRY_WHAT_IS_SHOWN = (
     Reason.HTTP_ERROR,
@@ -75,7 +77,8 @@ class ImageServices:
         self.memory = memory
         self.requests = ImageRequests(crawler)
         self.opt_outs = OptOutChecker(crawler)
-        self.processor = ImageProcessor(self.config, store)
+        self.takedowns = memory.state.takedowns if memory and memory.state else Takedowns()
+        self.processor = ImageProcessor(self.config, store, self.takedowns)
         self.deduplicator = ImageDeduplicator(memory, store) if memory and store else None
         self.icons = IconFetcher(crawler, store)
         self.underway: dict[str, asyncio.Event] = {}
@@ -129,13 +132,25 @@ class ImageFetcher:
         self.infos |= {each.url: info for each in candidates if (info := self.recall(each.url))}
 
     def recall(self, url: str) -> ImageInfo | None:
+        if self._services.takedowns.covers(url):
+            return ImageInfo().fail(FORGOTTEN)
         if url in self.infos or not self._memory:
             return self.infos.get(url)
         info, store = self._memory.get(url), self._services.store
+        if info and info.from_earlier_run and self._is_forgotten(url, info):
+            return ImageInfo().fail(FORGOTTEN)
         if info and info.from_earlier_run and info.sha256 and store:
             thumbnails = [thumbnail_path(info.sha256, name) for name in self._services.config.boxes]
             store.link_earlier_files(filter(None, [info.path, *thumbnails]))
+            files = map(store.local_path, filter(None, [info.path, info.thumbnail_path]))
+            if not all(file is None or file.exists() for file in files):
+                return None  # the store has lost it, so it is fetched again
         return info
+
+    def _is_forgotten(self, url: str, info: ImageInfo) -> bool:
+        takedowns = self._services.takedowns
+        mark = takedowns.pictures and self.fingerprint_of(info.duplicate_of or record_id("image", url))
+        return takedowns.covers(info.final_url) or bool(mark and takedowns.shows(mark))
 
     async def probe(self, candidate: Candidate, would_win: Wanted) -> None:
         """Learn the size from the first bytes. A server that ignores the range is let finish only for a winner."""
@@ -227,6 +242,8 @@ class ImageFetcher:
         if info.reason in _TRY_WHAT_IS_SHOWN and candidate.fallback_url:
             shown, body = await self._get(candidate.fallback_url, wanted, harvest)
             info = info if shown.reason else replace(shown, stand_in_url=candidate.fallback_url)
+        if self._services.takedowns.covers(info.final_url):
+            info.fail(FORGOTTEN)
         if info.reason or body is None or (info.size and not wanted(info.size)):
             return info, None
         thumbnail, original = await self._services.processor.process(info, body, wanted, harvest=harvest)

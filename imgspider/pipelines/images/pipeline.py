@@ -93,7 +93,7 @@ class ImagePipeline(ImagesPipeline):
             is_preview = record["type"] == "preview"
             batch = self._batches.take(item, record["id"], keep=is_preview)
             results = await self._results(batch) if batch else None
-            if not is_preview:
+            if not (is_preview or record.get("_is_complete")):
                 await self._complete_image(record, batch, results)
         if (
             ItemAdapter.is_item(item)

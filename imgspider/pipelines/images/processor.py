@@ -12,6 +12,7 @@ from imgspider.pipelines.images.requests import Wanted
 from imgspider.reasons import LinkError
 from imgspider.storage.image_cache import ImageInfo
 from imgspider.storage.image_store import ImageStore, thumbnail_path
+from imgspider.storage.takedowns import FORGOTTEN, Takedowns
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,7 +24,8 @@ class Original:
 
 
 class ImageProcessor:
-    def __init__(self, config: Config, store: ImageStore | None) -> None:
+    def __init__(self, config: Config, store: ImageStore | None, takedowns: Takedowns) -> None:
+        self._takedowns = takedowns
         self._store = store
         self._frames = config.frames
         self._max_pixels = config.max_pixels
@@ -62,13 +64,21 @@ class ImageProcessor:
     def _work(
         self, data: bytes, wanted: Wanted, harvest: bool
     ) -> tuple[ProcessedImage, dict[str, Path], Original | None]:
-        made = process(data, self._frames, with_fingerprint=harvest, max_pixels=self._max_pixels)
+        made = process(
+            data, self._frames, with_fingerprint=harvest or bool(self._takedowns.pictures), max_pixels=self._max_pixels
+        )
+        if made.fingerprint and self._takedowns.shows(made.fingerprint):
+            raise LinkError(FORGOTTEN.reason, FORGOTTEN.detail)
         if not (self._store and wanted(made.size)):
             return made, {}, None
         thumbnails = {
             thumbnail_path(made.sha256, name): self._store.spool(jpeg) for name, jpeg in made.thumbnails.items()
         }
-        return made, thumbnails, Original(self._store.spool(data), made.fingerprint) if made.fingerprint else None
+        return (
+            made,
+            thumbnails,
+            Original(self._store.spool(data), made.fingerprint) if made.fingerprint and harvest else None,
+        )
 
     def close(self) -> None:
         self._threads.shutdown()

@@ -1,0 +1,163 @@
+"""The records of some outputs as tables in DuckDB, which works on disk when they outgrow its memory.
+
+`all_previews` and `all_images` hold every line. `previews` and `images` hold the one record that counts for each id.
+"""
+
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any, Self
+
+import duckdb
+import orjson
+
+from imgspider.dataset.output import Output, Record, in_store, schema_of, warn
+from imgspider.items import RECORD_FILES, SCHEMA_VERSION
+from imgspider.locations import Location
+from imgspider.reasons import SetupError
+
+_SQL_TYPES = {"integer": "BIGINT", "number": "DOUBLE", "boolean": "BOOLEAN", "array": "JSON", "object": "JSON"}
+# Whole lines are read, so that a bad one can be named. JSON has no raw control characters.
+_LINES = (
+    "read_csv(?, columns={'line': 'VARCHAR'}, delim=chr(1), quote='', escape='', header=false, auto_detect=false, "
+    "strict_mode=false, max_line_size=8000000, buffer_size=16000000)"
+)
+# A picture that was had stays had when a later request fails. Only an opt-out withdraws it.
+_SETTLES = {
+    "preview": "status = 'ok'",
+    "image": "(status IN ('ok', 'unchanged', 'duplicate') OR reason = 'opted_out')",
+}
+_DAMAGED = (
+    "path IS NOT NULL AND NOT regexp_full_match(concat_ws(' ', id, sha256, phash, format, width, height), "
+    "'[0-9a-f]{32} [0-9a-f]{64} [0-9a-f]{16} [a-z]+ [1-9]\\d* [1-9]\\d*')"
+)
+
+
+@cache
+def columns_of(record_type: str) -> dict[str, str]:
+    def sql_type(described: dict[str, Any]) -> str:
+        named = described.get("type", "integer" if isinstance(described.get("const"), int) else "string")
+        return _SQL_TYPES.get(named if isinstance(named, str) else named[0], "VARCHAR")
+
+    return {name: sql_type(each) for name, each in schema_of(record_type)["properties"].items()}
+
+
+class Catalog:
+    def __init__(self, outputs: Sequence[Output], record_types: Sequence[str] = ("preview", "image")) -> None:
+        self.outputs = outputs
+        self._scratch = tempfile.TemporaryDirectory(prefix="imgspider-")
+        self.scratch = Path(self._scratch.name)
+        options: dict[str, Any] = {"memory_limit": "450MB", "threads": 2, "autoinstall_known_extensions": False}
+        self.database = duckdb.connect(self.scratch / "records.duckdb", config=options)
+        self.database.execute("SET enable_progress_bar = false")
+        self._stores: dict[int, list[Location]] = {}
+        for record_type in record_types:
+            self._load(record_type)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.database.close()
+        self._scratch.cleanup()
+
+    def rows(self, query: str, *values: object) -> Iterator[Record]:
+        with self.database.cursor() as cursor:
+            names = [each[0] for each in cursor.execute(query, values).description]
+            while batch := cursor.fetchmany(2048):
+                yield from (dict(zip(names, row, strict=True)) for row in batch)
+
+    def all(self, query: str, *values: object) -> list[tuple[Any, ...]]:
+        return self.database.execute(query, values).fetchall()
+
+    def one(self, query: str, *values: object) -> Any:
+        return next(iter(self.all(query, *values)), [None])[0]
+
+    def stores(self, output: int) -> list[Location]:
+        if output not in self._stores:
+            self._stores[output] = list(dict.fromkeys(self.outputs[output].stores()))
+        return self._stores[output]
+
+    def store_of(self, output: int, path: str) -> Location:
+        """The store that has the file. An `unchanged` record's may be that of an earlier output."""
+        own = self.stores(output)
+        for number in (output, *range(len(self.outputs))):
+            for store in list(self.stores(number)):
+                if in_store(store, path).is_file():
+                    if own[0] != store:
+                        self._stores[output] = [store, *(each for each in own if each != store)]
+                    return store
+        raise SetupError(
+            f"{in_store(own[0], path)} is missing. If the images are elsewhere, name their folder with "
+            "--store; if an earlier run stored this one, add that run's output."
+        )
+
+    def file(self, record: Record, field: str = "path") -> Location:
+        return in_store(self.store_of(record["output"], record[field]), record[field])
+
+    def _load(self, record_type: str) -> None:
+        table, columns = f"{record_type}s", columns_of(record_type)
+        declared = ", ".join(f'"{name}" {sql_type}' for name, sql_type in columns.items())
+        self.all(f"CREATE TABLE all_{table} (output INTEGER, fault VARCHAR, {declared})")
+        for number, output in enumerate(self.outputs):
+            if (file := output.folder / RECORD_FILES[record_type]).is_file():
+                self._load_file(record_type, number, file)
+        if record_type == "image" and (url := self.one(f"SELECT url FROM all_images WHERE {_DAMAGED} LIMIT 1")):
+            raise SetupError(f"The record of {url} has a damaged id, hash or size.")
+        self.all(
+            f"CREATE TABLE chosen_{table} AS SELECT rowid AS place FROM all_{table} QUALIFY row_number() OVER "
+            f"(PARTITION BY id ORDER BY coalesce({_SETTLES[record_type]}, false) DESC, fetched_at DESC, rowid DESC) = 1"
+        )
+        self.all(
+            f"CREATE VIEW {table} AS SELECT rowid AS place, * EXCLUDE (fault) FROM all_{table} "
+            f"WHERE rowid IN (SELECT place FROM chosen_{table})"
+        )
+
+    def _load_file(self, record_type: str, number: int, file: Location) -> None:
+        if not (path := file.local):
+            with file.open() as source, (path := self.scratch / "fetched.jsonl").open("wb") as target:
+                shutil.copyfileobj(source, target)
+        structure, required = orjson.dumps(columns_of(record_type)).decode(), schema_of(record_type)["required"]
+        try:
+            self.all(
+                f"INSERT INTO all_{record_type}s SELECT ?, CASE WHEN r.type IS DISTINCT FROM ? OR r.schema_version > ? "
+                "OR NOT list_has_all(json_keys(object), ?) THEN 'yes' END, r.* FROM "
+                f"(SELECT object, json_transform(object, '{structure}') AS r FROM (SELECT CASE WHEN json_valid(line) "
+                f"THEN line END AS object FROM {_LINES} WHERE trim(line, e' \\t\\r') <> ''))",
+                *(number, record_type, SCHEMA_VERSION, required, _without_wildcards(path)),
+            )
+        except duckdb.InvalidInputException:
+            _find_fault(path, str(file), record_type)
+            raise SetupError(f"{file}: expected one JSON record to a line, in UTF-8.") from None
+        if self.one(f"SELECT count(*) FROM all_{record_type}s WHERE fault IS NOT NULL"):
+            _find_fault(path, str(file), record_type)
+            self.all(f"DELETE FROM all_{record_type}s WHERE fault IS NOT NULL")
+
+
+def _without_wildcards(path: Path) -> str:
+    return "".join(f"[{each}]" if each in "*?[" else each for each in str(path.absolute()))
+
+
+def _find_fault(path: Path, name: str, record_type: str) -> None:
+    """Raises SetupError, unless the fault is only an unfinished last line."""
+    required = frozenset(schema_of(record_type)["required"])
+    with path.open(encoding="utf-8-sig", errors="surrogateescape") as lines:
+        for number, line in enumerate(lines, 1):
+            where = f"{name}, line {number}"
+            try:
+                record = orjson.loads(line) if line.strip() else None
+            except ValueError:
+                if line.endswith("\n") or not line.startswith("{"):
+                    raise SetupError(f"{where}: expected one JSON record to a line, in UTF-8.") from None
+                return warn(f"{name}: the last line is unfinished, and is left out.")
+            if not line.strip():
+                continue
+            if not isinstance(record, dict) or record.get("type") != record_type:
+                raise SetupError(f"{where}: this is no {record_type} record.")
+            if isinstance(version := record.get("schema_version"), int) and version > SCHEMA_VERSION:
+                raise SetupError(f"{where}: schema_version {version} is from a newer imgspider; upgrade to read it.")
+            if missing := required - record.keys():
+                raise SetupError(f"{where}: the record lacks {', '.join(sorted(missing))}.")
+    return None

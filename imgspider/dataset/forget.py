@@ -1,0 +1,209 @@
+"""A takedown: find what has to go from some outputs, and then remove it.
+
+Records go before files, and the files are first listed in a journal. So an interruption leaves no record without its
+file, and the next takedown in that folder finishes the job.
+"""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+
+import orjson
+
+from imgspider.dataset.catalog import Catalog
+from imgspider.dataset.output import Record, in_store
+from imgspider.dataset.search import DISTANCE
+from imgspider.dataset.selection import fingerprint_of
+from imgspider.imaging.fingerprint import MAX_DISTANCE
+from imgspider.items import RECORD_FILES, record_id
+from imgspider.locations import Location
+from imgspider.reasons import SetupError
+from imgspider.storage.takedowns import Takedowns
+from imgspider.urls import site_of
+
+_JOURNAL = ".forget.json"
+_AMONG = "IN (SELECT unnest(?::VARCHAR[]))"
+
+
+@dataclass(slots=True)
+class Plan:
+    takedowns: Takedowns
+    # The addresses of the records that go, by id.
+    records: dict[str, str] = field(default_factory=dict)
+    # The hashes of the files that show a forgotten picture, whichever record names them.
+    pictures: set[str] = field(default_factory=set)
+    # For a removed record, the duplicate with the same bytes that takes its place, and the file.
+    heirs: dict[str, tuple[str, str]] = field(default_factory=dict)
+    previews_changed: int = 0
+    files: set[str] = field(default_factory=set)  # by hash
+
+
+def make_plan(catalog: Catalog, takedowns: Takedowns) -> Plan:
+    plan = Plan(takedowns)
+    for record in catalog.rows("SELECT id, url, final_url, page_url FROM all_images"):
+        on_site = Takedowns(sites=takedowns.sites).covers(record["page_url"])
+        if on_site or takedowns.covers(record["url"], record["final_url"]):
+            plan.records[record["id"]] = record["url"]
+    _add_renditions(catalog, plan)
+    if takedowns.pictures:
+        _add_copies(catalog, plan)
+    for record in catalog.rows("SELECT id, url, final_url, kind, thumbnail_path FROM all_previews"):
+        is_the_picture = record["kind"] == "image" and _hash_in(record["thumbnail_path"]) in plan.pictures
+        if is_the_picture or takedowns.covers(record["url"], record["final_url"]):
+            plan.records[record["id"]] = record["url"]
+    for record in catalog.rows(
+        "SELECT a.id, b.id AS gone, b.path FROM all_images a JOIN all_images b ON a.duplicate_of = b.id AND a.sha256 = "
+        f"b.sha256 WHERE a.path IS NULL AND b.path IS NOT NULL AND b.id {_AMONG} ORDER BY a.rowid",
+        [*plan.records],
+    ):
+        if record["id"] not in plan.records:
+            plan.heirs.setdefault(record["gone"], (record["id"], record["path"]))
+    for table in ("all_previews", "all_images"):
+        for record in _records(catalog, table):
+            after = _after(record, plan)
+            plan.files |= _hashes(record) - (_hashes(after) if after else set())
+            plan.previews_changed += table == "all_previews" and after not in (None, record)
+    plan.files |= {name for output in catalog.outputs for name in _journal(output.folder / _JOURNAL)}
+    for table in ("all_previews", "all_images") if plan.files else ():
+        for record in _records(catalog, table):
+            plan.files -= _hashes(after) if (after := _after(record, plan)) else set()
+    return plan
+
+
+def _add_renditions(catalog: Catalog, plan: Plan) -> None:
+    """The same site's other sizes of a picture would otherwise take its place in the next export."""
+    for record in catalog.rows(
+        "SELECT a.id, a.url, b.url AS named FROM all_images a JOIN all_images b ON coalesce(a.duplicate_of, a.id) IN "
+        f"(b.id, b.duplicate_of) AND a.sha256 <> b.sha256 WHERE b.id {_AMONG}",
+        [key for key, url in plan.records.items() if url in plan.takedowns.urls],
+    ):
+        if site_of(record["url"]) == site_of(record["named"]):
+            plan.records[record["id"]] = record["url"]
+
+
+def _add_copies(catalog: Catalog, plan: Plan) -> None:
+    """Hashes find the suspects among image records. A preview's thumbnail has no hash, so each is looked at."""
+    queries = [
+        (
+            f"SELECT output, coalesce(path, thumbnail_path) AS path FROM all_images WHERE {DISTANCE} <= ?",
+            mark.phash,
+            MAX_DISTANCE,
+        )
+        for mark in plan.takedowns.pictures
+    ]
+    suspects = {row["path"]: row for query in queries for row in catalog.rows(*query) if row["path"]}
+    unhashed = "SELECT output, thumbnail_path AS path FROM all_previews ANTI JOIN all_images USING (thumbnail_path)"
+    suspects |= {row["path"]: row for row in catalog.rows(unhashed) if row["path"]}
+
+    def is_copy(row: Record) -> bool:
+        with contextlib.suppress(SetupError):  # the file is gone already
+            return plan.takedowns.shows(fingerprint_of(catalog.file(row)))
+        return False
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        found = zip(suspects, pool.map(is_copy, suspects.values()), strict=True)
+        plan.pictures = {_hash_in(path) for path, matches in found if matches}
+    ids: set[str] = set()
+    while True:  # and all that the crawl found to be copies or crops of those
+        rows = catalog.all(
+            f"SELECT id, url, duplicate_of, sha256 FROM all_images WHERE sha256 {_AMONG} OR id {_AMONG} "
+            f"OR duplicate_of {_AMONG}",
+            *([*plan.pictures], [*ids], [*ids]),
+        )
+        plan.records |= {key: url for key, url, _, _ in rows}
+        plan.pictures |= {sha256 for *_, sha256 in rows if sha256}
+        if (more := {each for key, _, of, _ in rows for each in (key, of) if each}) <= ids:
+            return
+        ids |= more
+
+
+def _records(catalog: Catalog, table: str) -> Iterator[Record]:
+    for record in catalog.rows(f"SELECT * FROM {table}"):
+        yield record | {"candidates": orjson.loads(record.get("candidates") or "[]")}
+
+
+def _after(record: Record, plan: Plan) -> Record | None:
+    """The record as the takedown leaves it."""
+    if record["id"] in plan.records:
+        return None
+    if record["type"] == "image":
+        heir, path = plan.heirs.get(record["duplicate_of"], (None, None))
+        if heir == record["id"]:
+            return record | {"status": "ok", "path": path, "duplicate_of": None}
+        return record | {"duplicate_of": heir} if heir else record
+
+    def is_forgotten(url: str | None, path: str | None) -> bool:
+        return (
+            plan.takedowns.covers(url)
+            or _hash_in(path) in plan.pictures
+            or record_id("image", url or "") in plan.records
+        )
+
+    candidates = [each for each in record["candidates"] if not is_forgotten(each["url"], each["thumbnail_path"])]
+    after = record | {"candidates": candidates}
+    if is_forgotten(record["thumbnail_url"], record["thumbnail_path"]):
+        after |= {name: None for name in record if name.startswith("thumbnail_")}
+    return after
+
+
+def _hash_in(path: str | None) -> str:
+    return PurePosixPath(path).stem if path else ""
+
+
+def _hashes(record: Record) -> set[str]:
+    paths = [record.get(name) for name in ("path", "thumbnail_path", "icon_path")]
+    return {_hash_in(path) for path in (*paths, *(each["thumbnail_path"] for each in record["candidates"])) if path}
+
+
+def _journal(file: Location) -> list[str]:
+    return list(orjson.loads(file.read())) if file.is_file() else []
+
+
+def carry_out(catalog: Catalog, plan: Plan) -> None:
+    stores = _stores(catalog)
+    for output in catalog.outputs:
+        (output.folder / _JOURNAL).write(orjson.dumps(sorted(plan.files)))
+    for output in catalog.outputs:
+        for name in RECORD_FILES.values():
+            if (file := output.folder / name).is_file():
+                with file.open() as lines, (rewritten := catalog.scratch / name).open("wb") as target:
+                    target.writelines(_rewritten(line, plan) for line in lines)
+                    target.flush()
+                    os.fsync(target.fileno())
+                file.write(rewritten)
+    for store in stores:
+        folders = [store / "full", store / "icons", *(store / "thumbs").children()[1]]
+        for prefix in {name[:2] for name in plan.files}:
+            for file in (each for folder in folders for each in in_store(folder, prefix).children()[0]):
+                if _hash_in(file.name) in plan.files:
+                    file.delete()
+
+
+def _stores(catalog: Catalog) -> set[Location]:
+    """Raises SetupError if an output's pictures cannot be found, since they would then be left behind."""
+    named = "SELECT output, thumbnail_path FROM all_images UNION ALL SELECT output, thumbnail_path FROM all_previews"
+    samples = dict(catalog.all(f"SELECT output, min(thumbnail_path) FROM ({named}) GROUP BY 1"))
+    return {
+        store
+        for number in range(len(catalog.outputs))
+        for store in (
+            [catalog.store_of(number, samples[number])] if samples.get(number) else catalog.stores(number)[:2]
+        )
+    }
+
+
+def finish(catalog: Catalog) -> None:
+    for output in catalog.outputs:
+        (output.folder / _JOURNAL).delete()
+
+
+def _rewritten(line: bytes, plan: Plan) -> bytes:
+    try:
+        record = orjson.loads(line.removeprefix(b"\xef\xbb\xbf"))
+    except ValueError:  # blank, or the unfinished last line
+        return b""
+    after = _after(record, plan)
+    return line if after == record else orjson.dumps(after, option=orjson.OPT_APPEND_NEWLINE) if after else b""

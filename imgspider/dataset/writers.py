@@ -1,0 +1,66 @@
+"""The layouts that training code reads. Each yields its files as it finishes them."""
+
+import io
+import itertools
+import tarfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from imgspider.dataset.samples import NUMBER_COLUMNS, TEXT_COLUMNS, Sample
+from imgspider.extras import optional
+
+_ROW_GROUP_BYTES, _ROW_GROUP_ROWS = 32 * 1024 * 1024, 5000
+# Without this, Hugging Face datasets reads the column as a dict.
+_IMAGE_FEATURE = {"huggingface": orjson.dumps({"info": {"features": {"image": {"_type": "Image"}}}})}
+
+
+def _shards(samples: Iterator[Sample], size: int | None) -> Iterator[tuple[int, Iterator[Sample]]]:
+    for number, first in enumerate(samples):
+        yield number, itertools.chain([first], itertools.islice(samples, size and size - 1))
+
+
+def parquet_files(samples: Iterator[Sample], folder: Path, shard_size: int | None, input_type: Any) -> Iterator[Path]:
+    arrow, parquet = optional("pyarrow", "parquet"), optional("pyarrow.parquet", "parquet")
+    image = arrow.struct([("bytes", arrow.binary()), ("path", arrow.string())])
+    columns = [(name, arrow.string()) for name in TEXT_COLUMNS] + [(name, arrow.int64()) for name in NUMBER_COLUMNS]
+    schema = arrow.schema([*columns, ("input", input_type), ("image", image)], _IMAGE_FEATURE)
+    for number, shard in _shards(samples, shard_size) if shard_size else [(0, samples)]:
+        with parquet.ParquetWriter(file := folder / f"{number:06d}.parquet", schema) as writer:
+            rows, size = [], 0
+            for sample in shard:
+                rows.append(sample.metadata | {"image": {"bytes": sample.data, "path": sample.file_name}})
+                if (size := size + len(sample.data)) >= _ROW_GROUP_BYTES or len(rows) >= _ROW_GROUP_ROWS:
+                    writer.write_table(arrow.Table.from_pylist(rows, schema))
+                    rows, size = [], 0
+            if rows:
+                writer.write_table(arrow.Table.from_pylist(rows, schema))
+        yield file
+
+
+def webdataset_files(samples: Iterator[Sample], folder: Path, shard_size: int) -> Iterator[Path]:
+    for number, shard in _shards(samples, shard_size):
+        with tarfile.open(file := folder / f"{number:06d}.tar", "w") as tar:
+            for sample in shard:
+                key = sample.metadata["id"]
+                members = {
+                    sample.file_name: sample.data,
+                    f"{key}.json": orjson.dumps(sample.metadata),
+                    f"{key}.txt": sample.metadata["text"].encode(),
+                }
+                for name, data in members.items():
+                    member = tarfile.TarInfo(name)
+                    member.size = len(data)
+                    tar.addfile(member, io.BytesIO(data))
+        yield file
+
+
+def image_folder_files(samples: Iterator[Sample], folder: Path) -> Iterator[Path]:
+    with (listing := folder / "metadata.jsonl").open("wb") as metadata:
+        for sample in samples:
+            (file := folder / sample.file_name).write_bytes(sample.data)
+            metadata.write(orjson.dumps({"file_name": sample.file_name} | sample.metadata) + b"\n")
+            yield file
+    yield listing

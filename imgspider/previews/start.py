@@ -1,0 +1,60 @@
+"""What the spider starts from: the links that it was given, or an earlier run's failures."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterable, Iterator
+from itertools import islice
+from typing import Any, TypeVar
+
+from scrapy.utils.datatypes import LocalCache
+
+from imgspider.config import Config
+from imgspider.downloader.link_context import Login
+from imgspider.items import ImageItem
+from imgspider.previews import records, seeds
+from imgspider.previews.link_requests import planned_request
+from imgspider.reasons import LinkError, Reason
+from imgspider.storage.job import Job
+from imgspider.storage.repeats import RepeatedRows
+from imgspider.storage.run import Run
+from imgspider.url_list import Row
+
+Value = TypeVar("Value")
+_BATCH = 500
+_KEPT_ON_RETRY = ("id", "url", "depth", "page_url", "source", "alt", "caption", "license", "input")
+
+
+async def start_outputs(
+    spider: Any, rows: Iterable[Row], images: Iterable[dict[str, Any]], logins: dict[int, Login]
+) -> AsyncIterator[Any]:
+    crawler, arguments, job = spider.crawler, spider.arguments, Job.find(spider.crawler)
+    config, run = Config.of(crawler), Run.of(crawler)
+    repeats = RepeatedRows(job.database) if job else None
+    recent: LocalCache[str, bool] = LocalCache(20_000)
+    async for row in _from_thread(iter(rows)):
+        if not row.input and row.link in recent:
+            continue
+        recent[row.link] = True
+        page, login = seeds.seed(row.link, arguments, row.input)
+        if repeats and (row.input or page.problem) and not repeats.is_first(page.key, row.input):
+            continue
+        if page.problem and job and not config.redis_url:  # workers need the queue to agree on who records it
+            yield records.failed_preview(crawler, page, LinkError(Reason.INVALID_URL, page.problem))
+            continue
+        if login:
+            logins[page.site or page.key] = login
+        for each in (page, *(seeds.sitemaps_of(page) if arguments.sitemaps else ())):
+            yield planned_request(each, spider)
+    async for image in _from_thread(iter(images)):
+        if not (job and job.has_record(image["id"])):
+            yield ImageItem(crawl_id=run.crawl_id, **{name: image[name] for name in _KEPT_ON_RETRY})
+    if job and repeats and repeats.has_any() and config.output:
+        await crawler.engine.scheduler.drained()
+        for item in repeats.records(config.output, run.crawl_id):
+            yield item
+
+
+async def _from_thread(values: Iterator[Value]) -> AsyncIterator[Value]:
+    """Reading may wait for a pipe or for S3."""
+    while batch := await asyncio.to_thread(list, islice(values, _BATCH)):
+        for value in batch:
+            yield value

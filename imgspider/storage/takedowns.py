@@ -1,0 +1,63 @@
+"""What has been forgotten, and must not come back: addresses, sites and pictures."""
+
+import sqlite3
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from imgspider.imaging.crops import is_cut_from, strip_hashes
+from imgspider.imaging.fingerprint import MAX_DISTANCE, Fingerprint, same_picture
+from imgspider.imaging.size import Size
+from imgspider.reasons import LinkError, Reason
+from imgspider.urls import is_within_domains
+
+# Made when it is first needed, so that a state from before takedowns needs no migration.
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS forgotten (
+    kind TEXT, value TEXT, width INTEGER, height INTEGER, sketch BLOB, PRIMARY KEY (kind, value, sketch)
+)"""
+FORGOTTEN = LinkError(Reason.OPTED_OUT, "This was taken down with `imgspider forget`.")
+
+
+@dataclass(slots=True)
+class Takedowns:
+    urls: set[str] = field(default_factory=set)
+    sites: set[str] = field(default_factory=set)
+    pictures: list[Fingerprint] = field(default_factory=list)
+
+    def covers(self, *urls: str | None) -> bool:
+        if not (self.urls or self.sites):
+            return False
+        return any(url in self.urls or is_within_domains(url, self.sites) for url in urls if url)
+
+    def shows(self, mark: Fingerprint) -> bool:
+        return any(_is_near_copy(mark, each) for each in self.pictures)
+
+    @classmethod
+    def load(cls, database: sqlite3.Connection) -> "Takedowns":
+        found = cls()
+        exists = database.execute("SELECT 1 FROM sqlite_master WHERE name = 'forgotten'").fetchone()
+        for kind, value, width, height, sketch in database.execute("SELECT * FROM forgotten") if exists else ():
+            if kind == "picture":
+                found.pictures.append(Fingerprint(int(value, 16), sketch, Size(width, height), False))
+            else:
+                (found.urls if kind == "url" else found.sites).add(value)
+        return found
+
+    def save(self, database: sqlite3.Connection) -> None:
+        rows: Iterable[tuple[object, ...]] = [
+            *(("url", url, 0, 0, b"") for url in self.urls),
+            *(("site", site, 0, 0, b"") for site in self.sites),
+            *(("picture", f"{mark.phash:016x}", *mark.size, mark.sketch) for mark in self.pictures),
+        ]
+        database.execute(_SCHEMA)
+        database.executemany("INSERT OR IGNORE INTO forgotten VALUES (?, ?, ?, ?, ?)", rows)
+
+
+def _is_near_copy(first: Fingerprint, second: Fingerprint) -> bool:
+    if same_picture(first, second):
+        return True
+    strips = dict(strip_hashes(second))
+    is_near = any(
+        down in strips and (each ^ strips[down]).bit_count() <= MAX_DISTANCE for down, each in strip_hashes(first)
+    )
+    return is_near and is_cut_from(first, second)

@@ -56,6 +56,7 @@ class Config(BaseModel):
     render_timeout: float = Field(default=20, ge=0.1)
 
     lease_seconds: float = Field(default=30, ge=1)
+    part_rows: int | None = Field(default=None, ge=1)
 
     serve_token: Text = None
     serve_cors: Listed[tuple[str, ...]] = ()

@@ -97,7 +97,8 @@ class Location:
 
     def read(self, start: int = 0, end: int | None = None) -> bytes:
         if self.local:
-            return self.local.read_bytes()[start:end]
+            with self.local.open("rb") as file:
+                return file.read(end - file.seek(start) if end else -1)
         with self._s3() as (client, where):
             return bytes(
                 client.get_object(**where, **({"Range": f"bytes={start}-{end - 1}"} if end else {}))["Body"].read()

@@ -11,20 +11,38 @@ from collections.abc import Mapping
 
 from scrapy.crawler import Crawler, CrawlerProcessBase
 from scrapy.settings import BaseSettings, Settings
+from scrapy.utils.conf import init_env
+from scrapy.utils.project import ENVVAR
 from twisted.internet.defer import Deferred
 
+from imgspider.reasons import SetupError
 from imgspider.stock_settings import check_typed_settings
 from imgspider.storage.run import Run
 
 
-def project_settings(given: Mapping[str, object], defaults: Mapping[str, object] | None = None) -> Settings:
-    """Found by name, not through scrapy.cfg, so that they work from any folder."""
+def project_settings(
+    given: Mapping[str, object], defaults: Mapping[str, object] | None = None, *, with_module: bool = False
+) -> Settings:
+    """Ours, under those of the user's own project where SCRAPY_SETTINGS_MODULE or a scrapy.cfg names one."""
     settings = Settings()
     settings.setmodule("imgspider.settings", "project")
     settings.setdict(defaults or {}, "project")
+    if with_module and (module := _users_module()):
+        try:
+            settings.setmodule(module, "project")
+        except ImportError as error:
+            raise SetupError(f"The settings module {module} cannot be imported: {error}.") from None
     settings.setdict(given, "cmdline")
     check_typed_settings(settings)
     return settings
+
+
+def _users_module() -> str | None:
+    if ENVVAR in os.environ:
+        sys.path.append(os.curdir)
+    else:
+        init_env(os.environ.get("SCRAPY_PROJECT", "default"))
+    return module if (module := os.environ.get(ENVVAR)) != "imgspider.settings" else None
 
 
 def run_crawl(

@@ -12,7 +12,7 @@ PACKAGE = ROOT / "imgspider"
 LAYERS = [
     "__main__ __init__",
     "cli",
-    "service api",
+    "service api cluster",
     "commands",
     "runner lookup_spider addon",
     "spiders extensions own_response",

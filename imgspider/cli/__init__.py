@@ -12,6 +12,7 @@ from imgspider.reasons import SetupError
 
 COMMANDS = {
     "crawl": "preview a list or harvest a site: `scrapy crawl preview`, from any folder",
+    "cluster": "run the same crawl on Ray, on every core or on many machines",
     "serve": "run the preview service and the link composer",
     "report": "write a page that shows a finished run",
     "export": "turn harvests into Parquet, WebDataset shards or an image folder",

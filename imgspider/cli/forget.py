@@ -13,7 +13,7 @@ from imgspider.dataset.output import find_outputs, warn
 from imgspider.dataset.selection import fingerprint_of
 from imgspider.locations import Location
 from imgspider.reasons import SetupError
-from imgspider.storage.state import CrawlState
+from imgspider.storage.state import CrawlState, parts_folder
 from imgspider.storage.takedowns import Takedowns
 from imgspider.urls import InvalidUrlError, domain_in, parse_link
 
@@ -34,10 +34,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     takedowns = _takedowns(options)
-    if options.state and not options.state.is_file():
+    states = [options.state, *parts_folder(options.state).glob("*.sqlite3")] if options.state else []
+    if states and not states[-1].is_file():
         raise SetupError(f"--state {options.state} does not exist; name the file that the crawls use.")
-    with Catalog(find_outputs(options.output, options.store)) as catalog, contextlib.ExitStack() as stack:
-        state = options.state and stack.enter_context(contextlib.closing(CrawlState(options.state, 0)))
+    with Catalog(find_outputs(options.output, options.store)) as catalog:
         plan = forget.make_plan(catalog, takedowns)
         for url in islice(dict.fromkeys(plan.records.values()), _MOST_LISTED):
             print(f"  {url!a}"[:300].replace("'", ""))
@@ -45,13 +45,14 @@ def run(options: argparse.Namespace) -> int:
             f"To remove: {len(plan.records)} records and the files of {len(plan.files)} pictures. "
             f"{plan.previews_changed} other previews lose a picture."
         )
-        if not (plan.records or plan.files or plan.previews_changed or state):
+        if not (plan.records or plan.files or plan.previews_changed or states):
             return 0
         if not (options.yes or _is_confirmed()):
             warn("nothing was removed; answer yes, or give --yes.")
             return 1
-        if state:
-            state.forget(takedowns, plan.records, plan.files)
+        for path in states:
+            with contextlib.closing(CrawlState(path, 0)) as state:
+                state.forget(takedowns, plan.records, plan.files)
         forget.carry_out(catalog, plan)
         for folder in {Location.of(name) for name in options.output} | {each.folder for each in catalog.outputs}:
             similar.remove_from_indexes(folder, plan.files)

@@ -16,5 +16,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     return serve(
-        project_settings(dict(options.settings), LOOKUP_DEFAULTS), dict(options.arguments), options.host, options.port
+        project_settings(dict(options.settings), LOOKUP_DEFAULTS, with_module=True),
+        dict(options.arguments),
+        options.host,
+        options.port,
     )

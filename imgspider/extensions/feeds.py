@@ -20,12 +20,15 @@ class FeedExporter(feedexport.FeedExporter):
     """Scrapy's would log the fault, and crawl with no feed."""
 
     def __init__(self, crawler: Crawler) -> None:
+        feedexport.logger.disabled = True  # the fault is said once, below
         try:
             super().__init__(crawler)
         except NotConfigured:
             if self.feeds:
                 raise SetupError(self._fault()) from None
             raise
+        finally:
+            feedexport.logger.disabled = False
         for uri, options in self.feeds.items():
             if path := _local_path(self._get_storage(uri, options)):
                 _check_writable(Path(path.partition("%(")[0] + "_" * ("%(" in path)))
@@ -46,7 +49,7 @@ class FeedExporter(feedexport.FeedExporter):
     def open_spider(self, spider: Spider) -> None:
         """What a killed run wrote to a feed is in doubt, so the feed is written again from the job's journal."""
         super().open_spider(spider)
-        if not (journal := FeedJournal.find(self.crawler)):
+        if not (journal := FeedJournal.if_needed(self.crawler)):
             return
         job = Job.of(self.crawler)
         for slot in self.slots:

@@ -124,13 +124,11 @@ class Monitor:
             "images_store": store.rstrip("/") + "/" if "://" in store else str(Path(store).resolve()),
             "requests": self._crawler.stats.get_value("downloader/request_count", 0),
             "bytes_downloaded": self._downloaded,
-            "bytes_stored": self._tally.bytes_stored,
             "trap_links": self._crawler.stats.get_value("imgspider/trap_links", 0),
             "images_over_limit": self._crawler.stats.get_value("imgspider/images_over_limit", 0),
             "items_dropped": self._tally.dropped,
             "item_errors": self._tally.errors,
-            **self._tally.total.as_dict(),
-            "sites": {site: counts.as_dict() for site, counts in self._tally.sites.items()},
+            **self._tally.as_dict(),
         }
         partial = output / f".summary-{self._run.run_id}"
         try:

@@ -25,6 +25,11 @@ class Counts:
         if reason := record.get("reason"):
             self.reasons[str(reason)] += 1
 
+    def merge(self, other: "Counts") -> None:
+        self.previews += other.previews
+        self.images += other.images
+        self.reasons += other.reasons
+
     def as_dict(self) -> dict[str, dict[str, int]]:
         """Every status is present, so that an alert can compare it with a number."""
         return {
@@ -48,7 +53,7 @@ class Tally:
     def add(self, record: Record) -> None:
         site = site_of(str(record.get("page_url") or record.get("final_url") or record["url"]))
         self.total.add(record)
-        self.sites[site if site in self.sites or len(self.sites) < MOST_SITES else _OTHER_SITES].add(record)
+        self._counts_of(site).add(record)
         if reason := record.get("reason"):
             self.examples.setdefault(str(reason), str(record.get("detail")))
         if record["type"] == "preview":
@@ -56,3 +61,19 @@ class Tally:
             self.thumbnails += bool(record.get("thumbnail_url") or record.get("thumbnail_path"))
         elif record.get("status") == Status.OK:
             self.bytes_stored += record.get("byte_size") or 0
+
+    def merge(self, other: "Tally") -> None:
+        self.total.merge(other.total)
+        for site, counts in other.sites.items():
+            self._counts_of(site).merge(counts)
+        self.examples = other.examples | self.examples
+        self.first_preview = self.first_preview or other.first_preview
+        self.thumbnails += other.thumbnails
+        self.bytes_stored += other.bytes_stored
+
+    def as_dict(self) -> dict[str, Any]:
+        sites = {site: counts.as_dict() for site, counts in self.sites.items()}
+        return {"bytes_stored": self.bytes_stored, **self.total.as_dict(), "sites": sites}
+
+    def _counts_of(self, site: str) -> Counts:
+        return self.sites[site if site in self.sites or len(self.sites) < MOST_SITES else _OTHER_SITES]

@@ -35,7 +35,7 @@ def progress_line(tally: Tally, waiting: int, downloaded: int, seconds: float) -
     )
 
 
-def summary(tally: Tally, downloaded: int, seconds: float, ending: str, output: Path, store: str) -> str:
+def summary(tally: Tally, downloaded: int, seconds: float, ending: str, output: Path | str, store: str) -> str:
     pages, first = tally.total.previews, tally.first_preview
     lines = [
         f"{'Finished' if ending == 'finished' else f'Stopped ({ending})'} in {seconds:.1f} s: {pages[Status.OK]} of "

@@ -37,7 +37,7 @@ class JsonLinesPipeline:
             for record_type, file in self._files.items():
                 if self._job:
                     self._job.outbox.attach(record_type, file)
-            self._journal = FeedJournal.find(crawler)
+            self._journal = FeedJournal.if_needed(crawler)
         except OSError as error:
             raise SetupError(f"IMGSPIDER_OUTPUT={folder} cannot be written: {error.strerror}.") from None
 

@@ -30,12 +30,12 @@ class Tuning:
     """What `benchmarks.scheduling` fits. A prior is what is expected of a trait, as a multiple of the site's mean."""
 
     pictorial: float = 5
-    thumbnail: float = 1
+    thumbnail: float = 2
     pagination: float = 2
-    depth_weight: float = 0.2
-    exploration: float = 0.8
+    depth_weight: float = 0.6
+    exploration: float = 0.4
     # How much breadth-first's own choice is favoured, for as long as it has paid as well as the others.
-    breadth_weight: float = 2
+    breadth_weight: float = 1
 
     def prior(self, trait: str) -> float:
         return {

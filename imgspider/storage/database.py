@@ -2,6 +2,7 @@
 
 import hashlib
 import sqlite3
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -43,6 +44,12 @@ def open_database(
         problem = "another crawl is using it" if "locked" in str(error) else getattr(error, "strerror", error)
         raise SetupError(f"{setting}: {path} cannot be opened: {problem}.") from None
     return database
+
+
+def copy_database(source: Path, target: Path) -> None:
+    """With whatever is still in its write-ahead log."""
+    with closing(sqlite3.connect(source)) as original, closing(sqlite3.connect(target)) as copy:
+        original.backup(copy)
 
 
 def key_of(record_id: str) -> int:

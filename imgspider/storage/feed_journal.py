@@ -27,7 +27,7 @@ class FeedJournal(PerCrawler):
         self._outbox.attach("feeds", self._file)
 
     @classmethod
-    def find(cls, crawler: Crawler) -> Self | None:
+    def if_needed(cls, crawler: Crawler) -> Self | None:
         has_feeds = crawler.settings.getdict("FEEDS") or crawler.settings.get("FEED_URI")
         return cls.of(crawler) if has_feeds and Config.of(crawler).job_folder and Job.find(crawler) else None
 

@@ -35,6 +35,11 @@ _DEPENDS_ON_SETTINGS = (Reason.BLOCKED_ADDRESS, Reason.OPTED_OUT, Reason.TOO_LAR
 StoredHeaders = dict[str, list[str]]
 
 
+def parts_folder(path: Path) -> Path:
+    """Where a cluster keeps a state for each of its parts."""
+    return path.with_name(path.name + ".parts")
+
+
 class CrawlState:
     def __init__(self, path: Path, image_days: float) -> None:
         self._database = open_database(path, STATE_FORMAT, "IMGSPIDER_STATE")

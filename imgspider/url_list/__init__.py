@@ -16,7 +16,7 @@ from imgspider.url_list.columns import Row
 from imgspider.url_list.parquet import parquet_rows
 from imgspider.url_list.text import text_rows
 
-__all__ = ["Row", "UrlList", "parse_links"]
+__all__ = ["EmptyListError", "Row", "UrlList", "parse_links"]
 
 _PARTS_CHECKED_FIRST = 20
 _BESIDE_PARTS = (".md", ".crc", "_stats.json")
@@ -27,6 +27,10 @@ def parse_links(data: bytes) -> list[str]:
     if not (links := [row.link for row in text_rows(io.BytesIO(data), None)]):
         raise ValueError("holds no links")
     return links
+
+
+class EmptyListError(SetupError):
+    pass
 
 
 class UrlList:
@@ -51,7 +55,7 @@ class UrlList:
             if self._is_pipe(part):
                 self._begun[part] = chain(first, rows)
         if not has_rows:
-            raise SetupError(f"urls_file={name} holds no links.")
+            raise EmptyListError(f"urls_file={name} holds no links.")
 
     def rows(self, on_error: Callable[[SetupError], None] | None = None) -> Iterator[Row]:
         """With `on_error`, a part that turns out to be broken costs only the rest of that part."""

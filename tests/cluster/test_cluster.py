@@ -1,0 +1,90 @@
+"""One small run on Ray. `benchmarks/cluster.py` has several nodes, and kills them."""
+
+import json
+import threading
+import time
+from contextlib import ExitStack
+from itertools import pairwise
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from imgspider.cluster.limiter import Limiter, Report
+from imgspider.cluster.partition import entries_of, plan_parts, spill
+from imgspider.locations import Location
+from tests.support.namespace import ran_in_a_namespace
+from tests.support.pictures import images, page, photo
+from tests.support.runs import command, crawl, read_records
+from tests.support.web import Web
+
+
+def test_the_records_are_those_of_one_process_and_a_shared_host_sees_one_limit(request, tmp_path):
+    if ran_in_a_namespace(request):
+        return
+    with ExitStack() as stack:
+        cdn, canary, *sites = (stack.enter_context(Web(f"127.0.0.{number}")) for number in (1, 2, 4, 5, 6))
+        lock, overlaps = threading.Lock(), []
+
+        def picture(asked):
+            overlaps.append(lock.locked())
+            with lock:
+                time.sleep(0.03)
+            name, _, width = asked.path.removeprefix("/.well-").partition("-")
+            asked.reply(photo(name, (int(width), int(width) * 5 // 8)) if width else b"", status=200 if width else 404)
+
+        cdn.fallback = picture
+        names = lambda at: ["/shared-640", f"/resized-{400 + 80 * at}", f"/own{at}-640"]  # noqa: E731
+        urls = [
+            site.put(
+                "/",
+                page(f"Site {at}", images(*(cdn.origin + name for name in names(at)), site.image("/same", photo(1)))),
+            )
+            for at, site in enumerate(sites)
+        ] + [canary.origin, "no link"]
+        settings = {"IMGSPIDER_ALLOW_NETWORKS": "127.0.0.1/32,127.0.0.4/30", "CONCURRENT_REQUESTS_PER_DOMAIN": 1}
+        alone = crawl(tmp_path, urls, **settings)
+        cdn.requests.clear()
+        settings |= {
+            "IMGSPIDER_PART_ROWS": 1,
+            "DOWNLOAD_DELAY": 0.1,
+            "IMGSPIDER_STATE": "state",
+            "IMGSPIDER_OUTPUT": "out",
+        }
+        options = [part for name, value in settings.items() for part in ("-s", f"{name}={value}")]
+        arguments = "cluster", "--address", "local", "-a", "urls_file=links.txt", *options
+        command(*arguments, cwd=tmp_path)
+        asked = len(cdn.requests)
+        assert "finished already" in command(*arguments, cwd=tmp_path).stderr and len(cdn.requests) == asked
+    previews, pictures = (
+        [record for file in (tmp_path / "out").rglob(name) for record in read_records(file)]
+        for name in ("previews.jsonl", "images.jsonl")
+    )
+    assert sorted((each["id"], each["title"] or each["reason"]) for each in previews) == sorted(
+        (each["id"], each["title"] or each["reason"]) for each in alone.previews
+    )
+    assert sorted(each["id"] for each in pictures) == sorted(each["id"] for each in alone.images)
+    assert sorted(each["width"] for each in pictures if each["status"] == "ok") == [560] + [640] * 5
+    assert not any(overlaps) and canary.connections == 0
+    assert min(later.at - earlier.at for earlier, later in pairwise(cdn.requests)) > 0.03
+    assert json.loads((tmp_path / "out" / "summary.json").read_text())["images"]["ok"] == 6
+    assert "6 pictures" in command("export", "out", "--format", "imagefolder", "--to", "set", cwd=tmp_path).stdout
+
+
+def test_each_row_is_in_one_part_and_only_a_large_site_is_cut(tmp_path):
+    urls = [f"https://{name}.site{number}.example/" for number in range(50) for name in "ab"]
+    urls += [f"https://huge.example/{number}" for number in range(200)]
+    chunks, counts = spill(({"url": url} for url in urls), folder := Location.of(tmp_path), "rows")
+    parts = [
+        [json.loads(line)["url"] for line in entries_of(part, folder, chunks)] for part in plan_parts(counts, 20, True)
+    ]
+    assert sorted(url for part in parts for url in part) == sorted(urls) and max(map(len, parts)) < 40
+    assert all(url.replace("//a.", "//b.") in part for part in parts for url in part)
+
+
+@given(st.lists(st.tuples(st.sampled_from("abcd"), st.booleans())))
+def test_quotas_never_add_up_to_more_than_the_limit(turns):
+    limiter, quotas = Limiter(), {}
+    for crawl_name, wants in turns:
+        report = Report(quotas.get(crawl_name, 0) * wants, wants, 3, 0, False, 0)
+        quotas[crawl_name] = limiter.exchange(crawl_name, {"host": report})["host"].quota
+        assert sum(quotas.values()) <= 3

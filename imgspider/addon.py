@@ -37,8 +37,10 @@ _PREVIEW_COMPONENTS = {
         # First, so that what is known already costs no robots.txt.
         _OURS + "known_error.KnownErrorMiddleware": 40,
         _OURS + "outage.OutageMiddleware": 560,
+        _OURS + "recent_pages.RecentPagesMiddleware": 640,
         # After redirects, so that each hop has its own validators.
         _OURS + "conditional.ConditionalRequestMiddleware": 650,
+        _OURS + "headers.HeadersMiddleware": 710,
     },
     # Nearest to the engine, to see what the other middlewares have let through.
     "SPIDER_MIDDLEWARES": {

@@ -62,6 +62,7 @@ class Arguments(BaseModel):
     picker: Keyword[Picker] = Field(default=Picker.SMART, description="How the thumbnail is chosen.")
     render: Keyword[Render] = Field(default=Render.AUTO, description="When a page is run in a browser.")
 
+    cookies: Text = Field(default=None, description="A Netscape cookies file, to crawl with your own login.")
     icons: Keyword[bool] = Field(default=False, description="Also fetch and store each site's icon.")
 
     @classmethod

@@ -16,11 +16,14 @@ from imgspider.imaging.decode import MAX_PIXELS
 from imgspider.imaging.filters import Filters
 from imgspider.imaging.size import Size
 from imgspider.imaging.thumbnails import Frame
+from imgspider.urls import domain_in
 from imgspider.values import Keyword, Listed, Text, UserPath
 
 _MEGABYTE = 1024 * 1024
 _FROM_JSON = BeforeValidator(lambda value: json.loads(value) if isinstance(value, str) else value)
 _Side = Annotated[int, Field(ge=1, le=8000)]
+_Domain = Annotated[str, BeforeValidator(lambda name: domain_in(name, with_www=True))]
+_HeaderName, _HeaderValue = Annotated[str, Field(pattern=r"^[\w-]+$")], Annotated[str, Field(pattern=r"^[^\r\n]*$")]
 _Boxes = Annotated[dict[Annotated[str, Field(pattern=r"^[\w-]+$")], tuple[_Side, _Side]], _FROM_JSON]
 
 
@@ -35,6 +38,8 @@ class Config(BaseModel):
     arguments: Annotated[dict[str, Any], _FROM_JSON] = {}
     guard_all_requests: Keyword[bool] = False
     allow_networks: Listed[tuple[Annotated[Network, BeforeValidator(parse_network)], ...]] = ()
+    block_domains: Listed[frozenset[_Domain]] = frozenset()
+    site_headers: Annotated[dict[_Domain, dict[_HeaderName, _HeaderValue]], _FROM_JSON] = {}
     proxy: Text = None
     opt_outs: Listed[frozenset[Keyword[OptOut]]] = frozenset(OptOut) - {OptOut.NOINDEX}
     oembed_providers: UserPath = None
@@ -59,6 +64,8 @@ class Config(BaseModel):
     part_rows: int | None = Field(default=None, ge=1)
 
     serve_token: Text = None
+    serve_token_file: UserPath = None
+    serve_store_bytes: int = Field(default=5 << 30, ge=1)
     serve_cors: Listed[tuple[str, ...]] = ()
     serve_public_url: Text = None
     serve_deadline: float = Field(default=8, ge=0.1)
@@ -88,17 +95,24 @@ class Config(BaseModel):
             raise ValueError("expected http://[user:password@]host:port")
         return value
 
+    @field_validator("serve_public_url")
+    @classmethod
+    def _check_public_url(cls, value: str | None) -> str | None:
+        if value and not re.fullmatch(r"https?://[^/\s?#]+[^\s?#]*", value := value.strip()):
+            raise ValueError("expected an address with its scheme, such as https://previews.example.com")
+        return value
+
     @field_validator("concurrency")
     @classmethod
     def _zero_is_no_limit(cls, value: int) -> int:
         return value or 10_000
 
     @classmethod
-    def parse(cls, settings: BaseSettings) -> Self:
+    def parse(cls, settings: BaseSettings, *, strict: bool = False) -> Self:
         known = [str(each.alias) for each in cls.model_fields.values()]
         for name in map(str, settings):
-            # A stray variable in the environment is let be; a slip on the command line is not.
-            typed = (settings.getpriority(name) or 0) >= SETTINGS_PRIORITIES["cmdline"]
+            # A stray variable in the environment is let be, unless a slip there could leave a service open.
+            typed = strict or (settings.getpriority(name) or 0) >= SETTINGS_PRIORITIES["cmdline"]
             if typed and name.startswith("IMGSPIDER_") and name not in known:
                 raise values.unknown("setting", name, (each for each in known if each.startswith("IMGSPIDER_")))
         given = {name: settings[name] for name in known if settings[name] not in (None, {})}

@@ -145,6 +145,21 @@ class Location:
                     folders += [each["Prefix"][len(prefix) : -1] for each in page.get("CommonPrefixes", ())]
         return [self / name for name in sorted(files) if name], [self / name for name in sorted(folders)]
 
+    def stats(self) -> Iterator[tuple[str, int, float]]:
+        """The address, size and time of each file under it."""
+        if self.local:
+            for folder, _, names in os.walk(self.local):
+                for address in (f"{folder}/{name}" for name in names):
+                    with contextlib.suppress(FileNotFoundError):
+                        yield address, (stat := os.stat(address)).st_size, stat.st_mtime  # noqa: PTH116
+            return
+        with self._s3() as (client, where):
+            for page in client.get_paginator("list_objects_v2").paginate(
+                Bucket=where["Bucket"], Prefix=where["Key"] + "/"
+            ):
+                for each in page.get("Contents", ()):
+                    yield f"{_S3}{where['Bucket']}/{each['Key']}", each["Size"], each["LastModified"].timestamp()
+
     def files(self) -> list[Self]:
         """Itself, all that is under it, or what its wildcards match. Names that start with . or _ are passed over."""
         if self.is_file():

@@ -58,11 +58,15 @@ class LookupSpider(PreviewSpider):
     def _stay_open(self) -> None:
         raise DontCloseSpider
 
-    def look_up(self, page: PageRequest, login: Login | None, arguments: Arguments) -> Lookup:
+    def look_up(
+        self, page: PageRequest, login: Login | None, arguments: Arguments, headers: dict[str, str] | None = None
+    ) -> Lookup:
         lookup = Lookup(page, LinkContext(Config.of(self.crawler).link_timeout, login))
+        lookup.context.deny = arguments.deny
         link = Link(page, arguments, lookup.context, in_crawl=False, on_text=lookup.text.set_result)
         open_page = OpenPage(page, lambda done: lookup.result.set_result(self._result(done)))
         request = PageCompletionMiddleware.of(self.crawler).watch(self.prepare_request(page, link=link), open_page)
+        request.headers.update(headers or {})
         self.crawler.engine.crawl(request)
         return lookup
 

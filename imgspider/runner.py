@@ -5,6 +5,7 @@ import contextlib
 import gc
 import logging
 import os
+import resource
 import sys
 import warnings
 from collections.abc import Mapping
@@ -77,13 +78,15 @@ def _prepare(settings: BaseSettings) -> None:
         "INFO" if settings["LOG_FILE"] and settings["LOG_LEVEL"] == "WARNING" else settings["LOG_LEVEL"]
     )
     warnings.filterwarnings("ignore", module="PIL")  # about strangers' files; the record says what matters
-    with contextlib.suppress(ImportError, ValueError):
-        import resource
-
-        # Each host holds a socket or two, and the usual limit is as low as 256.
-        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(10_000, hard if hard > 0 else 10_000)), hard))
+    raise_file_limit()
     if sys.platform != "linux":
         import certifi
 
         os.environ.setdefault("SSL_CERT_FILE", certifi.where())  # OpenSSL finds the system's roots only on Linux
+
+
+def raise_file_limit() -> None:
+    """Each host holds a socket or two, and the usual limit is as low as 256."""
+    with contextlib.suppress(ValueError):
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(10_000, hard if hard > 0 else 10_000)), hard))

@@ -21,6 +21,9 @@ _BARE_HOST = re.compile(
 )
 _USERINFO = re.compile(r"^((?:https?:[/\\]*|[a-z][a-z0-9+.-]*://)?)[^/?#]*@", re.I)
 _BROKEN_USERINFO = re.compile(r"(?<=//)[^/@:]*:.*@")
+_TRACKING_PARAMETER = re.compile(
+    r"(?:utm_\w+|(?:fb|g|d|ms|y|tw|tt)clid|msclkid|[gw]braid|mc_[ce]id|igshid|_ga|_hs\w+)="
+)
 _NOISE_PARAMETER = re.compile(
     r"(?:utm_\w+|fbclid|gclid|msclkid|mc_[ce]id|(?:php|j|asp)?sess(?:ion)?[_-]?(?:id)?|sid(?==\w{8})|oscsid|zenid"
     r"|cfid|cftoken)=",
@@ -158,14 +161,24 @@ def without_noise(url: str) -> str:
     return f"{path}?{'&'.join(kept)}" if kept else path
 
 
+def without_tracking(url: str) -> str:
+    """Drop only what never changes a page, which a session id may."""
+    address, mark, fragment = url.partition("#")
+    path, has_query, query = address.partition("?")
+    kept = [pair for pair in query.split("&") if not _TRACKING_PARAMETER.match(pair)]
+    return f"{path}{has_query * bool(kept)}{'&'.join(kept)}{mark}{fragment}"
+
+
 def without_secrets(address: str) -> str:
     """Drop a user and password, even where the address is too broken to parse."""
     return re.sub(r"^(\w+://)?(?!//)[^/:]*:(?!//).*@", r"\1", address)
 
 
-def domain_in(text: str) -> str:
+def domain_in(text: str, *, with_www: bool = False) -> str:
     """The host that a user means by a name or an address, with its port if one is given. Raises InvalidUrlError."""
-    return host_of(parse_link(text.strip().removeprefix("*").removeprefix(".")).url).rstrip(".").removeprefix("www.")
+    name = text.strip().removeprefix("*").removeprefix(".")
+    host = host_of(parse_link(name if "://" in name else f"http://{name}").url).rstrip(".")
+    return host if with_www else host.removeprefix("www.")
 
 
 def is_within_domains(url: str, domains: Container[str]) -> bool:

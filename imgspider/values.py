@@ -38,6 +38,8 @@ def validating(given: Mapping[str, object]) -> Iterator[None]:
         name = first["loc"][0] if first["loc"] else None
         if name not in given:
             raise SetupError(f"{problem}.") from None
+        if str(name).endswith("_HEADERS"):  # they may be keys
+            raise SetupError(f"{name} is not valid: {problem[0].lower()}{problem[1:]}.") from None
         shown = without_secrets(str(given[str(name)]))[:80]
         raise SetupError(f"{name}={shown!r} is not valid: {problem[0].lower()}{problem[1:]}.") from None
 

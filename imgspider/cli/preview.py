@@ -9,7 +9,7 @@ from scrapy import signals
 from scrapy.crawler import AsyncCrawlerProcess
 
 from imgspider.cli.engine import add_engine_arguments
-from imgspider.cli.explain import explain
+from imgspider.extensions.explain import explain
 from imgspider.items import PreviewItem, Status, as_preview_item, as_record, to_json
 from imgspider.runner import project_settings, run_crawl
 

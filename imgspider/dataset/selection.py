@@ -57,8 +57,8 @@ def _find_near_copies(catalog: Catalog) -> None:
         catalog.all(
             f"INSERT INTO suspects SELECT a.place, b.place, bit_count(xor(a.phash, b.phash)) AS distance FROM "
             f"(SELECT *, {key} AS key FROM hashes) a JOIN (SELECT *, {key} AS key FROM hashes QUALIFY "
-            f"row_number() OVER (PARTITION BY key ORDER BY rank) <= {_MOST_IN_A_BAND}) b USING (key) WHERE b.rank < a.rank "
-            f"AND distance <= {_NEAR} AND (a.run <> b.run OR a.width <> b.width) "
+            f"row_number() OVER (PARTITION BY key ORDER BY rank) <= {_MOST_IN_A_BAND}) b USING (key) "
+            f"WHERE b.rank < a.rank AND distance <= {_NEAR} AND (a.run <> b.run OR a.width <> b.width) "
             "AND abs(ln(a.width * b.height / (a.height * b.width))) < 0.05"
         )
     pairs = catalog.rows(

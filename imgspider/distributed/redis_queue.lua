@@ -1,5 +1,5 @@
 -- One crawl's queue in Redis. Each call is atomic, so a worker can die between any two.
--- ARGV: the operation, the key prefix, the depth limit, the page budget (0 for none), then its own arguments.
+-- ARGV: the operation, the key prefix, the depth limit, the page budget (0 for none), its own arguments, the epoch.
 --
 --   pages            hash  key -> [state, depth, lane, traits, place]; the seen-set
 --   tasks, links     hash  key -> the task as JSON; the keys that it links to
@@ -15,6 +15,10 @@ local given = cjson.decode(ARGV[5])
 local STATE, DEPTH, LANE, TRAITS, PLACE = 1, 2, 3, 4, 5
 
 local function run(command, key, ...) return redis.call(command, prefix .. key, ...) end
+if run('HGET', 'facts', 'epoch') ~= ARGV[6] then
+  return redis.error_reply("the crawl's shared state is gone, as after a restart without persistence")
+end
+
 local function now() local time = redis.call('TIME') return time[1] + time[2] / 1e6 end
 local function load(key) local page = run('HGET', 'pages', key) return page and cjson.decode(page) end
 local function save(key, page, state) page[STATE] = state run('HSET', 'pages', key, cjson.encode(page)) end

@@ -1,5 +1,6 @@
 """The connection to the Redis that workers share, and the script that holds their queue."""
 
+import uuid
 from collections.abc import Callable
 from importlib.resources import files
 from typing import Any
@@ -29,17 +30,23 @@ class RedisStore:
         self._error: StorageError | None = None
         try:
             self._redis = get_redis_from_settings(settings)
-            self._redis.ping()
+            policy = self._redis.info("memory").get("maxmemory_policy", "")
         except (RedisError, ValueError) as error:
             raise SetupError(f"REDIS_URL cannot be used: {error}") from None
+        if policy.startswith("allkeys"):
+            raise SetupError(f"Redis would evict the crawl's queue ({policy}); set its maxmemory-policy to noeviction.")
         self._redis.set_retry(Retry(ConstantBackoff(_RETRY_EVERY), int(_OUTAGE_SECONDS / _RETRY_EVERY)))
         self._script = self._redis.register_script(
             files("imgspider.distributed").joinpath("redis_queue.lua").read_text()
         )
+        # The script checks this, so that a Redis which has lost everything does not look like a finished crawl.
+        self._epoch = self.first_claim("facts", "epoch", uuid.uuid4().hex)
 
     def run(self, operation: str, given: object = None) -> Any:
         """One of the script's operations."""
-        return self._guarded(self._script, args=[operation, self.prefix, *self._limits, orjson.dumps(given)])
+        return self._guarded(
+            self._script, args=[operation, self.prefix, *self._limits, orjson.dumps(given), self._epoch]
+        )
 
     def command(self, name: str, key: str, *arguments: object) -> Any:
         return self._guarded(self._redis.execute_command, name, self.prefix + key, *arguments)

@@ -17,6 +17,7 @@ from zope.interface import implementer
 from imgspider.address_policy import is_allowed
 from imgspider.config import Config
 from imgspider.reasons import LinkError, Reason
+from imgspider.urls import hostname_of, is_within_domains
 
 _CACHE_SECONDS = 300
 
@@ -30,6 +31,7 @@ class AddressGuard:
     def __init__(self, crawler: Crawler) -> None:
         settings = crawler.settings
         self._networks = Config.of(crawler).allow_networks
+        self._blocked_domains = Config.of(crawler).block_domains
         self._cache: LocalCache[str, tuple[float, list[str]]] = LocalCache(settings.getint("DNSCACHE_SIZE"))
         self._lifetime = _CACHE_SECONDS if settings.getbool("DNSCACHE_ENABLED") else 0
         self._timeout = settings.getfloat("DNS_TIMEOUT")
@@ -42,6 +44,10 @@ class AddressGuard:
             return allowed
         raise _blocked(hostname, found)
 
+    def check_domain(self, url: str) -> None:
+        if self._blocked_domains and is_within_domains(url, self._blocked_domains):
+            raise LinkError(Reason.BLOCKED_ADDRESS, f"{hostname_of(url)} is in IMGSPIDER_BLOCK_DOMAINS.")
+
     async def check_for_proxy(self, hostname: str) -> None:
         """A proxy picks among a name's addresses itself, and outside names often resolve only there."""
         try:
@@ -52,6 +58,8 @@ class AddressGuard:
             raise _blocked(hostname, refused)
 
     async def _look_up(self, hostname: str) -> list[str]:
+        if self._blocked_domains:
+            self.check_domain(f"http://{f'[{hostname}]' if ':' in hostname else hostname}/")
         expires, found = self._cache.get(hostname, (0.0, []))
         if expires > time.monotonic():
             return found

@@ -43,7 +43,7 @@ class BodyReader:
         self._received = 0
         # The bytes that wait for a decision, and how many there must be before it is asked for again.
         self._start: bytearray | None = bytearray() if limit.decide else None
-        self._ask_at = 1
+        self._ask_at, self._room = 1, sys.maxsize
         self._decoded = bytearray()
         self.cut = False
         self.undecodable = False
@@ -60,14 +60,18 @@ class BodyReader:
         self._encoding = b",".join(headers.getlist("Content-Encoding"))
         self._decode = decompress.decoder(self._encoding)
 
-    def take(self, data: bytes) -> bool:
-        """Whether to go on reading."""
+    def take(self, data: bytes, room: int = sys.maxsize) -> bool:
+        """Whether to go on reading. Past `room`, nothing more is inflated and the body is over budget."""
+        self._room = room
         self._received += len(data)
         try:
             if not (self.cut or self.undecodable):
                 self._add(data)
         except decompress.ERRORS:
             self.undecodable = True
+        if not self.cut and (len(self._decoded) > room or (self.size > room and not self._is_nearly_over())):
+            self.over_budget = True
+            return False
         return not (self.cut or self.undecodable) or self._is_nearly_over()
 
     def body(self, as_sent: bytes) -> bytes:
@@ -87,7 +91,8 @@ class BodyReader:
                 return
             self._start = None
         if self._decode:
-            self._decoded += self._decode(data, self._wanted + _WORTH_DRAINING)
+            most = min(self._wanted, self._room) + _WORTH_DRAINING - len(self._decoded)
+            self._decoded += self._decode(data, max(most, _WORTH_DRAINING))
             # An endless stream of empty blocks adds nothing to the body.
             self.cut = len(self._decoded) > self._wanted or self._received > 2 * self._wanted + _LARGEST_BLOCK
         elif self._received > self._wanted:

@@ -16,6 +16,7 @@ from imgspider.config import Config
 from imgspider.downloader import internals
 from imgspider.downloader.address_guard import AddressGuard
 from imgspider.downloader.browser_proxy import BrowserProxy
+from imgspider.downloader.cookie_file import CookieFile
 from imgspider.downloader.link_context import LinkContext
 from imgspider.downloader.page_scripts import PageReader
 from imgspider.reasons import LinkError, Reason
@@ -118,6 +119,10 @@ class Browser:
             "viewport": {"width": 1440, "height": 1000},
             "service_workers": "block",
         }
+        if cookies := CookieFile.of(self._crawler).for_browser():
+            options["storage_state"] = {"cookies": cookies, "origins": []}
+        if context.language:
+            options["locale"] = context.language
         if context.login:
             username, password = context.login.credentials
             options["http_credentials"] = {"username": username, "password": password, "origin": context.login.origin}

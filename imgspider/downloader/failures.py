@@ -63,6 +63,10 @@ def known_failure(error: BaseException) -> LinkError | None:
     return None
 
 
+def is_verification_failure(error: BaseException) -> bool:
+    return any(isinstance(cause, SSL.Error) and "verify failed" in str(cause) for cause in _causes(error))
+
+
 def as_link_error(error: BaseException) -> LinkError:
     if known := known_failure(error):
         return known

@@ -13,6 +13,7 @@ from imgspider.downloader.failures import as_link_error
 from imgspider.downloader.link_context import LinkContext
 from imgspider.urls import resolve
 
+VALIDATORS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
 UNCHANGED = "unchanged"  # a response flag: the server said 304, and this is the stored copy
 
 

@@ -22,8 +22,10 @@ from twisted.internet._sslverify import ClientTLSOptions
 from twisted.internet.ssl import CertificateOptions, platformTrust
 from twisted.python.failure import Failure
 from twisted.web.client import HTTPConnectionPool
+from twisted.web.http import _DataLoss
 from twisted.web.http_headers import InvalidHeaderName
 
+from imgspider.downloader import http_quirks
 from imgspider.reasons import LinkError, Reason
 
 MAX_HEADER_BYTES = 256 * 1024
@@ -54,12 +56,32 @@ class _UnverifiedTls(ClientTLSOptions):
         return connection
 
 
+class _ChunkedDecoder(http_quirks.ChunkedDecoder):
+    def noMoreData(self) -> None:
+        if not self.has_last_chunk:
+            raise _DataLoss
+
+
 class _ForgivingParser(_LenientHTTPClientParser):
     MAX_LENGTH = MAX_HEADER_BYTES
+    _transferDecoders: Any = {b"chunked": _ChunkedDecoder}  # noqa: RUF012
+
+    def lineReceived(self, line: bytes) -> None:
+        if self.state == "STATUS":
+            if line.strip():
+                super().lineReceived(http_quirks.status_line(line))
+        elif self._partialHeader is None:
+            super().lineReceived(line.lstrip(b" \t"))  # it has no header to continue
+        else:
+            super().lineReceived(line)
+
+    def allHeadersReceived(self) -> None:
+        http_quirks.settle_framing(self.response.code, self.headers, self.connHeaders, len(self._buffer))
+        super().allHeadersReceived()
 
     def headerReceived(self, name: bytes, value: bytes) -> None:
         with contextlib.suppress(InvalidHeaderName):  # a browser skips the line; Twisted would drop the page
-            super().headerReceived(name, value)
+            super().headerReceived(name.strip(), value)
 
 
 class _BoundedHeaders(_LenientHTTP11ClientProtocol):
@@ -113,6 +135,10 @@ def tune_handler(handler: Any, crawler: Crawler, guard: object) -> None:
     stock, handler._pool = handler._pool, _GuardedPool(handler._pool._reactor, guard)
     handler._pool.maxPersistentPerHost = stock.maxPersistentPerHost
     handler._fail_on_dataloss_warned = True  # the record says so
+
+
+def trust_store(handler: Any) -> Any:
+    return handler._contextFactory._options.getContext().get_cert_store()
 
 
 def verifies_certificates(crawler: Crawler) -> bool:

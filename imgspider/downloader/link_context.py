@@ -2,8 +2,9 @@
 
 import asyncio
 import base64
+import re
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -14,6 +15,8 @@ from imgspider.reasons import LinkError, Reason
 
 # What a page's request says in these keys holds for its images too.
 _INHERITED_META = ("cookiejar", "dont_merge_cookies", "proxy", "bindaddress", "dont_obey_robotstxt")
+# The time of a request that is answered this quickly is our own work, or that of other links, and is given back.
+_PROMPT_SECONDS = 0.25
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +40,11 @@ class LinkContext:
         self.login = login
         self.cookies: CookieJar | None = None
         self.meta = {key: meta[key] for key in _INHERITED_META if key in meta} if meta else {}
+        # For a link that is asked for by itself: the caller's language, what no hop or picture may match, and whom to
+        # tell of each picture as it comes.
+        self.language: str | None = None
+        self.deny: re.Pattern[str] | None = None
+        self.on_picture: Callable[[dict[str, Any]], None] | None = None
         self.begun = asyncio.Event()
         self._seconds = self._left = seconds
         self._active = 0
@@ -64,9 +72,12 @@ class LinkContext:
             self._since = time.monotonic()
             self.begun.set()
         self._active += 1
+        start = time.monotonic()
         try:
             yield left
         finally:
+            if (taken := time.monotonic() - start) < _PROMPT_SECONDS and self._left > 0:
+                self._left += min(taken, max(0, self._seconds - self.seconds_left))
             self._active -= 1
             if not self._active:
                 self._left -= time.monotonic() - self._since

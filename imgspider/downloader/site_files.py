@@ -13,7 +13,7 @@ from imgspider.config import Config
 from imgspider.downloader.body_reader import BodyLimit
 from imgspider.downloader.fetch import fetch
 from imgspider.downloader.link_context import LinkContext
-from imgspider.reasons import NETWORK_FAULTS, LinkError, Reason
+from imgspider.reasons import LinkError, Reason, is_temporary
 
 Rules = TypeVar("Rules")
 
@@ -74,6 +74,6 @@ class SiteFiles(Generic[Rules]):
         try:
             return await fetch(self._crawler, origin + self._path, context, limit, dont_obey_robotstxt=True)
         except LinkError as error:
-            if error.reason in NETWORK_FAULTS:
+            if is_temporary(error.reason, error.http_status):
                 raise
             return None

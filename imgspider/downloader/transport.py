@@ -3,12 +3,13 @@
 import asyncio
 import contextlib
 import math
+import sys
 from typing import Any
 
 from scrapy import Request, signals
 from scrapy.core.downloader.handlers.http11 import HTTP11DownloadHandler
 from scrapy.crawler import Crawler
-from scrapy.exceptions import DownloadTimeoutError, StopDownload
+from scrapy.exceptions import DownloadTimeoutError, ResponseDataLossError, StopDownload
 from scrapy.http import Headers, Response
 from scrapy.responsetypes import responsetypes
 from scrapy.utils.httpobj import urlparse_cached
@@ -17,13 +18,20 @@ from imgspider.components import PerCrawler
 from imgspider.config import Config
 from imgspider.downloader import internals
 from imgspider.downloader.address_guard import AddressGuard
-from imgspider.downloader.body_reader import CUT, BodyReader
+from imgspider.downloader.body_reader import CUT, BodyLimit, BodyReader
 from imgspider.downloader.browser import Browser
+from imgspider.downloader.failures import is_verification_failure
+from imgspider.downloader.fetch import header
 from imgspider.downloader.host_limiter import HostLimiter
+from imgspider.downloader.http_quirks import REDIRECTS
+from imgspider.downloader.intermediates import Intermediates
 from imgspider.downloader.link_context import LinkContext
 from imgspider.downloader.memory_budget import MemoryBudget, NoMemoryError
+from imgspider.extract.sniff import Kind, sniff
 from imgspider.reasons import LinkError, Reason
 from imgspider.urls import host_of
+
+_DATALOSS = "download_fail_on_dataloss"
 
 
 class GuardedTransport(PerCrawler):
@@ -42,8 +50,10 @@ class GuardedTransport(PerCrawler):
         self._guard = AddressGuard(crawler)
         self._http = HTTP11DownloadHandler(crawler)
         internals.tune_handler(self._http, crawler, self._guard)
+        self._intermediates = Intermediates(self._guard, lambda: internals.trust_store(self._http), self._certificate)
+        self._shows_cut_pages = not settings.getpriority("DOWNLOAD_FAIL_ON_DATALOSS")
         self.browser = Browser(crawler, self._guard)
-        self._memory = MemoryBudget()
+        self._memory = MemoryBudget.of(crawler)
         self._readers: dict[Request, BodyReader] = {}
         # Scrapy's defaults would refuse a large file whose first bytes are all that a body limit asks for.
         self._size_limits = {
@@ -55,12 +65,28 @@ class GuardedTransport(PerCrawler):
         crawler.signals.connect(self._close, signals.engine_stopped)
 
     async def download(self, request: Request) -> Response:
+        try:
+            return await self._download_within_budget(request)
+        except Exception as error:
+            parts = urlparse_cached(request)
+            is_untrusted = is_verification_failure(error) and not request.meta.get("proxy")
+            if not (is_untrusted and await self._intermediates.complete(parts.hostname or "", parts.port or 443)):
+                raise
+        return await self._download_within_budget(request)
+
+    async def _certificate(self, url: str) -> bytes:
+        """Past the middlewares and the host limits, but through the guard."""
+        request = Request(url, meta={"body_limit": BodyLimit(64 * 1024), "download_timeout": 5})
+        await self._check_address(request)
+        return (await self._read(request)).body
+
+    async def _download_within_budget(self, request: Request) -> Response:
         # Not an `except` block, in which the traceback would hold the abandoned body for the whole wait.
         with contextlib.suppress(NoMemoryError):
             return await self._download(request)
         request.meta["_memory_reserved"] = True
         try:
-            async with self._memory.reservations:
+            async with self._memory.reservation():
                 return await self._download(request)
         finally:
             del request.meta["_memory_reserved"]
@@ -68,6 +94,9 @@ class GuardedTransport(PerCrawler):
     async def _download(self, request: Request) -> Response:
         meta, host = request.meta, host_of(request.url)
         context: LinkContext = meta.get("link_context") or LinkContext(math.inf)
+        self._guard.check_domain(request.url)
+        if context.deny and context.deny.search(request.url):
+            raise LinkError(Reason.BLOCKED_ADDRESS, "The address matches the deny argument.")
         timeout = meta.get("download_timeout") or self._config.download_timeout
         async with self.limiter.acquire(host, meta.get("crawl_delay", 0), meta.get("download_slot")):
             if meta.get("render"):
@@ -99,21 +128,31 @@ class GuardedTransport(PerCrawler):
         for key, limit in self._size_limits.items():
             request.meta.setdefault(key, limit)
         self._readers[request] = reader = BodyReader(request.meta["body_limit"])
+        is_lenient = self._shows_cut_pages and request.meta.get("is_page") and _DATALOSS not in request.meta
+        request.meta.update({_DATALOSS: False} if is_lenient else {})
         finished = False
         try:
             response = await self._send(request)
             finished = True
         finally:
             del self._readers[request]
+            if is_lenient:
+                del request.meta[_DATALOSS]
             self._memory.release(reader.size, abandoned=not finished or reader.cut or reader.over_budget)
         self._crawler.stats.inc_value("imgspider/bytes", len(response.body))
         if reader.over_budget:
             raise NoMemoryError
         body = reader.body(response.body)
-        if reader.undecodable:
+        if reader.undecodable and response.status not in REDIRECTS:
             raise LinkError(Reason.CORRUPT, "The reply is not compressed the way that it says.", response.status)
         if 0 < request.meta["download_maxsize"] < len(body):
             raise LinkError(Reason.TOO_LARGE, "The reply, decompressed, is over DOWNLOAD_MAXSIZE.", response.status)
+        if (
+            is_lenient
+            and "dataloss" in response.flags
+            and not (body and sniff(body, header(response.headers, "Content-Type")).kind is Kind.PAGE)
+        ):
+            raise ResponseDataLossError  # a browser shows what came of a page; a cut file is worth asking for again
         flags = [flag for flag in response.flags if flag != "download_stopped"]
         if reader.cut or "dataloss" in flags:
             flags.append(CUT)
@@ -129,10 +168,10 @@ class GuardedTransport(PerCrawler):
     def _bytes_received(self, data: bytes, request: Request) -> None:
         if not (reader := self._readers.get(request)):
             return
-        before, wants_more = reader.size, reader.take(data)
-        if not self._memory.grow(before, reader.size) and wants_more and "_memory_reserved" not in request.meta:
-            reader.over_budget = True
-        if reader.over_budget or not wants_more:
+        room = sys.maxsize if "_memory_reserved" in request.meta else self._memory.room_for(reader.size)
+        before, wants_more = reader.size, reader.take(data, room)
+        self._memory.grow(before, reader.size)
+        if not wants_more:
             raise StopDownload(fail=False)
 
     async def _close(self) -> None:

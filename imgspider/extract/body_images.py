@@ -68,6 +68,7 @@ class BodyImages:
         self._subjects = {squash(title or ""), squash(text_of(page.headline)[:300] if page.headline else "")} - {""}
         self._title_words = {word for word in words(title or "") if len(word) > 3 or not word.isascii()}
         preloads = (link for link in self._document.links("preload") if link.get("as") == "image")
+        self._captions: dict[Spot, tuple[str | None, str | None]] = {}
         self._opening_texts: dict[Spot, str] = {}
         self._preloaded = " ".join(f"{link.get('href')} {link.get('imagesrcset')}" for link in preloads)
 
@@ -188,11 +189,18 @@ class BodyImages:
             if holder.own & Region.HERO:
                 clues.add(Clue.HERO)
             if holder.own & Region.CAPTIONED and candidate.caption is None:
-                if caption := holder.node.css_first("figcaption, .wp-caption-text, .caption"):
-                    candidate.caption = text_of(caption) or None
-                    clues.add(Clue.CAPTION)
-                if licence := holder.node.css_first("a[rel~=license]"):
-                    candidate.license = self._document.resolve(licence.attrs.get("href"))
+                caption, licence = self._caption_in(holder)
+                candidate.caption, candidate.license = caption or None, licence or candidate.license
+                clues.update([Clue.CAPTION] * (caption is not None))
+
+    def _caption_in(self, holder: Spot) -> tuple[str | None, str | None]:
+        """And the licence. Read once, since one figure may hold thousands of pictures."""
+        if holder not in self._captions:
+            caption = holder.node.css_first("figcaption, .wp-caption-text, .caption")
+            link = holder.node.css_first("a[rel~=license]")
+            licence = self._document.resolve(link.attrs.get("href")) if link else None
+            self._captions[holder] = text_of(caption)[:2000] if caption else None, licence
+        return self._captions[holder]
 
     def _is_labelled_advert(self, spot: Spot) -> bool:
         """In a small block of its own that opens with a word such as "Promoted"."""

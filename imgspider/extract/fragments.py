@@ -1,10 +1,11 @@
 """The picture that a link's fragment names, as in /gallery#photo-b."""
 
-from urllib.parse import unquote
+from string import punctuation
+from urllib.parse import quote, unquote
 
 from selectolax.lexbor import LexborNode
 
-from imgspider.extract.document import text_of
+from imgspider.extract.document import Document, ancestors, text_of
 from imgspider.extract.layout import Layout
 from imgspider.extract.renditions import shown_by
 from imgspider.extract.text import clean
@@ -12,6 +13,7 @@ from imgspider.imaging.candidates import Candidate
 
 # With more words than a caption has, the element is a section that happens to have a picture.
 _MOST_TEXT = 300
+_MOST_PICTURES = 500
 
 
 def named_picture(page: Layout) -> Candidate | None:
@@ -28,6 +30,15 @@ def named_picture(page: Layout) -> Candidate | None:
         return None
     caption = node.css_first("figcaption")
     return Candidate(url, shown.source, clean(picture.attrs.get("alt")), text_of(caption) if caption else None)
+
+
+def picture_fragments(document: Document) -> tuple[str, ...]:
+    """The fragments that would name a picture, as they are written in an address."""
+    holders = {
+        each.mem_id: each for node in document.tree.css("img")[:_MOST_PICTURES] for each in (node, *ancestors(node, 4))
+    }
+    named = ((each, each.id or (each.tag == "a" and each.attrs.get("name"))) for each in holders.values())
+    return tuple(quote(name, punctuation) for each, name in named if name and _only_picture(each) is not None)
 
 
 def _only_picture(node: LexborNode) -> LexborNode | None:

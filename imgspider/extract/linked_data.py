@@ -11,6 +11,7 @@ from imgspider.extract.text import clean
 Node = dict[str, Any]
 
 _MOST_NODES = 500
+_MOST_TEXTS, _MOST_TEXT = 50, 10_000
 _LENIENT = json.JSONDecoder(strict=False)
 _TRAILING_COMMA = re.compile(r",\s*+([}\]])")
 _CONTENT_TYPES = re.compile(
@@ -64,7 +65,11 @@ class LinkedData:
         for value in self.values(node, key):
             if isinstance(value, dict):
                 value = next((value[name] for name in (*inner_keys, "@value") if value.get(name)), None)
-            found += [text for each in as_list(value) if (text := clean(each))]
+            found += [
+                text for each in as_list(value) if (text := clean(each[:_MOST_TEXT] if isinstance(each, str) else each))
+            ]
+            if len(found) >= _MOST_TEXTS:
+                break
         return found
 
     def text(self, key: str, *inner_keys: str) -> str | None:

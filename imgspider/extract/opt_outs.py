@@ -20,6 +20,7 @@ class OptOut(StrEnum):
 
 # Directives that take a value, and so look like "botname:".
 _WITH_VALUE = frozenset({"max-image-preview", "max-snippet", "max-video-preview", "unavailable_after"})
+_VALUE = re.compile(rf"(?:{'|'.join(_WITH_VALUE)})\s*:\s*[^\s;]*")
 _SCOPE = re.compile(r"\s*([a-z][\w-]*)\s*:(.*)")
 
 
@@ -37,7 +38,7 @@ def directives(values: Iterable[str], robot: str) -> set[str]:
             if (scope := _SCOPE.match(part)) and scope[1] not in _WITH_VALUE:
                 applies, part = scope[1] in (robot, "robots"), scope[2]
             if applies:
-                found.update(re.split(r"[\s;]+", part))
+                found.update(re.split(r"[\s;]+", _VALUE.sub(" ", part)))
     return found | {"noindex", "nofollow"} if "none" in found else found
 
 

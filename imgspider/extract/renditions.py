@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
@@ -86,7 +87,7 @@ def _image_options(
             yield 1e6, value, Source.ORIGINAL
     yield from _in_srcset(attributes, width, Source.SRCSET)
     picture = node if node.tag == "picture" else _picture_around(node)
-    for source in picture.css("source")[:20] if picture else ():
+    for source in _sources(picture, node) if picture else ():
         if not _UNSUPPORTED_TYPE.search(source.attrs.get("type") or "") and _suits_a_desktop(source.attrs.get("media")):
             yield from _in_srcset(source.attributes, width, Source.PICTURE)
     for name in sorted(lazy, key=lambda name: _LAZY.index(name) if name in _LAZY else len(_LAZY)):
@@ -97,6 +98,13 @@ def _image_options(
             yield 1.5 if trust_zoom or not size_rank(name) else 0.5, value, Source.IMG
     yield 1.2, _for_browsers_without_scripts(node), Source.IMG
     yield 1, attributes.get("src") or "", Source.IMG
+
+
+def _sources(picture: LexborNode, image: LexborNode) -> list[LexborNode]:
+    """For its first two images alone, of which one may be a stand-in."""
+    nodes = list(islice(picture.traverse(), 40))
+    owners = [picture, *[node for node in nodes if node.tag == "img"][:2]]
+    return [node for node in nodes if node.tag == "source"] if image.mem_id in (each.mem_id for each in owners) else []
 
 
 def _suits_a_desktop(media: str | None) -> bool:

@@ -28,7 +28,7 @@ _TURNS = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
-_HUGE_AREA = 12_000_000
+HUGE_AREA = 12_000_000
 _MOST_FRAMES = 15
 _one_huge_at_a_time = threading.Lock()
 
@@ -82,10 +82,10 @@ def _decode(data: bytes, kind: str, scale_for: Callable[[Size], float], max_pixe
         Image.MAX_IMAGE_PIXELS = max_pixels
     try:
         if kind == "ico":
-            check_pixels(_icon_size(data), min(max_pixels, _HUGE_AREA))
+            check_pixels(_icon_size(data), min(max_pixels, HUGE_AREA))
         with Image.open(io.BytesIO(data), formats=[plugins.pillow_name(kind)]) as image:
             check_pixels(Size(*image.size), max_pixels)
-            with _one_huge_at_a_time if image.width * image.height > _HUGE_AREA else contextlib.nullcontext():
+            with _one_huge_at_a_time if image.width * image.height > HUGE_AREA else contextlib.nullcontext():
                 _pass_blank_start(image)
                 pixels, size = _upright(image, data, scale_for)
             profile = image.info.get("icc_profile")

@@ -27,7 +27,7 @@ def draw_svg(data: bytes, size: Size) -> bytes:
     if not facts:
         raise LinkError(Reason.CORRUPT, "The svg file is cut off or damaged.")
     if not picture:
-        raise LinkError(Reason.TOO_LARGE, f"The SVG could not be drawn in {DRAW_SECONDS} seconds and 1 GB.")
+        raise LinkError(Reason.TOO_LARGE, f"The SVG could not be drawn in {DRAW_SECONDS} seconds and 400 MB.")
     return picture
 
 

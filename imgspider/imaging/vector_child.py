@@ -7,7 +7,7 @@ import sys
 from xml.etree import ElementTree
 
 _LONG_SIDE = 800
-_MEMORY_BYTES = 1 << 30
+_MEMORY_BYTES = 400 << 20
 _INSIDE_REFERENCE = re.compile(r"\s*(?:#|data:image/(?:png|jpe?g|gif|webp);base64,(?:iVBOR|/9j/|R0lG|UklG))")
 
 

@@ -13,7 +13,7 @@ from PIL import Image, ImageStat
 from imgspider.children import parent_connection
 
 _LONG_SIDE = 1600
-_MEMORY_BYTES = 1 << 30
+_MEMORY_BYTES = 512 << 20
 _MOST_PIXELS = 8192 * 4320
 # Playlists and scripts, which name other files and addresses, are not among these.
 _CONTAINERS = "mov,mp4,m4a,3gp,matroska,webm,avi,flv,ogg,asf,mpeg,mpegts,mp3,flac,wav,aiff,aac"

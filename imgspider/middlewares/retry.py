@@ -2,7 +2,9 @@
 
 import asyncio
 import contextlib
+import logging
 import time
+from datetime import UTC
 from email.utils import parsedate_to_datetime
 from typing import Self
 
@@ -22,6 +24,10 @@ _FIRST_BACKOFF_SECONDS = 0.25
 _PAUSE_AFTER_429_SECONDS = 1.0
 # One address that asks for a day's pause should not fail a whole day of other links.
 _LONGEST_PAUSE_SECONDS = 900
+# Where people wait for their links, the host is tried again sooner.
+_LONGEST_LOOKUP_PAUSE_SECONDS = 10
+
+logger = logging.getLogger(__name__)
 
 
 class RetryMiddleware:
@@ -60,7 +66,13 @@ class RetryMiddleware:
             pause = _PAUSE_AFTER_429_SECONDS * 2 ** request.meta.get("retry_times", 0)
         if pause:
             delays = GuardedTransport.of(self._crawler).limiter.delays
-            delays.pause(host_of(request.url), min(pause, _LONGEST_PAUSE_SECONDS))
+            in_crawl = getattr(self._crawler.spider, "runs_a_job", True)
+            longest, host = _LONGEST_PAUSE_SECONDS if in_crawl else _LONGEST_LOOKUP_PAUSE_SECONDS, host_of(request.url)
+            if pause > self._max_wait and not delays.wait(host):
+                logger.warning(
+                    "%s asks for a pause of %.0f s; its links fail for %.0f s.", host, pause, min(pause, longest)
+                )
+            delays.pause(host, min(pause, longest))
         return pause or 0
 
 
@@ -86,5 +98,6 @@ def _retry_after(response: Response) -> float | None:
     if value.isascii() and value.replace(".", "", 1).isdigit():
         return float(value[:12])
     with contextlib.suppress(ValueError, OverflowError):
-        return max(0.0, parsedate_to_datetime(value).timestamp() - time.time())
+        moment = parsedate_to_datetime(value)  # HTTP's dates are in GMT, whether or not they say so
+        return max(0.0, moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() - time.time())
     return None

@@ -4,6 +4,7 @@ Scrapy's middleware allows everything when the file is unreachable, ignores Craw
 pages as rules, and keeps every host's rules for ever.
 """
 
+import re
 from typing import Self
 
 from scrapy import Request
@@ -18,6 +19,8 @@ from imgspider.downloader.link_context import LinkContext
 from imgspider.downloader.site_files import SiteFiles
 from imgspider.reasons import LinkError, Reason
 from imgspider.urls import origin_of
+
+_AGENT = re.compile(rb"(user[- ]?agent[ \t]*:[ \t]*)(\*(?!\w)|[^\s/#*;(]++)[^\r\n]*", re.I)
 
 
 class ForbiddenError(LinkError, IgnoreRequest):
@@ -53,10 +56,15 @@ class RobotsTxtMiddleware:
     def _read(self, response: Response | None) -> RobotParser | None:
         if not response:
             return None
-        if response.status >= 500:
+        if response.status >= 500 or response.status == 429:
             detail = f"{response.url} answered {response.status}, which forbids crawling for now."
             raise LinkError(Reason.ROBOTS, detail)
         if not 200 <= response.status < 300 or b"user-agent" not in response.body.lower():
             return None
-        parser: RobotParser = build_from_crawler(self._parser, self._crawler, response.body)
+        parser: RobotParser = build_from_crawler(self._parser, self._crawler, _AGENT.sub(self._exact, response.body))
         return parser
+
+    def _exact(self, line: re.Match[bytes]) -> bytes:
+        """A group is ours if it has our whole name, with a version or without. Protego would match any prefix."""
+        name = line[2].lower()
+        return line[1] + (name if name in (b"*", self._config.robot_name.encode()) else b"~")

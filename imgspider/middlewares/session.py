@@ -18,6 +18,7 @@ from scrapy.http import Response
 from scrapy.http.cookies import CookieJar
 from scrapy.utils.python import to_unicode
 
+from imgspider.downloader.cookie_file import CookieFile
 from imgspider.downloader.link_context import LinkContext
 from imgspider.public_suffix import is_public_suffix
 from imgspider.urls import hostname_of, origin_of
@@ -31,7 +32,8 @@ class SessionMiddleware:
     def __init__(self, crawler: Crawler) -> None:
         self.jars: defaultdict[object, CookieJar] = defaultdict(CookieJar)
         self._enabled = crawler.settings.getbool("COOKIES_ENABLED")
-        self._debug = crawler.settings.getbool("COOKIES_DEBUG")
+        self._file = CookieFile.of(crawler)
+        self._debug = crawler.settings.getbool("COOKIES_DEBUG") and not self._file.is_given
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -47,9 +49,12 @@ class SessionMiddleware:
             given = Response(request.url, headers={"Set-Cookie": list(_set_cookie_lines(request))})
             _keep(self.jars[request.meta.get("cookiejar")], given, request)
         jars = [jar for jar in (self.jars.get(request.meta.get("cookiejar")), context and context.cookies) if jar]
-        if jars:
+        if jars or self._file.is_given:
             pairs = {pair.partition(b"=")[0]: pair for jar in jars for pair in _pairs(jar, request)}
-            request.headers["Cookie"] = b"; ".join(pairs.values()) or None
+            own = [pair for pair in self._file.pairs_for(request.url) if pair.partition(b"=")[0] not in pairs]
+            request.headers["Cookie"] = b"; ".join([*own, *pairs.values()]) or None
+            if self._file.pairs_for(request.url):
+                request.meta["dont_cache"] = request.meta["is_private"] = True
             if self._debug and pairs:
                 logger.debug(
                     "Sending cookies to: %s\nCookie: %s",

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
@@ -10,7 +11,7 @@ from imgspider.components import PerCrawler
 from imgspider.config import Config
 from imgspider.downloader.body_reader import CUT
 from imgspider.downloader.failures import as_link_error, http_error, too_many_redirects
-from imgspider.downloader.fetch import UNCHANGED, all_headers, fetch, final_url, header
+from imgspider.downloader.fetch import UNCHANGED, VALIDATORS, all_headers, fetch, final_url, header
 from imgspider.downloader.page_scripts import RenderedResponse
 from imgspider.extract import oembed
 from imgspider.extract.opt_outs import OptOut, directives, objection, reservation
@@ -24,7 +25,8 @@ from imgspider.previews.body_limits import link_body_limit
 from imgspider.previews.files import FileReader
 from imgspider.previews.link import Link, Preview
 from imgspider.previews.oembed import OEmbedClient
-from imgspider.previews.parsed_page import ParsedPage, ParseOptions, RawPage, parse_page
+from imgspider.previews.parsed_page import ParsedPage, ParseOptions, RawPage
+from imgspider.previews.parser_pool import ParserPool
 from imgspider.previews.rendering import Renderer
 from imgspider.reasons import STORAGE_ERRORS, LinkError, Reason
 
@@ -42,6 +44,8 @@ class PreviewBuilder(PerCrawler):
         settings = crawler.settings
         self._refresh_seconds = settings.getbool("METAREFRESH_ENABLED") * settings.getfloat("METAREFRESH_MAXDELAY")
         self.body_limit = link_body_limit(self._config)
+        self.parsers = ParserPool()
+        crawler.signals.connect(self.parsers.close, signals.engine_stopped)
         self._renderer = Renderer(crawler, self.body_limit)
 
     async def build(self, link: Link, outcome: Response | LinkError, *, follow_refresh: bool = True) -> Preview:
@@ -68,12 +72,16 @@ class PreviewBuilder(PerCrawler):
                 raise too_many_redirects(self._config.max_redirects)
             response = await fetch(self._crawler, parsed.refresh_url, link.context, self.body_limit, is_page=True)
         if parsed:
+            item["_picture_fragments"] = parsed.picture_fragments
             item.truncated = (
                 CUT in response.flags or parsed.truncated or len(response.body) > self._config.max_html_bytes
             )
             preview = await self._read_page(link, item, response, parsed)
         else:
             preview = await self._files.read(link, item, response)
+        item["_conditions"] = [
+            (condition, value) for name, condition in VALIDATORS.items() if (value := header(response.headers, name))
+        ]
         return self._with_directives(link, preview, response)
 
     async def _check(
@@ -100,6 +108,7 @@ class PreviewBuilder(PerCrawler):
             self._config.robot_name,
             all_images=arguments.images is Images.ALL,
             harvests=link.harvests,
+            picture_fragments=getattr(self._crawler.spider, "serves", False),
             classic_candidates=arguments.picker is Picker.REDDIT,
             links=follows_links,
             link_places=follows_links and arguments.order is Order.YIELD,
@@ -109,7 +118,7 @@ class PreviewBuilder(PerCrawler):
         body = rendered.body.decode() if rendered else response.body[: self._config.max_html_bytes]
         drawn = (rendered.data, rendered.pictures) if isinstance(rendered, RenderedResponse) else ((), ())
         raw = RawPage(final_url(rendered or response), link.request.url, response.status, headers, body, *drawn)
-        parsed = parse_page(raw, options)
+        parsed = await self.parsers.parse(raw, options)
         if parsed.wall:
             raise parsed.wall
         return parsed
@@ -163,7 +172,7 @@ class PreviewBuilder(PerCrawler):
 
     async def _ask_provider_instead(self, link: Link, item: PreviewItem, error: LinkError) -> Preview:
         """Raises the error again if there is no provider to ask."""
-        if error.reason not in _TURNED_AWAY or error.http_status in (404, 410) or link.request.depth:
+        if error.reason not in _TURNED_AWAY or error.http_status in (304, 404, 410) or link.request.depth:
             raise error
         endpoint = self._oembed.providers.endpoint_for(link.request.url.partition("#")[0])
         if not endpoint or not (page := await self._oembed.completed(Page(), endpoint, link.context)):

@@ -9,6 +9,7 @@ from imgspider.arguments import Images
 from imgspider.config import Config
 from imgspider.downloader.body_reader import CUT
 from imgspider.downloader.fetch import body_length, final_url, header
+from imgspider.downloader.memory_budget import MemoryBudget
 from imgspider.extract import files
 from imgspider.extract.page import Page
 from imgspider.extract.sniff import FEED_FORMATS, Kind, sniff
@@ -70,7 +71,7 @@ class FileReader:
         if CUT in response.flags or len(response.body) > self._config.max_pdf_bytes:
             item.truncated, item.detail = True, "The PDF is over IMGSPIDER_MAX_PDF_BYTES, so it was not opened."
             return None
-        async with self._child_processes:
+        async with MemoryBudget.of(self._crawler).working_on(len(response.body), is_heavy=True):
             picture = await asyncio.to_thread(files.describe_pdf, page, response.body)
         if not picture:
             item.detail = "The PDF's first page could not be drawn: it is damaged, locked or too slow to draw."

@@ -8,6 +8,7 @@ from imgspider.extract import oembed
 from imgspider.extract.classic import classic_candidates
 from imgspider.extract.document import Document
 from imgspider.extract.drawn_galleries import may_draw_pictures
+from imgspider.extract.fragments import picture_fragments
 from imgspider.extract.frames import main_frame
 from imgspider.extract.layout import Layout
 from imgspider.extract.links import Place, find_links, place_of
@@ -45,6 +46,7 @@ class ParseOptions:
     robot_name: str
     all_images: bool = False
     harvests: bool = False
+    picture_fragments: bool = False
     classic_candidates: bool = False
     links: bool = False
     link_places: bool = False
@@ -71,6 +73,7 @@ class ParsedPage:
     linked_pictures: tuple[str, ...] = ()
     script_pictures: tuple[Candidate, ...] = ()
     may_draw_pictures: bool = False
+    picture_fragments: tuple[str, ...] = ()
 
     @property
     def picture_count(self) -> int:
@@ -106,6 +109,7 @@ def parse_page(raw: RawPage, options: ParseOptions) -> ParsedPage:
         classic_candidates=tuple(classic_candidates(document)) if options.classic_candidates else (),
         links=links,
         linked_pictures=pictures,
+        picture_fragments=picture_fragments(document) if options.picture_fragments else (),
         script_pictures=tuple(listed),
         may_draw_pictures=options.harvests and may_draw_pictures(document, len(page.candidates), len(listed)),
     )

@@ -122,10 +122,11 @@ class DiskPageQueue(PageQueue):
             self._open_sitemaps[page.site] -= 1
         else:
             self._orders[page.site].learn(page.bucket, gain)
-        ((depth,),) = self._database.execute(
-            "UPDATE pages SET state = ?, gain = ?, links = ?, task = NULL WHERE key = ? RETURNING depth",
+        self._database.execute(
+            "UPDATE pages SET state = ?, gain = ?, links = ?, task = NULL WHERE key = ?",
             (State.DONE, gain, array("q", links).tobytes(), page.key),
-        ).fetchall()
+        )
+        (depth,) = self._database.execute("SELECT depth FROM pages WHERE key = ?", (page.key,)).fetchone()
         self.add(found)
         self._shorten(list(links), depth + 1)
 

@@ -1,13 +1,17 @@
-"""Previews on disk, for a while. Bounded by count; the oldest go first, and their thumbnails after them."""
+"""Previews on disk, bounded by count; the oldest go first. An expired entry stays, to be given while it is renewed."""
 
-import contextlib
+import logging
+import sqlite3
 import time
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import orjson
 
+from imgspider.service.messages import Preview
 from imgspider.storage.database import Format, open_database
+
+logger = logging.getLogger(__name__)
 
 CACHE_FORMAT = Format(
     "isCA",
@@ -16,47 +20,67 @@ CACHE_FORMAT = Format(
         place INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT UNIQUE, stored REAL, expires REAL, record BLOB
     )""",
 )
-# Covers a look-up that is under way, and a card that is on someone's screen.
-_THUMBNAIL_GRACE_SECONDS = 600
 # Entries that an earlier release stored lack these.
 _ADDED_FIELDS = dict.fromkeys(("page_type", "price", "currency", "duration", "thumbnail_alt", "icon_path", "input"))
 
-Preview = dict[str, Any]
+
+class Key(NamedTuple):
+    """All the entries of one address are purged together."""
+
+    mode: str  # best or all
+    url: str
+    variant: str = ""  # "#fragment", " language", or both
+
+    def __str__(self) -> str:
+        return f"{self.mode} {self.url}{self.variant}"
+
+
+class Entry(NamedTuple):
+    preview: Preview
+    expires: float
 
 
 class Cache:
+    """For one instance, whose callers share a fetch in memory; so a claim always succeeds."""
+
     def __init__(self, path: Path, size: int) -> None:
         self._database = open_database(path, CACHE_FORMAT, "IMGSPIDER_OUTPUT")
+        self._database.execute("PRAGMA synchronous = OFF")
         self._size = size
 
-    def get(self, key: str) -> Preview | None:
-        row = self._database.execute(
-            "SELECT record FROM previews WHERE key = ? AND expires > ?", (key, time.time())
-        ).fetchone()
-        return _ADDED_FIELDS | orjson.loads(row[0]) if row else None
+    async def get(self, key: Key) -> Entry | None:
+        row = self._database.execute("SELECT record, expires FROM previews WHERE key = ?", (str(key),)).fetchone()
+        return Entry(_ADDED_FIELDS | orjson.loads(row[0]), row[1]) if row else None
 
-    def put(self, key: str, preview: Preview, seconds: float) -> None:
+    async def put(self, key: Key, entry: Entry) -> None:
+        run = self._database.execute
+        try:
+            with self._database:
+                row = str(key), time.time(), entry.expires, orjson.dumps(entry.preview)
+                run("INSERT OR REPLACE INTO previews VALUES (NULL, ?, ?, ?, ?)", row)
+                if (over := run("SELECT count(*) FROM previews").fetchone()[0] - self._size) > 0:
+                    run(
+                        "DELETE FROM previews WHERE place IN (SELECT place FROM previews ORDER BY place LIMIT ?)",
+                        (over,),
+                    )
+        except sqlite3.Error as error:
+            logger.warning("The cache cannot be written: %s", error)
+
+    async def purge(self, url: str) -> None:
         with self._database:
-            now = time.time()
-            row = key, now, now + seconds, orjson.dumps(preview)
-            place = self._database.execute("INSERT OR REPLACE INTO previews VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
-            self._database.execute("DELETE FROM previews WHERE place <= ?", ((place or 0) - self._size,))
+            for start in (f"best {url}", f"all {url}"):
+                self._database.execute(
+                    "DELETE FROM previews WHERE key = ?1 OR key BETWEEN ?1 || ' ' AND ?1 || '!' "
+                    "OR (key >= ?1 || '#' AND key < ?1 || '$')",
+                    (start,),
+                )
 
-    def needs_files_since(self) -> float:
-        """Every look-up writes its thumbnails anew, so no live entry uses a file older than this."""
-        now = time.time()
-        oldest = self._database.execute(
-            "SELECT stored FROM previews WHERE expires > ? ORDER BY place LIMIT 1", (now,)
-        ).fetchone()
-        return float(oldest[0] if oldest else now) - _THUMBNAIL_GRACE_SECONDS
+    async def claim(self, key: Key, seconds: float) -> bool:
+        """Whether this instance is the one to fetch the link."""
+        return True
 
-    def close(self) -> None:
+    async def release(self, key: Key) -> None:
+        """Told when a claimed fetch is over."""
+
+    async def close(self) -> None:
         self._database.close()
-
-
-def sweep(folders: list[Path], before: float) -> None:
-    for folder in folders:
-        for path in folder.glob("*/*.jpg"):
-            with contextlib.suppress(OSError):
-                if path.stat().st_mtime < before:
-                    path.unlink()

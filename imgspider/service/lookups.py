@@ -1,108 +1,203 @@
-"""Answer for a link by the deadline: from the cache, from a look-up that is under way, or from a new one."""
+"""Answer for a link by the deadline: from the cache, from a fetch that is under way, or from a new one."""
 
 import asyncio
+import contextlib
 import logging
-import sqlite3
-from dataclasses import dataclass
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import asdict, dataclass, replace
 
-import orjson
-
-from imgspider.arguments import Images
+from imgspider.arguments import Arguments
 from imgspider.config import Config
-from imgspider.items import PreviewItem, to_json
-from imgspider.lookup_spider import Lookup, LookupSpider
-from imgspider.previews.records import failed_preview
+from imgspider.items import PreviewItem, Status
 from imgspider.previews.seeds import seed
-from imgspider.reasons import LinkError, Reason
-from imgspider.service.cache import Cache, Preview
+from imgspider.reasons import Reason, is_temporary
+from imgspider.service.admission import Admission
+from imgspider.service.cache import Cache, Entry, Key
+from imgspider.service.messages import Preview, Query
 from imgspider.service.metrics import Metrics
-from imgspider.storage.run import Run
+from imgspider.service.pictures import Pictures
+from imgspider.service.workers import Fetch, OverloadedError, Workers
+from imgspider.storage.page_request import PageRequest
+from imgspider.urls import is_within_domains, without_tracking
 
-logger = logging.getLogger(__name__)
+logger = logging.getLogger("imgspider.lookups")
 
-
-class OverloadedError(Exception):
-    pass
+_LATE_IMAGES = "The images were late; ask again shortly for the thumbnail."
 
 
 @dataclass(frozen=True, slots=True)
+class Ask:
+    caller: str
+    request_id: str
+    refresh: bool = False
+    all_candidates: bool = False
+    language: str | None = None
+    # Given the text, and then the pictures, as they come.
+    on_progress: Callable[[Preview], Awaitable[None]] | None = None
+
+
+@dataclass(slots=True)
 class _Underway:
-    lookup: Lookup
-    answer: asyncio.Task[Preview]
+    answer: "asyncio.Task[Preview | None]"
+    fetch: "asyncio.Future[Fetch]"
+    gives_up_at: float
 
 
 class Lookups:
-    def __init__(self, spider: LookupSpider, cache: Cache, metrics: Metrics) -> None:
-        self._spider = spider
-        self._config = Config.of(spider.crawler)
-        self._run = Run.of(spider.crawler)
-        self._all_images = spider.arguments.with_changes({"images": Images.ALL})
-        self._cache = cache
-        self._metrics = metrics
-        self._underway: dict[tuple[str, object], _Underway] = {}
-        metrics.active.set_function(lambda: len(self._underway))
+    def __init__(
+        self, config: Config, arguments: Arguments, workers: Workers, cache: Cache, pictures: Pictures, metrics: Metrics
+    ) -> None:
+        self._config, self._arguments = config, arguments
+        self._workers, self._cache, self._pictures, self._metrics = workers, cache, pictures, metrics
+        self._admission = Admission(config.serve_max_active)
+        self._underway: dict[tuple[Key, object], _Underway] = {}
+        metrics.active.set_function(lambda: self._admission.active)
 
-    @property
-    def failure(self) -> str | None:
-        return self._run.failure
-
-    @property
-    def _is_full(self) -> bool:
-        """Large pages that wait for slow images fill Scrapy's scraper slot, and then no request would be sent."""
-        return self._spider.crawler.engine.needs_backout()
-
-    async def preview(self, text: str, *, refresh: bool = False, all_candidates: bool = False) -> tuple[Preview, str]:
-        """The record, and where it came from: hit, shared or miss."""
-        page, login = seed(text, self._spider.arguments)
-        key = f"{'all' if all_candidates else 'best'} {page.url}"
-        # What a password opened is for that caller alone.
-        cacheable = not (login or page.problem)
-        if cacheable and not refresh and (preview := self._cache.get(key)):
-            origin = "hit"
-        else:
-            origin = "shared" if (key, login) in self._underway else "miss"
-            if origin == "miss":
-                if len(self._underway) >= self._config.serve_max_active or self._is_full or self.failure:
-                    raise OverloadedError
-                lookup = self._spider.look_up(
-                    page, login, self._all_images if all_candidates else self._spider.arguments
-                )
-                answer = asyncio.create_task(self._answer(lookup, key, cacheable))
-                self._underway[key, login] = _Underway(lookup, answer)
-            preview = await asyncio.shield(self._underway[key, login].answer)
-        self._metrics.previews.labels(origin, preview["reason"] or "ok").inc()
-        return preview | {"url": page.shown or page.url}, origin
-
-    async def _answer(self, lookup: Lookup, key: str, cacheable: bool) -> Preview:
-        await asyncio.wait([lookup.result], timeout=self._config.serve_deadline)
-        if lookup.result.done():
-            return self._settle(lookup, key, cacheable)
-        lookup.result.add_done_callback(lambda _: self._settle(lookup, key, cacheable))
-        if lookup.text.done():
-            return _as_dict(lookup.text.result()) | {
-                "detail": "The images were late; ask again shortly for the thumbnail."
-            }
-        lookup.context.give_up()
-        late = LinkError(Reason.TIMEOUT, f"The site did not answer within {self._config.serve_deadline:g} seconds.")
-        return _as_dict(failed_preview(self._spider.crawler, lookup.request, late))
-
-    def _settle(self, lookup: Lookup, key: str, cacheable: bool) -> Preview:
-        del self._underway[key, lookup.context.login]
-        preview = _as_dict(item := lookup.result.result())
-        in_doubt = item.reason or vars(item).get("_images_failed_for_now")
+    async def preview(self, text: str, ask: Ask) -> tuple[Preview, str]:
+        """The record, and where it came from: hit, stale, shared or miss. Raises OverloadedError."""
+        start = time.monotonic()
+        page, login = seed(text, self._arguments)
+        url, _, fragment = (page.url, "", "") if page.problem else without_tracking(page.url).partition("#")
+        query = Query(replace(page, url=url), login, ask.all_candidates, ask.language)
+        key = Key("all" if ask.all_candidates else "best", url, f" {ask.language}" if ask.language else "")
+        deadline, preview, origin = start + self._config.serve_deadline, None, "refused"
         try:
-            if cacheable and not self.failure:
-                self._cache.put(
-                    key, preview, self._config.serve_failure_seconds if in_doubt else self._config.serve_cache_seconds
+            if not (is_route := fragment.startswith(("/", "!"))):
+                preview, origin = await self._answer(key, query, ask, deadline)
+            if not preview or is_route or (fragment and _depends_on(preview, fragment)):
+                query = replace(query, page=replace(page, url=f"{url}#{fragment}"))
+                preview, origin = await self._answer(
+                    key._replace(variant=f"#{fragment}{key.variant}"), query, ask, deadline
                 )
-        except sqlite3.Error as error:
-            logger.warning("The cache cannot be written: %s", error)
-        return preview
+        finally:
+            outcome = (preview["reason"] or "ok") if preview else "overloaded"
+            # Without the query, which may be a key to the page.
+            shown = "(no link)" if page.problem else url.partition("?")[0]
+            logger.info(
+                "%s %s %s %.0f ms %s", ask.request_id, origin, outcome, 1000 * (time.monotonic() - start), shown
+            )
+        self._metrics.previews.labels(origin, outcome).inc()
+        return preview | {"id": page.id, "url": page.shown or page.url}, origin
 
-    def give_up(self) -> None:
-        for underway in self._underway.values():
-            underway.lookup.context.give_up()
+    async def purge(self, text: str) -> None:
+        await self._cache.purge(without_tracking(seed(text, self._arguments)[0].url).partition("#")[0])
+
+    async def _answer(self, key: Key, query: Query, ask: Ask, deadline: float) -> tuple[Preview, str]:
+        entry = await self._cached(key) if _is_cacheable(query) else None
+        if entry and not ask.refresh:
+            if entry.expires > time.time():
+                return entry.preview, "hit"
+            if entry.preview["status"] == Status.OK and self._config.serve_cache_seconds:
+                conditions = () if entry.preview.get("_images_failed_for_now") else entry.preview.get("_conditions", ())
+                with contextlib.suppress(OverloadedError):
+                    self._start(key, replace(query, conditions=tuple(conditions)), ask, entry)
+                return entry.preview, "stale"
+        origin = "shared" if (key, query.login) in self._underway else "miss"
+        return await self._wait(self._start(key, query, ask, entry), query, ask, deadline), origin
+
+    async def _cached(self, key: Key) -> Entry | None:
+        if not (entry := await self._cache.get(key)):
+            return None
+        preview, blocked = entry.preview, self._config.block_domains
+        urls = (key.url, preview["final_url"], preview["thumbnail_url"]) if blocked else ()
+        if preview["status"] == Status.OK and any(url and is_within_domains(url, blocked) for url in urls):
+            return None
+        if lost := await self._pictures.missing(preview):
+            self._metrics.lost_thumbnails.labels("deleted").inc(len(lost))
+        return None if lost else entry
+
+    def _start(self, key: Key, query: Query, ask: Ask, earlier: Entry | None) -> _Underway:
+        if not (underway := self._underway.get(name := (key, query.login))):
+            (held := contextlib.ExitStack()).enter_context(self._admission.admitted(ask.caller, query.page.host))
+            held.callback(self._underway.pop, name)
+            fetch = asyncio.Future[Fetch]()
+            answer = asyncio.create_task(self._fetch(key, query, ask.refresh, earlier, fetch))
+            answer.add_done_callback(lambda _: held.close())
+            underway = self._underway[name] = _Underway(answer, fetch, time.monotonic() + self._config.serve_deadline)
+        return underway
+
+    async def _wait(self, underway: _Underway, query: Query, ask: Ask, deadline: float) -> Preview:
+        fetch, told = None, None
+        while not underway.answer.done() and (left := deadline - time.monotonic()) > 0:
+            fetch = underway.fetch.result() if underway.fetch.done() else None
+            if ask.on_progress and fetch and fetch.partial and fetch.partial is not told:
+                await ask.on_progress(told := fetch.partial)
+                continue
+            news: asyncio.Future[object] = fetch.changed if fetch else underway.fetch  # type: ignore[assignment]
+            await asyncio.wait([underway.answer, news], timeout=left, return_when=asyncio.FIRST_COMPLETED)
+        if underway.answer.done():
+            if not (preview := underway.answer.result()):
+                raise OverloadedError
+            return preview
+        if fetch and fetch.partial:
+            return fetch.partial | {"detail": _LATE_IMAGES}
+        if fetch and time.monotonic() >= underway.gives_up_at - 0.05:
+            self._workers.give_up(fetch)
+        return timed_out(query.page, f"The site did not answer within {self._config.serve_deadline:g} seconds.")
+
+    async def _fetch(
+        self, key: Key, query: Query, is_asked_for: bool, earlier: Entry | None, begun: "asyncio.Future[Fetch]"
+    ) -> Preview | None:
+        # If the instance that holds the claim has died, half of the caller's time is still left.
+        while _is_cacheable(query) and not await self._cache.claim(key, self._config.serve_deadline * 0.6):
+            await asyncio.sleep(0.03)
+            if theirs := await self._newer(key, earlier):
+                return theirs
+        try:
+            if _is_cacheable(query) and (theirs := await self._newer(key, earlier)):
+                return theirs
+            begun.set_result(fetch := self._workers.fetch(query))
+            if not (preview := await fetch.result):
+                return None
+            if query.conditions and earlier and preview["http_status"] == 304:
+                preview = earlier.preview
+            elif lost := await self._pictures.missing(preview):
+                self._metrics.lost_thumbnails.labels("not_stored").inc(len(lost))
+                preview = _without(preview, lost)
+            elif preview.get("_images_failed_for_now") and not preview["thumbnail_path"]:
+                self._metrics.lost_thumbnails.labels("not_fetched").inc()
+            if _is_cacheable(query):
+                await self._keep(key, preview, earlier, is_asked_for)
+            return preview
+        finally:
+            if _is_cacheable(query):
+                await self._cache.release(key)
+
+    async def _newer(self, key: Key, earlier: Entry | None) -> Preview | None:
+        """What another instance has just stored."""
+        entry = await self._cache.get(key) if self._config.redis_url else None
+        is_new = entry and entry.expires > time.time() and not (earlier and earlier.expires == entry.expires)
+        return entry.preview if entry and is_new and await self._cached(key) else None
+
+    async def _keep(self, key: Key, preview: Preview, earlier: Entry | None, is_asked_for: bool) -> None:
+        config, reason = self._config, preview["reason"] and Reason(preview["reason"])
+        in_doubt = reason or preview.get("_images_failed_for_now")
+        expires = time.time() + (config.serve_failure_seconds if in_doubt else config.serve_cache_seconds)
+        if earlier and earlier.preview["status"] == Status.OK and in_doubt:
+            is_worse = reason or (earlier.preview["thumbnail_path"] and not preview["thumbnail_path"])
+            is_gone = reason and not is_asked_for and not is_temporary(reason, preview["http_status"])
+            if is_worse and not is_gone:
+                preview, expires = earlier.preview, max(expires, earlier.expires)
+        await self._cache.put(key, Entry(preview, expires))
 
 
-def _as_dict(preview: PreviewItem) -> Preview:
-    return dict(orjson.loads(to_json(preview)))
+def timed_out(page: PageRequest, detail: str) -> Preview:
+    item = PreviewItem(id=page.id, crawl_id="service", url=page.shown or page.url, status=Status.FAILED)
+    return asdict(item) | {"reason": Reason.TIMEOUT, "detail": detail}
+
+
+def _is_cacheable(query: Query) -> bool:
+    """What a password opened is for that caller alone."""
+    return not (query.login or query.page.problem)
+
+
+def _depends_on(preview: Preview, fragment: str) -> bool:
+    return bool(preview["rendered"] or fragment in preview.get("_picture_fragments", ()))
+
+
+def _without(preview: Preview, lost: set[str]) -> Preview:
+    def mended(record: Preview) -> Preview:
+        return record | {name: None for name in ("thumbnail_path", "icon_path") if record.get(name) in lost}
+
+    return mended(preview) | {"candidates": list(map(mended, preview["candidates"])), "_images_failed_for_now": True}

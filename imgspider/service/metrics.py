@@ -11,3 +11,6 @@ class Metrics:
         self.seconds = Histogram("imgspider_http_request_seconds", "Time to answer.", ["route"], registry=registry)
         self.previews = Counter("imgspider_previews", "Previews given.", ["cache", "outcome"], registry=registry)
         self.active = Gauge("imgspider_active_lookups", "Links being fetched now.", registry=registry)
+        self.lost_thumbnails = Counter("imgspider_lost_thumbnails", "Pictures lost.", ["cause"], registry=registry)
+        for cause in ("not_fetched", "not_stored", "deleted", "not_found"):
+            self.lost_thumbnails.labels(cause)

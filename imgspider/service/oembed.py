@@ -7,7 +7,8 @@ from xml.etree import ElementTree
 
 from imgspider.extract.embeds import Embed
 from imgspider.imaging.size import Size
-from imgspider.service.cache import Preview
+from imgspider.reasons import Reason, is_temporary
+from imgspider.service.messages import Preview
 from imgspider.urls import origin_of
 
 _USUAL_PLAYER = Size(640, 360)
@@ -29,7 +30,11 @@ def error_status(preview: Preview) -> int | None:
     private = preview["reason"] == "login_wall" or (
         preview["reason"] == "http_error" and preview["http_status"] in (401, 403)
     )
-    return 401 if private else 404
+    # A name that does not exist, a bad certificate and a robots.txt will not have changed in a minute.
+    passes = preview["reason"] not in ("dns", "tls", "robots") and is_temporary(
+        Reason(preview["reason"]), preview["http_status"]
+    )
+    return 401 if private else 503 if passes else 404
 
 
 def oembed_reply(preview: Preview, most: Size, stored: Size | None, href: Callable[[Size], str]) -> Reply:

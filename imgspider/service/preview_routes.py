@@ -1,87 +1,140 @@
-"""/preview, /oembed and /thumbnails."""
+"""/preview, /previews and /oembed."""
 
 import asyncio
-from pathlib import Path
+import contextlib
+import re
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from dataclasses import replace
 
+import orjson
 from aiohttp import web
-from PIL import Image
 
+from imgspider.arguments import Arguments
+from imgspider.config import Config
+from imgspider.extensions.explain import explain
 from imgspider.imaging.size import Size
-from imgspider.imaging.thumbnails import as_jpeg
+from imgspider.items import as_preview_item
+from imgspider.previews.seeds import seed
 from imgspider.service import oembed
-from imgspider.service.lookups import Lookups
-from imgspider.service.replies import FOR_EVER, RefusalError, json_reply, query_number, query_url
+from imgspider.service.lookups import Ask, Lookups, timed_out
+from imgspider.service.messages import Preview
+from imgspider.service.middleware import CALLER, REQUEST_ID
+from imgspider.service.pictures import Pictures
+from imgspider.service.replies import (
+    RefusalError,
+    json_body,
+    json_reply,
+    query_choice,
+    query_flag,
+    query_number,
+    query_url,
+)
+from imgspider.service.workers import OverloadedError
+
+MOST_LINKS = 100
+_LANGUAGE = re.compile(r"[a-z]{2,3}(?:-[a-z0-9]{2,8}){0,3}")
+
+
+def ask_of(request: web.Request) -> Ask:
+    language = request.query.get("language", "").lower().replace("_", "-")
+    if language and not _LANGUAGE.fullmatch(language):
+        raise RefusalError(400, "language is one tag, such as de or pt-BR.")
+    all_candidates = query_choice(request, "candidates", ("best", "all")) == "all"
+    return Ask(request[CALLER], request[REQUEST_ID], query_flag(request, "refresh"), all_candidates, language or None)
 
 
 class PreviewRoutes:
-    def __init__(self, lookups: Lookups, store: Path, public_url: str | None) -> None:
-        self._lookups = lookups
-        self._store = store
-        self._public_url = public_url
+    def __init__(self, lookups: Lookups, pictures: Pictures, config: Config) -> None:
+        self._lookups, self._pictures, self._config = lookups, pictures, config
 
     def routes(self) -> list[web.RouteDef]:
         return [
             web.get("/preview", self._preview),
+            web.delete("/preview", self._purge),
+            web.post("/previews", self._previews),
             web.get("/oembed", self._oembed),
-            web.get(r"/thumbnails/{path:thumbs/served-[\w-]+/[0-9a-f]{2}/[0-9a-f]{64}\.jpg}", self._thumbnail),
         ]
 
-    def _href(self, request: web.Request, path: str) -> str:
-        return f"{(self._public_url or f'{request.scheme}://{request.host}').rstrip('/')}/thumbnails/{path}"
+    def _pictures_url(self, request: web.Request) -> str:
+        return f"{(self._config.serve_public_url or f'{request.scheme}://{request.host}').rstrip('/')}/thumbnails"
 
-    async def _preview(self, request: web.Request) -> web.Response:
-        if (candidates := request.query.get("candidates", "best")) not in ("best", "all"):
-            raise RefusalError(400, "candidates is best or all.")
-        preview, origin = await self._lookups.preview(
-            query_url(request), refresh=_wants_refresh(request), all_candidates=candidates == "all"
-        )
-        preview["thumbnail_href"] = preview["thumbnail_path"] and self._href(request, preview["thumbnail_path"])
-        return json_reply(preview, headers={"X-Cache": origin})
+    def _shown(self, request: web.Request, preview: Preview) -> Preview:
+        shown, root = {name: value for name, value in preview.items() if name[0] != "_"}, self._pictures_url(request)
+        for name in ("thumbnail", "icon"):
+            shown[f"{name}_href"] = (path := preview[f"{name}_path"]) and f"{root}/{path}"
+        if query_flag(request, "explain"):
+            shown["explanation"] = explain(as_preview_item(preview), root)
+        return shown
+
+    async def _preview(self, request: web.Request) -> web.StreamResponse:
+        url, ask = query_url(request), ask_of(request)
+        query_flag(request, "explain")
+        if not query_flag(request, "stream"):
+            preview, origin = await self._lookups.preview(url, ask)
+            return json_reply(self._shown(request, preview), headers={"X-Cache": origin})
+        async with self._lines(request) as (response, write):
+            await write(await self._patiently(url, replace(ask, on_progress=write)))
+        return response
+
+    async def _purge(self, request: web.Request) -> web.Response:
+        try:
+            await self._lookups.purge(query_url(request))
+        except ConnectionError:
+            raise RefusalError(
+                503, "Redis is away, so only this instance forgot the link.", {"Retry-After": "5"}
+            ) from None
+        return web.Response(status=204)
+
+    async def _previews(self, request: web.Request) -> web.StreamResponse:
+        urls, ask = (await json_body(request)).get("urls"), ask_of(request)
+        query_flag(request, "explain")
+        if not (isinstance(urls, list) and len(urls) <= MOST_LINKS and all(isinstance(url, str) for url in urls)):
+            raise RefusalError(400, f'The body must be {{"urls": [...]}}, with at most {MOST_LINKS} strings.')
+        async with self._lines(request) as (response, write):
+            for answer in asyncio.as_completed([self._patiently(url, ask) for url in urls]):
+                await write(await answer)
+        return response
+
+    async def _patiently(self, url: str, ask: Ask) -> Preview:
+        """Once a stream has begun it is too late for a 503, so the link waits for room."""
+        until = time.monotonic() + 2 * self._config.serve_deadline
+        while time.monotonic() < until:
+            with contextlib.suppress(OverloadedError):
+                return (await self._lookups.preview(url, ask))[0]
+            await asyncio.sleep(0.25)
+        return timed_out(seed(url, Arguments())[0], "Too many links are being fetched; try again shortly.")
+
+    @contextlib.asynccontextmanager
+    async def _lines(
+        self, request: web.Request
+    ) -> AsyncIterator[tuple[web.StreamResponse, Callable[[Preview], Awaitable[None]]]]:
+        # The second header keeps nginx from holding the lines back.
+        response = web.StreamResponse(headers={"Content-Type": "application/x-ndjson", "X-Accel-Buffering": "no"})
+        await response.prepare(request)
+
+        async def write(preview: Preview) -> None:
+            with contextlib.suppress(ConnectionError):  # the caller has left, and the cache still gains
+                await response.write(orjson.dumps(self._shown(request, preview), option=orjson.OPT_APPEND_NEWLINE))
+
+        yield response, write
 
     async def _oembed(self, request: web.Request) -> web.Response:
         if (wanted_format := request.query.get("format") or "json") not in ("json", "xml"):
             raise RefusalError(501, "format is json or xml.")
         most = Size(query_number(request, "maxwidth"), query_number(request, "maxheight"))
-        preview, _ = await self._lookups.preview(query_url(request), refresh=_wants_refresh(request))
+        preview, _ = await self._lookups.preview(query_url(request), ask_of(request))
         if status := oembed.error_status(preview):
-            raise RefusalError(status, preview["detail"])
+            again = {"Retry-After": str(round(self._config.serve_failure_seconds))} if status == 503 else None
+            raise RefusalError(status, preview["detail"], again)
         path = preview["thumbnail_path"]
-        stored = _size_of(self._store / path) if path else None
+        stored = await self._pictures.size_of(path) if path else None
 
         def href(size: Size) -> str:
-            return self._href(request, path) + ("" if size == stored else f"?width={size.width}&height={size.height}")
+            sized = "" if size == stored else f"?width={size.width}&height={size.height}"
+            return f"{self._pictures_url(request)}/{path}{sized}"
 
         reply = oembed.oembed_reply(preview, most, stored, href)
         if wanted_format == "xml":
             return web.Response(body=oembed.as_xml(reply), content_type="text/xml", charset="utf-8")
         return json_reply(reply)
-
-    async def _thumbnail(self, request: web.Request) -> web.StreamResponse:
-        path = self._store / request.match_info["path"]
-        if not (stored := _size_of(path)):
-            raise RefusalError(404, "The thumbnail has left the cache; ask for the preview again.")
-        size = Size(
-            min(stored.width, query_number(request, "width")), min(stored.height, query_number(request, "height"))
-        )
-        if size == stored:
-            return web.FileResponse(path, headers=FOR_EVER)
-        return web.Response(
-            body=await asyncio.to_thread(_resized, path, size), content_type="image/jpeg", headers=FOR_EVER
-        )
-
-
-def _wants_refresh(request: web.Request) -> bool:
-    return request.query.get("refresh", "").lower() in ("1", "true")
-
-
-def _size_of(path: Path) -> Size | None:
-    try:
-        with Image.open(path) as picture:
-            return Size(*picture.size)
-    except OSError:
-        return None
-
-
-def _resized(path: Path, size: Size) -> bytes:
-    with Image.open(path) as picture:
-        return as_jpeg(picture.resize(size, Image.Resampling.BICUBIC))

@@ -1,6 +1,7 @@
 """JSON replies and refusals, and the numbers in a query."""
 
-from typing import Annotated
+from collections.abc import Sequence
+from typing import Annotated, Any
 
 import orjson
 from aiohttp import web
@@ -37,3 +38,24 @@ def query_url(request: web.Request) -> str:
     if not (url := request.query.get("url", "").strip()):
         raise RefusalError(400, "Give the link, percent-encoded, as ?url=")
     return url
+
+
+def query_choice(request: web.Request, name: str, choices: Sequence[str]) -> str | None:
+    if (value := request.query.get(name, "").lower()) and value not in choices:
+        raise RefusalError(400, f"{name} is one of {', '.join(choices)}.")
+    return value or None
+
+
+def query_flag(request: web.Request, name: str) -> bool:
+    return query_choice(request, name, ("0", "1", "false", "true")) in ("1", "true")
+
+
+async def json_body(request: web.Request) -> dict[str, Any]:
+    if request.content_type != "application/json":
+        raise RefusalError(415, "Send application/json.")
+    try:
+        if isinstance(given := orjson.loads(await request.read()), dict):
+            return given
+    except ValueError:
+        raise RefusalError(400, "The body is not JSON.") from None
+    raise RefusalError(400, "The body must be an object.")

@@ -7,20 +7,20 @@ from aiohttp import web
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from imgspider import __version__
-from imgspider.service.lookups import Lookups
 from imgspider.service.metrics import Metrics
 from imgspider.service.replies import RefusalError, json_reply
+from imgspider.service.workers import Workers
 
 _PACKAGE = files("imgspider")
 _STATIC = {
     "index.html": "text/html",
     "composer.css": "text/css",
-    "composer.js": "text/javascript",
+    **dict.fromkeys(("composer.js", "api.js", "page.js", "draft.js", "saved.js"), "text/javascript"),
     "icon.svg": "image/svg+xml",
 }
 
 
-def site_routes(lookups: Lookups, metrics: Metrics) -> list[web.RouteDef]:
+def site_routes(workers: Workers, metrics: Metrics) -> list[web.RouteDef]:
     async def static(request: web.Request) -> web.Response:
         if (name := request.match_info.get("name", "index.html")) not in _STATIC:
             raise RefusalError(404, "There is no such file.")
@@ -37,8 +37,8 @@ def site_routes(lookups: Lookups, metrics: Metrics) -> list[web.RouteDef]:
         return json_reply(document)
 
     async def health(_: web.Request) -> web.Response:
-        if lookups.failure:
-            raise RefusalError(503, "The store cannot be written.")
+        if not workers.running:
+            raise RefusalError(503, "No worker is running.")
         return json_reply({"status": "ok"})
 
     async def prometheus(_: web.Request) -> web.Response:

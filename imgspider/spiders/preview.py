@@ -48,6 +48,8 @@ class PreviewSpider(Args[Arguments], Spider):
     }
     # False for a spider that is given its links one at a time, and keeps no queue and no record files.
     runs_a_job: ClassVar[bool] = True
+    # True for the service's, which keeps source pictures for other sizes, and outlives a fault of its store.
+    serves: ClassVar[bool] = False
     _list: UrlList | None = None
     _failures: Any = None
 
@@ -121,7 +123,7 @@ class PreviewSpider(Args[Arguments], Spider):
             meta["known_error"] = LinkError(Reason.INVALID_URL, problem)
         elif job and job.state and job.state.takedowns.covers(page.url):
             meta["known_error"] = FORGOTTEN
-        elif job and job.state and not link.context.login:
+        elif job and job.state and not (link.context.login or self.arguments.cookies):
             meta["known_error"] = job.state.page_failure(page.key)
         return request
 
@@ -166,7 +168,7 @@ class PreviewSpider(Args[Arguments], Spider):
         with Run.of(self.crawler).watching_storage():
             follow_refresh = not request.meta.get("dont_redirect")
             preview = await PreviewBuilder.of(self.crawler).build(link, outcome, follow_refresh=follow_refresh)
-            if job and job.state and not link.context.login:
+            if job and job.state and not (link.context.login or self.arguments.cookies):
                 job.state.note_page_failure(link.request.key, preview.item)
             in_scope, found = self._follow(request, link, preview)
             items, request.meta["image_batch"] = records.make_items(

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import itertools
+import logging
 import shutil
 import tempfile
 from collections.abc import Iterable
@@ -12,9 +13,12 @@ from typing import Any
 from scrapy.pipelines.files import FSFilesStore
 from scrapy.utils.defer import ensure_awaitable
 
-from imgspider.reasons import SetupError, StorageError
+from imgspider.reasons import STORAGE_ERRORS, SetupError, StorageError
 from imgspider.storage.state import CrawlState
 
+logger = logging.getLogger(__name__)
+
+SERVED_SOURCES, SERVED_ICONS = "served-sources", "icons/served"
 _EXTENSIONS = {"jpeg": "jpg"}
 
 
@@ -26,8 +30,15 @@ def thumbnail_path(sha256: str, name: str) -> str:
     return f"thumbs/{name}/{sha256[:2]}/{sha256}.jpg"
 
 
+def source_path(sha256: str) -> str:
+    return f"{SERVED_SOURCES}/{sha256[:2]}/{sha256}"
+
+
 class ImageStore:
     """Wraps any of Scrapy's stores. A file is first spooled; then it is renamed into place, uploaded or dropped."""
+
+    keeps_sources = False
+    icons = "icons"
 
     def __init__(self, store: Any, run_id: str, state: CrawlState | None) -> None:
         self._store = store
@@ -85,5 +96,29 @@ class ImageStore:
         return self._root / path if self._root else None
 
     def close(self) -> None:
-        with contextlib.suppress(FileNotFoundError):
+        with contextlib.suppress(FileNotFoundError, NotADirectoryError):
             shutil.rmtree(self._spool)
+
+
+class ServedImageStore(ImageStore):
+    """The service's. A write that fails costs one picture, which the server notices when it looks for the file."""
+
+    keeps_sources = True
+    icons = SERVED_ICONS
+
+    def spool(self, data: bytes) -> Path:
+        try:
+            self._spool.mkdir(parents=True, exist_ok=True)
+            return super().spool(data)
+        except OSError as error:
+            logger.warning("A picture could not be stored: %s", error)
+            return self._spool
+
+    async def keep(self, spooled: Path, path: str, content_type: str) -> None:
+        try:
+            if spooled != self._spool:
+                await super().keep(spooled, path, content_type)
+        except STORAGE_ERRORS as error:
+            logger.warning("A picture could not be stored: %s", error)
+            with contextlib.suppress(OSError):
+                spooled.unlink()

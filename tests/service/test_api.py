@@ -1,5 +1,4 @@
 import io
-import os
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +10,6 @@ import pytest
 from PIL import Image
 from prometheus_client.parser import text_string_to_metric_families
 
-from imgspider.service.cache import Cache, sweep
 from tests.support import files
 from tests.support.pictures import images, page, photo
 from tests.support.runs import command, is_listening, wait_for
@@ -54,11 +52,11 @@ def test_the_openapi_document_is_valid_and_lists_every_route(service):
     assert routes - {"unknown"} <= set(service.document["paths"])
 
 
-def test_a_preview_takes_two_requests_and_then_none(service, web):
+def test_a_preview_takes_the_page_the_picture_and_the_icon_and_then_nothing(service, web):
     url = story(web)
     first, second = service.get("/preview", url=url), service.get("/preview", url=f" <{url}> ")
     assert (first.headers["X-Cache"], second.headers["X-Cache"], second.json) == ("miss", "hit", first.json)
-    assert [seen.path for seen in web.requests] == ["/", "/lead.jpg"]
+    assert sorted(web.paths) == ["/", "/favicon.ico", "/lead.jpg"]
     assert size_at(service, first.json["thumbnail_href"]) == (400, 200)
     assert "immutable" in service.get(first.json["thumbnail_href"]).headers["Cache-Control"]
     web.put("/", page("Changed"))
@@ -78,7 +76,7 @@ def test_fifty_callers_cause_one_fetch(service, web):
     url = web.on("/", lambda request: (time.sleep(0.5), request.reply(page("Once"))))
     with ThreadPoolExecutor(50) as callers:
         assert set(callers.map(lambda _: service.get("/preview", url=url).json["title"], range(50))) == {"Once"}
-    assert len(web.requests) == 1
+    assert len(web.asked("/")) == 1
 
 
 def test_callers_cannot_change_the_guard_or_reach_other_files(service, canary):
@@ -160,18 +158,6 @@ def test_the_cache_and_saved_links_survive_a_restart_and_failures_do_not_last(we
         assert service.get("/preview", url=url + "later").json["title"] == "Mended"
         assert service.get("/links").json["links"] == [saved]
         assert size_at(service, "/" + saved["thumbnail_href"]) == (400, 200)
-
-
-def test_the_cache_is_bounded_and_so_are_its_thumbnails(tmp_path):
-    cache = Cache(tmp_path / "cache", size=3)
-    for number in range(5):
-        cache.put(str(number), {"n": number}, seconds=0 if number == 3 else 60)
-    assert [cache.get(str(number)) for number in range(5)] == [None, None, {"n": 2}, None, {"n": 4}]
-    (tmp_path / "ab").mkdir()
-    old, new = tmp_path / "ab" / "old.jpg", tmp_path / "ab" / "new.jpg"
-    old.touch(), new.touch(), os.utime(old, (0, time.time() - 3600))
-    sweep([tmp_path], cache.needs_files_since())
-    assert (old.exists(), new.exists()) == (False, True)
 
 
 def test_the_deadline_gives_the_text_alone_and_overload_is_refused(web, tmp_path):

@@ -26,10 +26,19 @@ class Reply:
 
 
 class Service:
-    def __init__(self, folder, **settings):
+    def __init__(self, folder, *flags, warns=None, environment=None, **settings):
+        self._warns, self.log = warns, folder / f"lookups-{id(self)}.log"
         options = [part for name, value in settings.items() for part in ("-s", f"{name}={value}")]
-        command = [sys.executable, "-m", "imgspider", "serve", "--port", "0", *options]
-        self.process = subprocess.Popen(command, cwd=folder, env=ENVIRONMENT, stderr=subprocess.PIPE, text=True)
+        command = [sys.executable, "-m", "imgspider", "serve", "--port", "0", *map(str, flags), *options]
+        with self.log.open("w") as log:
+            self.process = subprocess.Popen(
+                command,
+                cwd=folder,
+                env=ENVIRONMENT | (environment or {}),
+                stdout=log,
+                stderr=subprocess.PIPE,
+                text=True,
+            )
         line = self.process.stderr.readline()
         found = re.search(r"http://127\.0\.0\.1:(\d+)", line)
         assert found, line + self.process.stderr.read()
@@ -42,7 +51,8 @@ class Service:
     def __exit__(self, *_):
         self.process.terminate()
         errors = self.process.communicate(timeout=60)[1]
-        assert (self.process.returncode, errors) == (0, "")
+        assert self.process.returncode == 0 and "Traceback" not in errors, errors
+        assert self._warns in errors if self._warns else not errors, errors
 
     def send(self, method, target, body=None, headers=None):
         connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)
@@ -70,6 +80,7 @@ class Service:
         }
         (item,) = (item for pattern, item in patterns.items() if re.fullmatch(pattern, path))
         described = item[method.lower()]["responses"][str(reply.status)]
-        assert all(name in reply.headers for name in described.get("headers", ()))
+        is_stream = reply.headers.get_content_type() == "application/x-ndjson"
+        assert is_stream or all(name in reply.headers for name in described.get("headers", ()))
         if reply.body and (schema := described["content"][reply.headers.get_content_type()].get("schema")):
             jsonschema.Draft202012Validator(schema | {"components": self.document["components"]}).validate(reply.json)

@@ -3,19 +3,20 @@
 import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
 from scrapy.crawler import Crawler
 
 from imgspider.config import Config
+from imgspider.downloader.memory_budget import MemoryBudget
 from imgspider.imaging.candidates import Candidate, Source
 from imgspider.imaging.filters import SPRITE, is_sprite
 from imgspider.imaging.fingerprint import Fingerprint
 from imgspider.imaging.pickers import could_be_thumbnail
 from imgspider.imaging.size import Size
-from imgspider.items import record_id
+from imgspider.items import CandidateRecord, record_id
 from imgspider.pipelines.images.deduplicator import ImageDeduplicator, placeholder_fault
 from imgspider.pipelines.images.icons import Icon, IconFetcher
 from imgspider.pipelines.images.opt_outs import OptOutChecker
@@ -78,7 +79,7 @@ class ImageServices:
         self.requests = ImageRequests(crawler)
         self.opt_outs = OptOutChecker(crawler)
         self.takedowns = memory.state.takedowns if memory and memory.state else Takedowns()
-        self.processor = ImageProcessor(self.config, store, self.takedowns)
+        self.processor = ImageProcessor(self.config, store, self.takedowns, MemoryBudget.of(crawler))
         self.deduplicator = ImageDeduplicator(memory, store) if memory and store else None
         self.icons = IconFetcher(crawler, store)
         self.underway: dict[str, asyncio.Event] = {}
@@ -120,13 +121,26 @@ class ImageFetcher:
         """A site's TDM reservation for a page covers its pictures, wherever they are hosted."""
         page, opted_out = self.page, self.page.opted_out
         if not opted_out and page.reserves_tdm is None and page.page_url:
-            with contextlib.suppress(LinkError):  # the pictures on this host will fail for the same reason, and say so
-                opted_out = await self._services.opt_outs.by_site(page.page_url, page.context)
+            opted_out = await self._site_opt_out(page.page_url)
         # The record is this page's to write, so no other page may go on to store the picture.
         for candidate in page.harvest:
             if opted_out and self._memory and not self._memory.in_this_crawl(candidate.url):
                 self._memory.put(candidate.url, ImageInfo().fail(opted_out))
         return opted_out
+
+    async def recheck_opt_outs(self, candidates: Iterable[Candidate]) -> None:
+        """A picture's host may have reserved it since an earlier run kept it."""
+        for url in (url for each in candidates for url in (each.url, *(guess.url for guess in each.guesses))):
+            known = self._memory.get(url) if self._memory and self._memory.state else None
+            if known and known.from_earlier_run and known.harvested and (refusal := await self._site_opt_out(url)):
+                self._remember(url, ImageInfo().fail(refusal), final=True)
+
+    async def _site_opt_out(self, url: str) -> LinkError | None:
+        """A site that cannot say has not said yes."""
+        try:
+            return await self._services.opt_outs.by_site(url, self.page.context.renewed())
+        except LinkError as error:
+            return error
 
     def recall_all(self, candidates: Iterable[Candidate]) -> None:
         self.infos |= {each.url: info for each in candidates if (info := self.recall(each.url))}
@@ -173,7 +187,7 @@ class ImageFetcher:
             unknown = []
             for candidate in candidates:
                 info = self.recall(candidate.url)
-                if info and self._is_enough(candidate, info, harvest) and candidate.source is not Source.EMBEDDED:
+                if info and self._is_enough(candidate, info, harvest) and not self._is_held(candidate):
                     self.infos[candidate.url] = info
                     release(candidate.url)
                 else:
@@ -200,6 +214,10 @@ class ImageFetcher:
                 release(url)
             done.set()
 
+    def _is_held(self, candidate: Candidate) -> bool:
+        """A PDF's first page or a song's cover, which is known by its file's address and has yet to be read."""
+        return candidate.source is Source.EMBEDDED and candidate.url in self._bodies
+
     def fingerprint_of(self, image_id: str) -> Fingerprint | None:
         return kept.fingerprint if self._memory and (kept := self._memory.picture(image_id)) else None
 
@@ -221,6 +239,17 @@ class ImageFetcher:
             download = Download(candidate.url, *await self._fetch_one(candidate, wanted, harvest))
         if not any_size:
             self._discard_if_refused(download)
+        if self.page.context.on_picture and (info := download.info).thumbnail_path and not info.reason:
+            seen = CandidateRecord(
+                url=candidate.url,
+                source=candidate.source,
+                width=info.width,
+                height=info.height,
+                score=1,
+                why="not ranked yet",
+                thumbnail_path=info.thumbnail_path,
+            )
+            self.page.context.on_picture(asdict(seen))
         return download
 
     async def admit(self, downloads: Sequence[Download], *, final: bool = True) -> None:

@@ -57,6 +57,7 @@ class IconFetcher:
 
     async def _fetch(self, url: str, page_url: str, context: LinkContext) -> Icon | None:
         own = LinkContext(_TIMEOUT_SECONDS, context.login, context.meta)
+        own.deny = context.deny
         _, body = await self._requests.get(
             url, page_url, own, lambda size: size.area <= _MOST_PIXELS, max_retry_times=0
         )
@@ -66,7 +67,7 @@ class IconFetcher:
         except LinkError:
             return None
         name = hashlib.sha256(png).hexdigest()
-        icon = Icon(f"icons/{name[:2]}/{name}.png", png)
+        icon = Icon(f"{self._store.icons if self._store else 'icons'}/{name[:2]}/{name}.png", png)
         if self._store:
             await self._store.keep(self._store.spool(png), icon.path, "image/png")
         return icon

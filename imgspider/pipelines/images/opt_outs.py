@@ -8,7 +8,7 @@ from imgspider.downloader.fetch import all_headers, header
 from imgspider.downloader.link_context import LinkContext
 from imgspider.downloader.site_files import SiteFiles
 from imgspider.extract.opt_outs import OptOut, TdmRules, directives, objection, reservation
-from imgspider.reasons import LinkError
+from imgspider.reasons import LinkError, Reason, is_temporary
 from imgspider.urls import origin_of, path_of
 
 
@@ -32,4 +32,7 @@ class OptOutChecker:
 
 
 def _read(response: Response | None) -> TdmRules:
+    if response and is_temporary(Reason.HTTP_ERROR, response.status):
+        detail = f"{response.url} answered {response.status}, so what the site reserves is not known."
+        raise LinkError(Reason.HTTP_ERROR, detail, response.status)
     return TdmRules(response.body if response and response.status == 200 else b"")

@@ -51,7 +51,7 @@ async def _harvest(fetcher: ImageFetcher, finder: OriginalFinder) -> None:
     for start in range(0, len(candidates), _BATCH):
         if fetcher.must_stop(midway=start > 0):
             raise CrawlStoppingError
-        batch = candidates[start : start + _BATCH]
+        await fetcher.recheck_opt_outs(batch := candidates[start : start + _BATCH])
         await all_of(_add_original(fetcher, finder, each) for each in batch if each.guesses)
         await fetcher.fetch(batch, harvest=True)
     await all_of(_add_original(fetcher, finder, each) for each in fetcher.page.recorded_elsewhere)

@@ -28,7 +28,7 @@ from imgspider.previews.records import image_item
 from imgspider.reasons import STORAGE_ERRORS, LinkError, Reason, SetupError
 from imgspider.storage import known_images
 from imgspider.storage.image_cache import ImageInfo
-from imgspider.storage.image_store import ImageStore
+from imgspider.storage.image_store import ImageStore, ServedImageStore
 from imgspider.storage.job import Job
 from imgspider.storage.known_images import KnownImages
 from imgspider.storage.run import Run
@@ -37,6 +37,10 @@ from imgspider.urls import resolve, without_secrets
 
 # For IMAGES_STORE, where thumbnails go to a caller and nothing is kept.
 NO_STORE = "none://"
+
+
+def _drop_acl(params: dict[str, Any], **_: object) -> None:
+    params.pop("ACL", None)
 
 
 class ImagePipeline(ImagesPipeline):
@@ -65,11 +69,15 @@ class ImagePipeline(ImagesPipeline):
     def open_spider(self, spider: Spider | None = None) -> None:
         crawler = self.crawler
         OwnRequestsMiddleware.of(crawler)
+        if hasattr(self.store, "s3_client") and not crawler.settings.getpriority("IMAGES_STORE_S3_ACL"):
+            # Scrapy sends an ACL unasked. New buckets have ACLs disabled, and an object is private without one.
+            self.store.s3_client.meta.events.register("provide-client-params.s3.PutObject", _drop_acl)
         self._config, self._arguments, self._run = Config.of(crawler), arguments_of(crawler), Run.of(crawler)
         self._batches, self._job = ImageBatches.of(crawler), Job.find(crawler)
         self._memory = self.make_memory()
         state = self._memory.state if self._memory else None
-        store = ImageStore(self.store, self._run.run_id, state) if self.store else None
+        store_class = ServedImageStore if getattr(crawler.spider, "serves", False) else ImageStore
+        store = store_class(self.store, self._run.run_id, state) if self.store else None
         self._originals = OriginalFinder()
         self._services = ImageServices(crawler, store, self._memory)
 

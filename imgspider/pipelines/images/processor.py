@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from imgspider.config import Config
+from imgspider.downloader.memory_budget import MemoryBudget
+from imgspider.imaging.decode import HUGE_AREA
 from imgspider.imaging.fingerprint import Fingerprint
 from imgspider.imaging.process import ProcessedImage, process
 from imgspider.pipelines.images.requests import Wanted
 from imgspider.reasons import LinkError
 from imgspider.storage.image_cache import ImageInfo
-from imgspider.storage.image_store import ImageStore, thumbnail_path
+from imgspider.storage.image_store import ImageStore, source_path, thumbnail_path
 from imgspider.storage.takedowns import FORGOTTEN, Takedowns
 
 
@@ -24,7 +26,8 @@ class Original:
 
 
 class ImageProcessor:
-    def __init__(self, config: Config, store: ImageStore | None, takedowns: Takedowns) -> None:
+    def __init__(self, config: Config, store: ImageStore | None, takedowns: Takedowns, budget: MemoryBudget) -> None:
+        self._budget = budget
         self._takedowns = takedowns
         self._store = store
         self._frames = config.frames
@@ -41,8 +44,11 @@ class ImageProcessor:
         self, info: ImageInfo, data: bytes, wanted: Wanted, *, harvest: bool
     ) -> tuple[bytes | None, Original | None]:
         """Complete the info, and give the first thumbnail. With `harvest`, the original is spooled too."""
+        is_heavy = (
+            info.format == "svg" or not info.size or info.size.area > HUGE_AREA * (2 if info.format == "jpeg" else 1)
+        )
         try:
-            async with self._slots:
+            async with self._budget.working_on(len(data), is_heavy=is_heavy), self._slots:
                 loop = asyncio.get_running_loop()
                 made, spooled, original = await loop.run_in_executor(self._threads, self._work, data, wanted, harvest)
         except LinkError as error:
@@ -74,6 +80,8 @@ class ImageProcessor:
         thumbnails = {
             thumbnail_path(made.sha256, name): self._store.spool(jpeg) for name, jpeg in made.thumbnails.items()
         }
+        if self._store.keeps_sources:
+            thumbnails = {source_path(made.sha256): self._store.spool(data)} | thumbnails
         return (
             made,
             thumbnails,

@@ -1,0 +1,84 @@
+"""Complete a certificate chain that a server sends without its intermediate, as browsers do.
+
+A fetched certificate is added to the store only after it has been verified up to a root that was trusted already.
+It cannot end a chain by itself, so nothing comes to be trusted that was not.
+"""
+
+import asyncio
+import contextlib
+import ssl
+import time
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from cryptography import x509
+from cryptography.hazmat.primitives.serialization import pkcs7
+from OpenSSL import crypto
+from scrapy.utils.datatypes import LocalCache
+
+from imgspider.downloader.address_guard import AddressGuard
+
+_MOST_LINKS, _MOST_ADDED = 3, 1000
+_SECONDS, _TRY_AGAIN_SECONDS = 8, 300
+
+
+class Intermediates:
+    def __init__(self, guard: AddressGuard, store: Callable[[], Any], fetch: Callable[[str], Awaitable[bytes]]) -> None:
+        self._guard, self._store, self._fetch = guard, store, fetch
+        self._tried: LocalCache[tuple[str, int], tuple[float, asyncio.Task[bool]]] = LocalCache(1000)
+        self._added: set[x509.Certificate] = set()
+
+    async def complete(self, hostname: str, port: int) -> bool:
+        """Whether the connection is worth another try."""
+        until, task = self._tried.get((hostname, port), (0.0, None))
+        if not task or until < time.monotonic():
+            task = asyncio.create_task(self._complete(hostname, port))
+            self._tried[hostname, port] = time.monotonic() + _TRY_AGAIN_SECONDS, task
+        return await asyncio.shield(task)
+
+    async def _complete(self, hostname: str, port: int) -> bool:
+        with contextlib.suppress(Exception):  # whatever goes wrong, the first failure stands
+            async with asyncio.timeout(_SECONDS):
+                chain = [await self._leaf(hostname, port)]
+                while len(chain) <= _MOST_LINKS and len(self._added) < _MOST_ADDED:
+                    chain.append(_parse(await self._fetch(_issuer_address(chain[-1]))))
+                    if self._add_if_verified(chain):
+                        return True
+        return False
+
+    async def _leaf(self, hostname: str, port: int) -> x509.Certificate:
+        """Nothing is sent or believed on this connection; it only shows the certificate."""
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+        address = min(await self._guard.addresses(hostname), key=lambda each: ":" in each)
+        _, writer = await asyncio.open_connection(address, port, ssl=context, server_hostname=hostname)
+        certificate = writer.get_extra_info("ssl_object").getpeercert(True)
+        writer.transport.abort()
+        return x509.load_der_x509_certificate(certificate)
+
+    def _add_if_verified(self, chain: list[x509.Certificate]) -> bool:
+        leaf, *fetched = map(crypto.X509.from_cryptography, chain)
+        try:
+            verified = crypto.X509StoreContext(self._store(), leaf, fetched).get_verified_chain()
+        except crypto.X509StoreContextError:
+            return False
+        for certificate in verified[1:-1]:
+            if (parsed := certificate.to_cryptography()) not in self._added:
+                self._added.add(parsed)
+                self._store().add_cert(certificate)
+        return True
+
+
+def _issuer_address(certificate: x509.Certificate) -> str:
+    access = certificate.extensions.get_extension_for_class(x509.AuthorityInformationAccess).value
+    addresses = [str(each.access_location.value) for each in access if each.access_method == x509.OID_CA_ISSUERS]
+    return [each for each in addresses if each.startswith("http://")][0]  # noqa: RUF015 - a coroutine cannot raise StopIteration
+
+
+def _parse(data: bytes) -> x509.Certificate:
+    if b"-----BEGIN" in data:
+        return x509.load_pem_x509_certificate(data)
+    try:
+        return x509.load_der_x509_certificate(data)
+    except ValueError:
+        return pkcs7.load_der_pkcs7_certificates(data)[0]

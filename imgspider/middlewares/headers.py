@@ -1,0 +1,31 @@
+"""The operator's headers for a site, and a caller's language. Set for each hop, so none follows a redirect."""
+
+from typing import Self
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+
+from imgspider.config import Config
+from imgspider.urls import is_within_domains
+
+
+class HeadersMiddleware:
+    def __init__(self, crawler: Crawler) -> None:
+        self._by_site = sorted(Config.of(crawler).site_headers.items(), key=lambda site: len(site[0]))
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    def process_request(self, request: Request) -> None:
+        for name, usual in request.meta.pop("replaced_headers", {}).items():
+            request.headers.setlist(name, usual) if usual else request.headers.pop(name, None)
+        if (context := request.meta.get("link_context")) and context.language:
+            base = context.language.partition("-")[0]
+            fallback = f",{base};q=0.9" * (base != context.language)
+            request.headers["Accept-Language"] = f"{context.language}{fallback},*;q=0.5"
+        for site, headers in self._by_site:
+            for name, value in headers.items() if is_within_domains(request.url, [site]) else ():
+                usual = [] if name.lower() in ("cookie", "authorization") else request.headers.getlist(name)
+                request.meta.setdefault("replaced_headers", {}).setdefault(name, usual)
+                request.headers[name] = value

@@ -1,0 +1,81 @@
+"""Parse where it can be stopped, since the next page that takes minutes or gigabytes cannot be foreseen."""
+
+import asyncio
+import contextlib
+import re
+from dataclasses import replace
+from subprocess import DEVNULL, Popen
+
+from imgspider.children import as_streams, receive, send, start_connected_child
+from imgspider.previews.parsed_page import ParsedPage, ParseOptions, RawPage, parse_page
+from imgspider.reasons import LinkError, Reason
+
+PARSE_SECONDS = 3
+_MEMORY_BYTES, _MEMORY_FOR_A_BYTE = 100 << 20, 40
+_MOST_PROCESSES = 3
+# No page this small can take long, and a process would cost more than the parsing.
+_SAFE_BYTES, _SAFE_TAGS = 16 * 1024, 600
+_PATIENCE_SECONDS = 0.03
+_END_OF_HEAD = re.compile(rb"</head|<body", re.I)
+
+_Parser = tuple["Popen[bytes]", asyncio.StreamReader, asyncio.StreamWriter]
+
+
+class ParserPool:
+    def __init__(self) -> None:
+        self._idle: asyncio.Queue[_Parser] = asyncio.LifoQueue()
+        self._children: set[Popen[bytes]] = set()
+
+    async def warm_up(self) -> None:
+        while len(self._children) < _MOST_PROCESSES - 1:
+            await self._add()
+
+    async def parse(self, raw: RawPage, options: ParseOptions) -> ParsedPage:
+        """A page that passes a limit gives what its head says. Raises LinkError if even that is too much."""
+        body = raw.body if isinstance(raw.body, bytes) else raw.body.encode(errors="replace")
+        if len(body) + sum(map(len, raw.loaded)) <= _SAFE_BYTES and body.count(b"<") <= _SAFE_TAGS:
+            return parse_page(raw, options)
+        if parsed := await self._in_child(raw, options):
+            return parsed
+        end = found.start() if (found := _END_OF_HEAD.search(body, 0, 512 * 1024)) else 4096
+        if parsed := await self._in_child(replace(raw, body=raw.body[:end], loaded=()), options):
+            return replace(parsed, truncated=True, is_empty_shell=False, may_draw_pictures=False)
+        raise LinkError(Reason.TOO_LARGE, f"The page could not be read in {PARSE_SECONDS} seconds and its memory.")
+
+    async def _in_child(self, raw: RawPage, options: ParseOptions) -> ParsedPage | None:
+        parser = child, reader, writer = await self._take()
+        size, reply = max(len(raw.body), 2 << 20) + sum(map(len, raw.loaded)), None
+        try:
+            send(writer, raw, options, PARSE_SECONDS * max(1, size / 3e6), _MEMORY_BYTES + _MEMORY_FOR_A_BYTE * size)
+            reply = await receive(reader)
+        finally:
+            if reply:
+                self._idle.put_nowait(parser)
+            else:
+                writer.close()
+                child.kill()
+                self._children.discard(child)
+                await self._add()
+                await asyncio.to_thread(child.wait)
+        return reply[0] if reply else None
+
+    async def _take(self) -> _Parser:
+        if self._idle.empty() and len(self._children) < _MOST_PROCESSES:
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(_PATIENCE_SECONDS * bool(self._children)):
+                    return await self._idle.get()
+            if len(self._children) < _MOST_PROCESSES:
+                await self._add()
+        return await self._idle.get()
+
+    async def _add(self) -> None:
+        child, connection = start_connected_child("imgspider.previews.parser_child", stderr=DEVNULL)
+        self._children.add(child)
+        self._idle.put_nowait((child, *await as_streams(connection)))
+
+    def close(self) -> None:
+        for child in self._children:
+            child.kill()
+            child.wait()
+        while not self._idle.empty():
+            self._idle.get_nowait()[2].close()

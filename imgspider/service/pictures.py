@@ -1,0 +1,118 @@
+"""The service's part of the image store: thumbnails at any size, icons, and a limit on all of it."""
+
+import asyncio
+import contextlib
+import io
+import logging
+import os
+import time
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
+from pathlib import PurePosixPath
+
+from PIL import Image
+from scrapy.utils.datatypes import LocalCache
+
+from imgspider.config import Config
+from imgspider.imaging.renditions import resized
+from imgspider.imaging.size import Size
+from imgspider.locations import Location
+from imgspider.reasons import LinkError
+from imgspider.service.messages import Preview
+from imgspider.storage.image_store import SERVED_ICONS, SERVED_SOURCES, source_path
+
+logger = logging.getLogger(__name__)
+
+_TOUCH_AFTER_SECONDS = 60
+_TRUST_REMOTE_SECONDS = 30
+
+
+class Pictures:
+    def __init__(self, store: Location, config: Config) -> None:
+        self._store, self._config = store, config
+        # Two, so that a burst of large pictures is bounded in memory and leaves the cores to previews.
+        self._threads = ThreadPoolExecutor(2, "resize")
+        self._seen: LocalCache[str, float] = LocalCache(50_000)
+        self._resized = lru_cache(128)(self._resize)
+
+    async def missing(self, preview: Preview) -> set[str]:
+        records = preview, *preview["candidates"]
+        paths = {path for each in records for name in ("thumbnail_path", "icon_path") if (path := each.get(name))}
+        if self._store.local:
+            return {path for path in paths if not self._touch(path)}
+        unknown = [path for path in paths if self._seen.get(path, 0) < time.monotonic()]
+        found = await asyncio.gather(*(asyncio.to_thread(self._is_in_remote_store, path) for path in unknown))
+        self._seen.update(
+            {
+                path: time.monotonic() + _TRUST_REMOTE_SECONDS
+                for path, is_there in zip(unknown, found, strict=True)
+                if is_there
+            }
+        )
+        return {path for path, is_there in zip(unknown, found, strict=True) if not is_there}
+
+    def _is_in_remote_store(self, path: str) -> bool:
+        with contextlib.suppress(OSError):
+            return (self._store / path).is_file()
+        return True  # a store that is down has lost nothing
+
+    def _touch(self, path: str) -> bool:
+        """A file's time says when it was last wanted, and the least recently wanted are deleted first."""
+        try:
+            if time.time() - os.stat(file := f"{self._store}/{path}").st_mtime > _TOUCH_AFTER_SECONDS:  # noqa: PTH116
+                with contextlib.suppress(OSError):
+                    os.utime(file)
+        except OSError:
+            return False
+        return True
+
+    async def read(self, path: str) -> bytes | None:
+        try:
+            if self._store.local:
+                return (self._store / path).read() if self._touch(path) else None
+            return await asyncio.to_thread((self._store / path).read)
+        except FileNotFoundError:
+            return None
+
+    async def size_of(self, path: str) -> Size | None:
+        return Size(*Image.open(io.BytesIO(data)).size) if (data := await self.read(path)) else None
+
+    async def rendition(self, path: str, most: Size | None, format_name: str) -> bytes | None:
+        if not (stored := await self.read(path)):
+            return None
+        return await asyncio.get_running_loop().run_in_executor(
+            self._threads, self._resized, path, stored, most, format_name
+        )
+
+    def _resize(self, path: str, stored: bytes, most: Size | None, format_name: str) -> bytes:
+        """From the source picture; an icon, and a thumbnail that an earlier release stored, have none."""
+        shape = Size(*Image.open(io.BytesIO(stored)).size)
+        with contextlib.suppress(FileNotFoundError, LinkError):
+            source = (self._store / source_path(PurePosixPath(path).stem)).read()
+            return resized(source, shape, most or shape, format_name, self._config.max_pixels)
+        return resized(stored, shape, most or shape, format_name, self._config.max_pixels)
+
+    async def keep_within_limit(self) -> None:
+        while True:
+            start = time.monotonic()
+            try:
+                await asyncio.to_thread(self.sweep)
+            except OSError as error:
+                logger.warning("The image store cannot be swept: %s", error)
+            await asyncio.sleep(max(1 if self._store.local else 30, 100 * (time.monotonic() - start)))
+
+    def sweep(self) -> None:
+        """A picture's files go together, so that an address never gives other bytes than it did."""
+        folders = [*(f"thumbs/{name}" for name in self._config.boxes), SERVED_SOURCES, SERVED_ICONS]
+        groups: defaultdict[str, list[tuple[str, int, float]]] = defaultdict(list)
+        for folder in folders:
+            for file in (self._store / folder).stats():
+                groups[file[0].rpartition("/")[2][:64]].append(file)
+        over = sum(size for files in groups.values() for _, size, _ in files) - self._config.serve_store_bytes
+        for files in sorted(groups.values(), key=lambda files: max(each[2] for each in files)) if over > 0 else ():
+            for address, size, _ in files:
+                Location(address, self._store.options).delete()
+                over -= size
+            if over <= 0:
+                break

@@ -1,0 +1,48 @@
+// What the draft and the list share. Whatever comes from a page is only ever assigned as text or as a value.
+
+import { Locked } from "./api.js";
+
+const KINDS = { video: "Video", audio: "Audio", pdf: "PDF", file: "File", image: "Picture" };
+
+export const $ = (id) => document.getElementById(id);
+export const fromTemplate = (id) => $(id).content.firstElementChild.cloneNode(true);
+export const siteOf = (link) => link.site_name ?? new URL(link.final_url ?? link.url).host;
+export const kindName = (kind) => KINDS[kind] ?? "";
+
+// The second click of a double click lands on whatever the first one put there.
+export const once = (action) => (event) => event.detail < 2 && action();
+
+export function onSubmit(form, action) {
+  form.onsubmit = (event) => {
+    event.preventDefault();
+    action();
+  };
+}
+
+export function say(status) {
+  $("status").textContent = status;
+  $("problem").hidden = true;
+}
+
+export function complain(headline, detail, retry) {
+  say("");
+  $("problem").querySelector("strong").textContent = headline;
+  $("problem").querySelector("span").textContent = detail;
+  Object.assign($("retry"), { hidden: !retry, onclick: retry });
+  $("problem").hidden = false;
+}
+
+export function fail(headline, error, retry) {
+  if (!(error instanceof Locked)) return complain(headline, error.message, retry);
+  complain(error.message, "");
+  $("unlock").hidden = false;
+  $("token").focus();
+}
+
+// What a person has typed, kept in the browser until it is saved.
+export const unsaved = {
+  get: (key) => JSON.parse(localStorage.getItem(`unsaved ${key}`)),
+  set: (key, value) => localStorage.setItem(`unsaved ${key}`, JSON.stringify(value)),
+  remove: (key) => localStorage.removeItem(`unsaved ${key}`),
+  keys: () => Object.keys(localStorage).filter((key) => key.startsWith("unsaved ")).map((key) => key.slice("unsaved ".length)),
+};

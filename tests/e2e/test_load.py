@@ -1,0 +1,58 @@
+"""No page stalls the others, and the worst that can come at once fits the memory that the manual states."""
+
+import gzip
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+from tests.support import files
+from tests.support.heavy_pages import BODIES, heavy_page
+from tests.support.pictures import encode, images, page, photo
+from tests.support.runs import Run, crawl, start_crawl
+
+
+def megabytes_with_children(pid):
+    try:
+        own = int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * 4096 / 1e6
+        children = [
+            each for task in Path(f"/proc/{pid}/task").iterdir() for each in (task / "children").read_text().split()
+        ]
+    except OSError:
+        return 0
+    # Until it has started its own program, a child shows its parent's memory.
+    return own + sum(size for child in children if (size := megabytes_with_children(child)) != own)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_sixty_four_worst_cases_stay_under_a_gigabyte_and_ordinary_links_finish(web, tmp_path):
+    bomb, huge = (
+        gzip.compress(photo(1) + bytes(30_000_000), 1),
+        encode(Image.new("RGB", (8600, 5800), "teal"), "PNG", compress_level=1),
+    )
+    heavy = [web.put(f"/{name}{copy}", heavy_page(name)) for name in BODIES for copy in "ab"]
+    worst = [web.image(f"/bomb{number}", bomb, headers={"Content-Encoding": "gzip"}) for number in range(32)]
+    worst += [web.image(f"/huge{number}", huge) for number in range(8)]
+    worst += [web.put(f"/pdf{number}", files.pdf()) for number in range(8)]
+    ordinary = [
+        web.put(f"/plain{number}", page("Plain", og_image=web.image("/a.jpg", photo(2)))) for number in range(8)
+    ]
+    peak, settings = 0, {"CONCURRENT_REQUESTS_PER_DOMAIN": 72, "CONCURRENT_REQUESTS": 72, "DOWNLOAD_TIMEOUT": 45}
+    with start_crawl(tmp_path, [*worst, *heavy, *ordinary], images="best", max_images=1, **settings) as process:
+        while process.poll() is None:
+            peak = max(peak, megabytes_with_children(process.pid))
+            time.sleep(0.02)
+    records = {record["url"]: record for record in Run(tmp_path / "output").previews}
+    assert process.returncode == 0 and peak < 1000 and len(records) == 72
+    assert all(records[url]["thumbnail_path"] for url in (*ordinary, *worst[:32]))
+    assert {records[url]["title"] for url in heavy} == {"From the head"} and records[heavy[0]]["truncated"]
+    print(f"peak: {peak:.0f} MB")
+
+
+def test_our_own_work_is_not_on_a_links_clock(web, tmp_path):
+    web.fallback = lambda request: request.reply(photo(request.path, (90, 60)), "image/jpeg")
+    url = web.put("/", page(body=images(*(f"/{number}.jpg" for number in range(900)))))
+    run = crawl(tmp_path, url, max_images=900, IMGSPIDER_LINK_TIMEOUT=2, CONCURRENT_REQUESTS_PER_DOMAIN=2)
+    assert run.summary["images"]["ok"] == 900

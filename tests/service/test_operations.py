@@ -1,0 +1,202 @@
+"""What a product that depends on the service relies on."""
+
+import io
+import json
+import os
+import shutil
+import signal
+import subprocess
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+
+import pytest
+from PIL import Image
+
+from imgspider.service.admission import Admission
+from imgspider.service.workers import OverloadedError
+from tests.support.pictures import encode, page, photo, scene
+from tests.support.runs import command, wait_for
+from tests.support.s3 import s3_server
+from tests.support.service import Service
+
+BLOCKED = "blocked.example"
+
+
+@pytest.fixture(scope="module")
+def service(tmp_path_factory):
+    headers = json.dumps({"localhost": {"X-Key": "secret"}})
+    settings = {"IMGSPIDER_BLOCK_DOMAINS": BLOCKED, "IMGSPIDER_SITE_HEADERS": headers, "RETRY_TIMES": 0}
+    with Service(
+        folder := tmp_path_factory.mktemp("operations"), "-a", "deny=/denied", warns="pause", **settings
+    ) as running:
+        running.store = folder / "output" / "images"
+        yield running
+
+
+def story(web, path="/", size=(2000, 1000)):
+    return web.put(path, page("Boats", og_image=web.image(f"{path}.jpg", photo(web.origin + path, size))))
+
+
+def picture(service, href, **query):
+    return Image.open(io.BytesIO(service.get(href, **query).body))
+
+
+def test_a_batch_streams_each_record_as_it_is_ready(service, web):
+    slow = web.on("/slow", lambda request: (time.sleep(0.5), request.reply(page("Slow"))))
+    body = service.call("POST", "/previews", {"urls": [slow, "no link", story(web)]}).body
+    assert [json.loads(line)["title"] for line in body.splitlines()] == [None, "Boats", "Slow"]
+    assert service.call("POST", "/previews", {"urls": [slow] * 101}).status == 400
+
+
+def test_a_thumbnail_comes_at_any_width_and_keeps_its_shape_and_transparency(service, web):
+    href = service.get("/preview", url=story(web)).json["thumbnail_href"]
+    assert [picture(service, href, width=width).size for width in (100, 1200, 5000)] == [
+        (100, 50),
+        (1200, 600),
+        (1600, 800),
+    ]
+    clear = encode(scene(1).convert("RGBA").rotate(30), "PNG")
+    web.put("/favicon.ico", clear)
+    record = service.get(
+        "/preview", url=web.put("/2", page(og_image=web.image("/c.png", clear), head="<link rel=icon href=/c.png>"))
+    ).json
+    for name in ("webp", "avif"):
+        made = picture(service, record["thumbnail_href"], width=1600, format=name)
+        assert (made.format, made.size, made.getpixel((0, 0))[3]) == (name.upper(), (640, 400), 0)
+    assert picture(service, record["icon_href"]).format == "PNG"
+
+
+def test_tracking_and_fragments_cost_no_fetch_but_a_language_and_a_purge_do(service, web):
+    web.image("/a.jpg", photo(1)), web.image("/b.jpg", photo(2))
+    body = "<h2 id=intro>Boats</h2><img src=/a.jpg><figure id=second><img src=/b.jpg></figure>"
+    url = web.on(
+        "/", lambda request: request.reply(page(request.headers["Accept-Language"][:2], body, og_image="/a.jpg"))
+    )
+    for ending in ("?utm_source=x", "#intro", "?fbclid=1#top"):
+        assert service.get("/preview", url=url + ending).json["url"] == url + ending
+    assert len(web.asked("/")) == 1
+    assert service.get("/preview", url=url + "#second").json["thumbnail_url"].endswith("/b.jpg")
+    assert [service.get("/preview", url=url, language=each).json["title"] for each in ("de", "")] == ["de", "en"]
+    assert service.call("DELETE", "/preview", url=url).status == 204
+    assert service.get("/preview", url=url, language="de").headers["X-Cache"] == "miss"
+
+
+def test_blocked_domains_and_a_sites_headers_hold_on_every_hop(service, web):
+    for url in (f"http://www.{BLOCKED}/", web.redirect("/1", f"https://a.{BLOCKED}./"), web.redirect("/2", "/denied")):
+        assert service.get("/preview", url=url).json["reason"] == "blocked_address"
+    candidates = service.get("/preview", url=web.put("/3", page(og_image=f"http://{BLOCKED}/a.jpg"))).json["candidates"]
+    assert "IMGSPIDER_BLOCK_DOMAINS" in candidates[0]["why"]
+    service.get("/preview", url=web.redirect("/4", story(web)).replace("127.0.0.1", "localhost"))
+    assert [web.asked(path)[0].headers["X-Key"] for path in ("/4", "/")] == ["secret", None]
+
+
+def test_a_failed_refresh_keeps_the_entry_and_a_deleted_thumbnail_is_made_again(service, web):
+    path = service.get("/preview", url=(url := story(web))).json["thumbnail_path"]
+    web.put("/", status=500)
+    assert service.get("/oembed", url=url, refresh=1).status == 503
+    assert "og:image" in service.get("/preview", url=url, explain=1).json["explanation"]
+    story(web), (service.store / path).unlink()
+    assert service.get(service.get("/preview", url=url).json["thumbnail_href"]).status == 200
+    assert b'imgspider_lost_thumbnails_total{cause="deleted"} 1' in service.get("/metrics").body
+
+
+def test_a_long_retry_after_is_logged_and_each_look_up_is_a_line_without_secrets(service, web):
+    url = web.put("/busy", status=429, headers={"Retry-After": "3600"})
+    service.call("GET", "/preview", headers={"X-Request-Id": "abc-1"}, url=url.replace("//", "//ada:pw@") + "?key=k3y")
+    assert "pause of 10 s" in service.get("/preview", url=story(web)).json["detail"]
+    (line,) = wait_for(lambda: [each for each in service.log.read_text().splitlines() if "abc-1" in each])
+    assert line.endswith(url) and "http_error" in line
+
+
+def test_an_expired_entry_is_given_at_once_and_renewed_conditionally(web, tmp_path):
+    url = story(web)
+    with Service(tmp_path, IMGSPIDER_SERVE_CACHE_SECONDS=0.001, IMGSPIDER_SERVE_CACHE_SIZE=2) as service:
+        service.get("/preview", url=(other := story(web, "/other"))), service.get("/preview", url=url)
+        web.put("/", page("Changed"))
+        assert service.get("/preview", url=url).json["title"] == "Boats"
+        wait_for(lambda: service.get("/preview", url=url).json["title"] == "Changed")
+        assert web.asked("/")[1].headers["If-None-Match"]
+        for _ in range(3):  # writes do not push out other entries
+            service.get("/preview", url=url, refresh=1)
+        assert service.get("/preview", url=other).headers["X-Cache"] == "stale"
+
+
+def test_the_store_has_a_limit_and_a_failed_write_costs_one_picture(web, tmp_path):
+    with Service(tmp_path, warns="could not be stored", IMGSPIDER_SERVE_STORE_BYTES=150_000) as service:
+        hrefs = [service.get("/preview", url=story(web, f"/{number}")).json["thumbnail_href"] for number in range(4)]
+        files = lambda: (tmp_path / "output" / "images").rglob("*/*/*")  # noqa: E731
+        wait_for(lambda: len(list(files())) < 12)
+        assert [service.get(href).status for href in (hrefs[0], hrefs[-1])] == [404, 200]
+        shutil.rmtree(thumbs := tmp_path / "output" / "images" / "thumbs"), thumbs.touch()
+        record = service.get("/preview", url=story(web, "/lost")).json
+        assert (record["title"], record["thumbnail_href"]) == ("Boats", None)
+        thumbs.unlink()
+        assert service.get("/preview", url=story(web, "/again")).json["thumbnail_href"]
+
+
+def test_instances_share_one_fetch_and_their_thumbnails_and_outlive_redis(web, redis, tmp_path):
+    url = web.on("/", lambda request: (time.sleep(0.4), request.reply(page(og_image=web.image("/a.jpg", photo(1))))))
+    with s3_server() as (_, account):
+        shared = {"REDIS_URL": redis.url, "IMAGES_STORE": "s3://bucket/served", "warns": "Redis", **account}
+        with (
+            Service(tmp_path, IMGSPIDER_OUTPUT="1", **shared) as first,
+            Service(tmp_path, IMGSPIDER_OUTPUT="2", **shared) as second,
+            ThreadPoolExecutor() as callers,
+        ):
+            records = list(callers.map(lambda each: each.get("/preview", url=url).json, (first, second) * 2))
+            assert len(web.asked("/")) == 1
+            for each in (first, second):
+                assert picture(each, "/thumbnails/" + records[0]["thumbnail_path"], width=500).width == 500
+            redis.kill()
+            assert [each.get("/preview", url=story(web, "/later")).json["title"] for each in (first, second)] == [
+                "Boats"
+            ] * 2
+
+
+def test_a_worker_that_dies_is_replaced_and_its_link_is_not_lost(web, tmp_path):
+    release = threading.Event()
+    url = web.on("/", lambda request: (release.wait(30), request.reply(page("Kept"))))
+    with Service(tmp_path, "--workers", 2, warns="being replaced") as service, ThreadPoolExecutor() as callers:
+        pending = callers.submit(service.get, "/preview", url=url)
+        wait_for(lambda: web.requests)
+        for pid in subprocess.check_output(["pgrep", "-P", str(service.process.pid)]).split():
+            os.kill(int(pid), signal.SIGKILL)
+        release.set()
+        assert pending.result().json["title"] == "Kept"
+
+
+def test_tokens_from_a_settings_module_and_a_file_also_in_the_query(web, tmp_path):
+    (tmp_path / "mine.py").write_text("IMGSPIDER_SERVE_TOKEN = 'one\\n'\nIMGSPIDER_SERVE_TOKEN_FILE = 'tokens'\n")
+    (tmp_path / "tokens").write_text("\ufeff# ours\r\ntwo \r\n")
+    with Service(tmp_path, environment={"SCRAPY_SETTINGS_MODULE": "mine"}) as service:
+        assert [service.get("/oembed", url=story(web), token=each).status for each in ("one", "two", "3", "")] == [
+            200,
+            200,
+            401,
+            401,
+        ]
+        (tmp_path / "tokens").write_text("3")
+        wait_for(lambda: service.get("/links", token="3").status == 200)
+        assert service.get("/links", token="two").status == 401
+
+
+@pytest.mark.parametrize(
+    ("name", "said"), [("IMGSPIDER_SERVE_TOKN", "Did you mean"), ("IMGSPIDER_SERVE_PUBLIC_URL", "scheme")]
+)
+def test_a_slip_in_the_environment_stops_the_start(tmp_path, name, said):
+    (line,) = command("serve", "--port", 0, cwd=tmp_path, environment={name: "a.example"}, status=2).stderr.splitlines()
+    assert name in line and said in line
+
+
+@pytest.mark.parametrize("greedy", [lambda number: ("one caller", number), lambda number: (number, "one host")])
+def test_room_is_left_for_others(greedy):
+    admission = Admission(64)
+    with pytest.raises(OverloadedError), ExitStack() as held:
+        for number in range(64):
+            with admission.admitted("another", "elsewhere"):
+                pass
+            last = number
+            held.enter_context(admission.admitted(*greedy(number)))
+    assert 32 < last < 63

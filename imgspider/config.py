@@ -23,7 +23,8 @@ _MEGABYTE = 1024 * 1024
 _FROM_JSON = BeforeValidator(lambda value: json.loads(value) if isinstance(value, str) else value)
 _Side = Annotated[int, Field(ge=1, le=8000)]
 _Domain = Annotated[str, BeforeValidator(lambda name: domain_in(name, with_www=True))]
-_HeaderName, _HeaderValue = Annotated[str, Field(pattern=r"^[\w-]+$")], Annotated[str, Field(pattern=r"^[^\r\n]*$")]
+_HeaderName = Annotated[str, Field(pattern=r"^[\w-]+$")]
+_HeaderValue = Annotated[str, Field(pattern=r"^[^\r\n]*$")]
 _Boxes = Annotated[dict[Annotated[str, Field(pattern=r"^[\w-]+$")], tuple[_Side, _Side]], _FROM_JSON]
 
 

@@ -24,7 +24,8 @@ _Parser = tuple["Popen[bytes]", asyncio.StreamReader, asyncio.StreamWriter]
 class ParserPool:
     def __init__(self) -> None:
         self._idle: asyncio.Queue[_Parser] = asyncio.LifoQueue()
-        self._children: set[Popen[bytes]] = set()
+        # With their streams: the loop holds a reader weakly, and would let the task that waits on it be collected.
+        self._children: dict[Popen[bytes], _Parser | None] = {}
 
     async def warm_up(self) -> None:
         while len(self._children) < _MOST_PROCESSES - 1:
@@ -54,7 +55,7 @@ class ParserPool:
             else:
                 writer.close()
                 child.kill()
-                self._children.discard(child)
+                del self._children[child]
                 await self._add()
                 await asyncio.to_thread(child.wait)
         return reply[0] if reply else None
@@ -70,8 +71,9 @@ class ParserPool:
 
     async def _add(self) -> None:
         child, connection = start_connected_child("imgspider.previews.parser_child", stderr=DEVNULL)
-        self._children.add(child)
-        self._idle.put_nowait((child, *await as_streams(connection)))
+        self._children[child] = None
+        self._children[child] = parser = (child, *await as_streams(connection))
+        self._idle.put_nowait(parser)
 
     def close(self) -> None:
         for child in self._children:

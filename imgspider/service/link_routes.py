@@ -52,7 +52,9 @@ class LinkRoutes:
         path, thumbnail = given["thumbnail_path"], None
         if path and not (re.fullmatch(PICTURE_PATH, path) and (thumbnail := await self._pictures.read(path))):
             raise RefusalError(422, "That picture has left the store; preview the link again.")
-        fields = {name: given.get(name) or None for name in ("title", "description", "site_name", "kind")}
+        fields: dict[str, Any] = {
+            name: given.get(name) or None for name in ("title", "description", "site_name", "kind")
+        }
         link = SavedLink(url, image_url=(given.get("image_url") or url) if thumbnail else None, **fields)
         self._links.add(link, thumbnail)
         return json_reply(_shown(link), 201)
@@ -69,7 +71,7 @@ class LinkRoutes:
 
     async def _edit(self, request: web.Request) -> web.Response:
         given = await _texts(request)
-        changes = {name: given[name] or None for name in ("title", "description") if name in given}
+        changes: dict[str, Any] = {name: given[name] or None for name in ("title", "description") if name in given}
         if not (link := self._links.change(request.match_info["id"], changes)):
             raise RefusalError(404, _NO_SUCH_LINK)
         return json_reply(_shown(link))

@@ -6,6 +6,7 @@ import logging
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 from imgspider.arguments import Arguments
 from imgspider.config import Config
@@ -124,7 +125,7 @@ class Lookups:
             if ask.on_progress and fetch and fetch.partial and fetch.partial is not told:
                 await ask.on_progress(told := fetch.partial)
                 continue
-            news: asyncio.Future[object] = fetch.changed if fetch else underway.fetch  # type: ignore[assignment]
+            news: asyncio.Future[Any] = fetch.changed if fetch else underway.fetch
             await asyncio.wait([underway.answer, news], timeout=left, return_when=asyncio.FIRST_COMPLETED)
         if underway.answer.done():
             if not (preview := underway.answer.result()):

@@ -32,7 +32,7 @@ for at = 1, #oldest, 2 do redis.call('DEL', oldest[at]) end
 class RedisCache(Cache):
     def __init__(self, path: Path, size: int, url: str) -> None:
         super().__init__(path, size)
-        timeouts = dict.fromkeys(("socket_timeout", "socket_connect_timeout"), _TIMEOUT_SECONDS)
+        timeouts: dict[str, Any] = dict.fromkeys(("socket_timeout", "socket_connect_timeout"), _TIMEOUT_SECONDS)
         try:
             self._redis: Any = Redis.from_url(url, retry=Retry(NoBackoff(), 1), max_connections=2000, **timeouts)
         except ValueError as error:

@@ -22,7 +22,7 @@ class StartError(Exception):
 
 @dataclass(eq=False, slots=True)
 class Fetch:
-    """One link in a worker. `result` is None if there was no room for it, or if it cost two workers their lives."""
+    """One link in a worker. `result` is None if there was no room for it, or if it cost three workers their lives."""
 
     query: Query
     number: int
@@ -108,7 +108,7 @@ class Workers:
             else:
                 fetches.pop(number).result.set_result(value)
         for fetch in self._open.pop(writer).values():
-            if fetch.attempts < 2 and not self._is_stopping:
+            if fetch.attempts < 3 and not self._is_stopping:
                 self._assign(fetch)
             else:
                 fetch.result.set_result(None)

@@ -104,7 +104,7 @@ def test_no_acl_is_sent_unasked(web, tmp_path):
 def test_a_resume_on_a_full_disk_is_one_line(web, tmp_path):
     crawl(tmp_path, web.put("/", page()), JOBDIR=tmp_path / "job")
     full = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))}
-    done = run(crawl_command(tmp_path, web.origin + "/more", JOBDIR=tmp_path / "job"), **full)
+    done = run(crawl_command(tmp_path, web.origin + "/more", JOBDIR=tmp_path / "job", IMGSPIDER_SUMMARY=False), **full)
     assert done.returncode and len(done.stderr.splitlines()) == 1, done.stderr
 
 

@@ -41,7 +41,10 @@ def test_sixty_four_worst_cases_stay_under_a_gigabyte_and_ordinary_links_finish(
     ]
     peak, settings = 0, {"CONCURRENT_REQUESTS_PER_DOMAIN": 72, "CONCURRENT_REQUESTS": 72, "DOWNLOAD_TIMEOUT": 45}
     with start_crawl(tmp_path, [*worst, *heavy, *ordinary], images="best", max_images=1, **settings) as process:
+        give_up = time.monotonic() + 150
         while process.poll() is None:
+            if time.monotonic() > give_up:
+                process.kill()
             peak = max(peak, megabytes_with_children(process.pid))
             time.sleep(0.02)
     records = {record["url"]: record for record in Run(tmp_path / "output").previews}

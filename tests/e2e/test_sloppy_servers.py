@@ -116,9 +116,9 @@ QUIRKS = {
 DIFFERENCES = {"gzip with a wrong checksum"}
 
 
-def shown_by(tab, url):
-    tab.goto("about:blank")
-    with suppress(Error):
+def shown_by(first_tab, url):
+    """In a new tab each time, since an error page may arrive after the next address has been asked for."""
+    with first_tab.context.browser.new_page() as tab, suppress(Error):
         tab.goto(url, wait_until="commit", timeout=5000)
         tab.wait_for_function("document.title", timeout=1000)
         return tab.title() == "Shown"

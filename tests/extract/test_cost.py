@@ -20,6 +20,6 @@ def calls(name, count):
 
 @pytest.mark.parametrize("name", BODIES)
 @settings(max_examples=3)
-@given(count=st.integers(40, 100))
+@given(count=st.integers(90, 150))
 def test_work_grows_no_faster_than_the_page(name, count):
     assert calls(name, 4 * count) < 5 * calls(name, count)

@@ -33,7 +33,7 @@ PREVIEW_EXCEPTIONS = {
     "SCHEDULER_START_DISK_QUEUE": _QUEUES,
     "SCHEDULER_START_MEMORY_QUEUE": _QUEUES,
     "DUPEFILTER_CLASS": "the job's database knows what was seen; use dont_filter, or a spider middleware",
-    "REQUEST_FINGERPRINTER_CLASS": "a page is known by its URL; rewrite URLs in a spider middleware",
+    "REQUEST_FINGERPRINTER_CLASS": "a page is known by its URL; use a spider middleware to rewrite URLs",
     "METAREFRESH_IGNORE_TAGS": "a refresh inside <noscript> is judged page by page; use METAREFRESH_ENABLED",
 }
 

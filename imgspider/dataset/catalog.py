@@ -83,6 +83,8 @@ class Catalog:
     def store_of(self, output: int, path: str) -> Location:
         """The store that has the file. An `unchanged` record's may be that of an earlier output."""
         own = self.stores(output)
+        if in_store(own[0], path).is_file():
+            return own[0]
         for number in (output, *range(len(self.outputs))):
             for store in list(self.stores(number)):
                 if in_store(store, path).is_file():

@@ -35,4 +35,4 @@ def may_draw_pictures(document: Document, shown: int, listed: int) -> bool:
         return True
     # A custom element with nothing in it keeps its content in a shadow root.
     elements = tree.css("body :empty")[:500] if shown <= _FEW else []
-    return any("-" in (node.tag or "") for node in elements) or (not shown and len(tree.css("p, a")) < 10)
+    return any("-" in (node.tag or "") for node in elements) or (not shown and not tree.css_first("p, a"))

@@ -62,10 +62,10 @@ def _bring_up_to_date(database: sqlite3.Connection, file_format: Format, name: s
         raise SetupError(f"{name} is some other database; name a new file.")
     if (version := run("PRAGMA user_version").fetchone()[0]) > file_format.version:
         raise SetupError(f"{name} was written by a newer imgspider; upgrade to read it.")
-    for number, script in enumerate((file_format.schema, *file_format.migrations)[version:], version + 1):
+    for script in (file_format.schema, *file_format.migrations)[version:]:
         for statement in script.split(";"):
             run(statement)
-        run(f"PRAGMA user_version = {number}")
+        run(f"PRAGMA user_version = {file_format.version}")
 
 
 def _choose_journal(database: sqlite3.Connection, path: Path | None, exclusive: bool) -> None:

@@ -14,16 +14,17 @@ from tests.support.pictures import encode, images, page, photo
 from tests.support.runs import Run, crawl, start_crawl
 
 
-def megabytes_with_children(pid):
+def megabytes_with_children(pid, parent_command=None):
+    folder = Path(f"/proc/{pid}")
     try:
-        own = int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * 4096 / 1e6
-        children = [
-            each for task in Path(f"/proc/{pid}/task").iterdir() for each in (task / "children").read_text().split()
-        ]
+        # Until it has started its own program, a child shows its parent's memory.
+        if (command := (folder / "cmdline").read_bytes()) == parent_command:
+            return 0
+        own = int((folder / "statm").read_text().split()[1]) * 4096 / 1e6
+        children = [each for task in (folder / "task").iterdir() for each in (task / "children").read_text().split()]
     except OSError:
         return 0
-    # Until it has started its own program, a child shows its parent's memory.
-    return own + sum(size for child in children if (size := megabytes_with_children(child)) != own)
+    return own + sum(megabytes_with_children(child, command) for child in children)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")

@@ -5,14 +5,13 @@ import gzip
 import ipaddress
 import ssl
 import zlib
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 
 import brotli
 import pytest
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
-from playwright.sync_api import Error
 
 from tests.support.browser import open_tab
 from tests.support.pictures import PROSE, page, photo
@@ -116,13 +115,18 @@ QUIRKS = {
 DIFFERENCES = {"gzip with a wrong checksum"}
 
 
-def shown_by(first_tab, url):
-    """In a new tab each time, since an error page may arrive after the next address has been asked for."""
-    with first_tab.context.browser.new_page() as tab, suppress(Error):
-        tab.goto(url, wait_until="commit", timeout=5000)
-        tab.wait_for_function("document.title", timeout=1000)
-        return tab.title() == "Shown"
-    return False
+def shown_by(tab, urls):
+    """Each reply in a frame of one page, which is far quicker than a tab for each."""
+    tab.goto(urls[0].rpartition("/")[0] + "/target")
+    return tab.evaluate(
+        """urls => Promise.all(urls.map(src => new Promise(resolve => {
+            const frame = Object.assign(document.createElement("iframe"), {src});
+            frame.onload = () => resolve(frame.contentDocument?.title === "Shown");
+            setTimeout(frame.onload, 8000);
+            document.body.append(frame);
+        })))""",
+        urls,
+    )
 
 
 def test_what_chromium_shows_is_previewed(chromium, web, tmp_path):
@@ -134,7 +138,7 @@ def test_what_chromium_shows_is_previewed(chromium, web, tmp_path):
     cut = web.on("/cut.jpg", raw(reply(b"Content-Length: 99999", body=photo(1)[:-20])))
     run = crawl(tmp_path, [*urls.values(), cut], RETRY_TIMES=0)
     with open_tab(chromium) as tab:
-        shown = {name for name, url in urls.items() if shown_by(tab, url)}
+        shown = {name for name, is_shown in zip(urls, shown_by(tab, [*urls.values()]), strict=True) if is_shown}
     assert len(shown) > 50
     assert {name for name in shown if run.preview(urls[name])["title"] != "Shown"} <= DIFFERENCES
     assert all(name in (ROOT / "docs" / "troubleshooting.md").read_text() for name in DIFFERENCES)

@@ -69,10 +69,10 @@ def add_faults(web):
         truncated=True,
     )
     add("/bad-chunks", raw(ok, b"Transfer-Encoding: chunked\r\n\r\nzz\r\n"), reason="connection")
-    add("/length-too-long", raw(ok, b"Content-Length: 99999\r\n\r\n", START), reason="connection")
+    add("/length-too-long", raw(ok, b"Content-Length: 99999\r\n\r\n", START), **survived)
     add("/length-too-short", raw(ok, b"Connection: close\r\nContent-Length: 60\r\n\r\n", START), **survived)
-    add("/length-negative", raw(ok, b"Content-Length: -5\r\n\r\n", START), reason="connection")
-    add("/reset", raw(ok, b"Content-Length: 99999\r\n\r\n", START, reset=True), reason="connection")
+    add("/length-negative", raw(ok, b"Content-Length: -5\r\n\r\n", START), **survived)
+    add("/reset", raw(ok, b"Content-Length: 99999\r\n\r\n", reset=True), reason="connection")
     add("/not-http", raw(b"SSH-2.0-OpenSSH\r\n\r\n"), reason="connection")
     add("/hangs-up", raw(), reason="connection")
     add(

@@ -29,7 +29,9 @@ def cluster_command(address, folder, urls, **given):
 def node(stack, *options):
     command = [Path(sys.executable).with_name("ray"), "start", "--block", "--node-ip-address=127.0.0.1"]
     command += ["--object-store-memory=100000000", *options]
-    process = subprocess.Popen(command, env=ENVIRONMENT | RAY, stdout=subprocess.DEVNULL, start_new_session=True)
+    process = subprocess.Popen(
+        command, env=ENVIRONMENT | RAY, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, start_new_session=True
+    )
     stack.callback(kill, process)
     return process
 
@@ -67,7 +69,9 @@ def faults(folder):
         measure(crawl_command(folder / "one", urls, **given))
         node(stack, "--head", "--port=6390", "--num-cpus=0", "--include-dashboard=false")
         wait_for(lambda: is_listening(6390))
-        doomed, _ = (node(stack, "--address=127.0.0.1:6390", "--num-cpus=1") for _ in range(2))
+        for _ in range(2):
+            time.sleep(4)  # nodes that start together on one machine choose the same socket names
+            doomed = node(stack, "--address=127.0.0.1:6390", "--num-cpus=1")
         command = cluster_command("127.0.0.1:6390", folder / "ray", urls, IMGSPIDER_PART_ROWS=75, **given)
         cdn.requests.clear()
         with subprocess.Popen(command, env=ENVIRONMENT | RAY) as driver:

@@ -33,9 +33,9 @@ class MemoryBudget(PerCrawler):
         self._held += after - before
 
     def release(self, size: int, *, abandoned: bool) -> None:
-        """A stopped download's buffer is left in a reference cycle, and the collector counts objects, not bytes."""
+        """Bodies and stopped downloads are left in reference cycles, and the collector counts objects, not bytes."""
         self._held -= size
-        self._abandoned += size * abandoned
+        self._abandoned += size * (abandoned or size > _SMALL_BYTES)
         if self._abandoned > _COLLECT_AFTER_BYTES:
             self._abandoned = 0
             asyncio.get_running_loop().call_later(0.05, gc.collect)

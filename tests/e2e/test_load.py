@@ -41,7 +41,9 @@ def test_sixty_four_worst_cases_stay_under_a_gigabyte_and_ordinary_links_finish(
         web.put(f"/plain{number}", page("Plain", og_image=web.image("/a.jpg", photo(2)))) for number in range(8)
     ]
     peak, settings = 0, {"CONCURRENT_REQUESTS_PER_DOMAIN": 72, "CONCURRENT_REQUESTS": 72, "DOWNLOAD_TIMEOUT": 45}
-    with start_crawl(tmp_path, [*worst, *heavy, *ordinary], images="best", max_images=1, **settings) as process:
+    with start_crawl(
+        tmp_path, [*worst, *heavy, *ordinary], images="best", max_images=1, render="never", **settings
+    ) as process:
         give_up = time.monotonic() + 150
         while process.poll() is None:
             if time.monotonic() > give_up:
@@ -52,7 +54,6 @@ def test_sixty_four_worst_cases_stay_under_a_gigabyte_and_ordinary_links_finish(
     assert process.returncode == 0 and peak < 1000 and len(records) == 72
     assert all(records[url]["thumbnail_path"] for url in (*ordinary, *worst[:32]))
     assert {records[url]["title"] for url in heavy} == {"From the head"} and records[heavy[0]]["truncated"]
-    print(f"peak: {peak:.0f} MB")
 
 
 def test_our_own_work_is_not_on_a_links_clock(web, tmp_path):

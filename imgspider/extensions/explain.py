@@ -1,23 +1,9 @@
-"""`imgspider URL --explain`."""
+"""Where a preview's fields came from: `--explain`, and the service's `explain=1`."""
 
 from imgspider.extensions.wording import table
 from imgspider.extract.text import shorten
 from imgspider.items import PreviewItem
-
-_FIELDS = (
-    "title",
-    "description",
-    "site_name",
-    "author",
-    "published_at",
-    "language",
-    "canonical_url",
-    "icon_url",
-    "page_type",
-    "price",
-    "currency",
-    "duration",
-)
+from imgspider.previews.records import PAGE_FIELDS
 
 
 def explain(preview: PreviewItem, store: str) -> str:
@@ -34,7 +20,8 @@ def explain(preview: PreviewItem, store: str) -> str:
     )
     lines.append(", ".join(filter(None, notes)))
     rows = [
-        (name, sources.get(name, "not found"), shorten(str(getattr(preview, name) or ""), 90) or "") for name in _FIELDS
+        (name, sources.get(name, "not found"), shorten(str(getattr(preview, name) or ""), 90) or "")
+        for name in PAGE_FIELDS
     ]
     rows.append(("embed", sources.get("embed", "not found"), shorten(preview.embed_html, 90) or ""))
     thumbnail = f"{store}/{preview.thumbnail_path}" if preview.thumbnail_path else preview.thumbnail_url

@@ -23,7 +23,7 @@ from imgspider.storage.page_request import PageRequest
 from imgspider.storage.run import Run
 
 _MOST_GUESSES = 4
-_PAGE_FIELDS = (
+PAGE_FIELDS = (
     "title",
     "description",
     "site_name",
@@ -56,7 +56,7 @@ def mark_failed(item: PreviewItem, error: LinkError) -> PreviewItem:
 
 
 def fill_text(item: PreviewItem, page: Page) -> PreviewItem:
-    for name in _PAGE_FIELDS:
+    for name in PAGE_FIELDS:
         setattr(item, name, getattr(page, name))
     if embed := page.embed:
         item.embed_html, item.embed_width, item.embed_height = embed.html, embed.width, embed.height

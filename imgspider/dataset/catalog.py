@@ -52,6 +52,8 @@ class Catalog:
         options: dict[str, Any] = {"memory_limit": "450MB", "threads": 2, "autoinstall_known_extensions": False}
         self.database = duckdb.connect(self.scratch / "records.duckdb", config=options)
         self.database.execute("SET enable_progress_bar = false")
+        # It sets room aside for the most rows that each group could have, and cannot spill that to disk.
+        self.database.execute("SET disabled_optimizers = 'top_n_window_elimination'")
         self._stores: dict[int, list[Location]] = {}
         for record_type in record_types:
             self._load(record_type)

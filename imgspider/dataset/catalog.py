@@ -49,7 +49,7 @@ class Catalog:
         self.outputs = outputs
         self._scratch = tempfile.TemporaryDirectory(prefix="imgspider-")
         self.scratch = Path(self._scratch.name)
-        options: dict[str, Any] = {"memory_limit": "450MB", "threads": 2, "autoinstall_known_extensions": False}
+        options: dict[str, Any] = {"memory_limit": "700MB", "threads": 2, "autoinstall_known_extensions": False}
         self.database = duckdb.connect(self.scratch / "records.duckdb", config=options)
         self.database.execute("SET enable_progress_bar = false")
         # It sets room aside for the most rows that each group could have, and cannot spill that to disk.

@@ -3,7 +3,7 @@
 import os
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
-from itertools import islice, product
+from itertools import islice
 
 import duckdb
 
@@ -14,7 +14,6 @@ from imgspider.locations import Location
 from imgspider.reasons import LinkError, SetupError
 
 _NEAR = 10
-_ROWS_JOINED_AT_ONCE = 50_000
 # Thousands of screenshots can share a hash; the work for each picture stays bounded all the same.
 _MOST_IN_A_BAND, _MOST_COMPARED = 300, 6
 
@@ -51,17 +50,21 @@ def _find_near_copies(catalog: Catalog) -> None:
         "(SELECT place, phash, width, height, output, crawl_id FROM kept)"
     )
     catalog.all("CREATE TABLE suspects (place BIGINT, larger BIGINT, distance INTEGER)")
-    count = catalog.one("SELECT count(*) FROM hashes")
-    bands, slices = 6 if count < 50_000 else 4, 1 + count // _ROWS_JOINED_AT_ONCE
-    for band, number in product(range(bands), range(slices)):
+    bands = 6 if catalog.one("SELECT count(*) FROM hashes") < 50_000 else 4
+    for band in range(bands):
         key = f"(phash >> {band * (64 // bands)}) % {1 << 64 // bands}"
-        rows = f"SELECT *, {key} AS key FROM hashes WHERE key % {slices} = {number}"
-        # Workers may share a folder and a crawl id, so within one run other sizes are still compared.
+        catalog.all(f"CREATE OR REPLACE TABLE banded AS SELECT *, ({key})::INTEGER AS key FROM hashes")
         catalog.all(
-            f"INSERT INTO suspects SELECT a.place, b.place, bit_count(xor(a.phash, b.phash)) AS distance "
-            f"FROM ({rows}) a JOIN ({rows} QUALIFY row_number() OVER (PARTITION BY key ORDER BY rank) "
-            f"<= {_MOST_IN_A_BAND}) b USING (key) WHERE b.rank < a.rank AND distance <= {_NEAR} "
-            "AND (a.run <> b.run OR a.width <> b.width) AND abs(ln(a.width * b.height / (a.height * b.width))) < 0.05"
+            "CREATE OR REPLACE TABLE largest AS SELECT * FROM banded "
+            f"QUALIFY row_number() OVER (PARTITION BY key ORDER BY rank) <= {_MOST_IN_A_BAND}"
+        )
+        # Workers may share a folder and a crawl id, so within one run other sizes are still compared.
+        # The CASE keeps the join to its key: given these conditions to join on, DuckDB compares every pair.
+        catalog.all(
+            "INSERT INTO suspects SELECT a.place, b.place, bit_count(xor(a.phash, b.phash)) FROM banded a "
+            f"JOIN largest b ON a.key = b.key WHERE CASE WHEN bit_count(xor(a.phash, b.phash)) <= {_NEAR} "
+            "THEN b.rank < a.rank AND (a.run <> b.run OR a.width <> b.width) "
+            "AND abs(ln(a.width * b.height / (a.height * b.width))) < 0.05 ELSE false END"
         )
     pairs = catalog.rows(
         "SELECT a.id, a.output, a.path, b.id AS kept_id, b.output AS kept_output, b.path AS kept_path FROM "

@@ -94,6 +94,8 @@ def _apply_project_defaults(settings: BaseSettings) -> None:
 def _add_downloader(settings: BaseSettings) -> None:
     stock_settings.refuse_unsupported(settings, stock_settings.DOWNLOADER_EXCEPTIONS)
     stock_settings.check_http_auth(settings)
+    if not settings.getbool("REMOTE_CONTROL_ENABLED"):  # Scrapy would import aiohttp only to switch it off
+        settings["EXTENSIONS_BASE"].pop("scrapy.extensions.remote_control.RemoteControl", None)
     settings.set("DOWNLOADER", "imgspider.downloader.downloader.PoliteDownloader", "cmdline")
     handlers = dict.fromkeys(("http", "https"), "imgspider.downloader.handler.DownloadHandler")
     off = dict.fromkeys(("data", "file", "ftp", "s3"))

@@ -4,6 +4,7 @@ import base64
 import re
 from collections.abc import Container
 from dataclasses import dataclass
+from functools import lru_cache
 from urllib.parse import unquote, unquote_to_bytes
 
 from ada_url import URL, join_url
@@ -99,8 +100,8 @@ def resolve(base: str, reference: str | None) -> str | None:
     """The http(s) address that a reference leads to, without its fragment or any password."""
     if not reference or len(reference) > MAX_URL_LENGTH or reference.isspace():
         return None
-    if reference[0] == "/" and _PLAIN_PATH.fullmatch(reference) and (origin := _PLAIN_ORIGIN.match(base)):
-        return url if len(url := origin[0] + reference) <= MAX_URL_LENGTH else None
+    if reference[0] == "/" and _PLAIN_PATH.fullmatch(reference) and (origin := _origin_for(base)):
+        return url if len(url := origin + reference) <= MAX_URL_LENGTH else None
     if (origin := _PLAIN_ORIGIN.match(reference)) and _PLAIN_PATH.fullmatch(reference, origin.end()):
         return reference
     try:
@@ -111,6 +112,13 @@ def resolve(base: str, reference: str | None) -> str | None:
         return None
     url = url.partition("#")[0]
     return _USERINFO.sub(r"\1", url, count=1) if "@" in url else url
+
+
+@lru_cache(maxsize=64)
+def _origin_for(base: str) -> str | None:
+    """A page has hundreds of links, and one base."""
+    root = resolve(base, "/.")
+    return root and root.removesuffix("/")
 
 
 def host_of(url: str) -> str:

@@ -19,6 +19,7 @@ from scrapy.core.engine import ExecutionEngine
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 from twisted.internet._sslverify import ClientTLSOptions
+from twisted.internet.protocol import connectionDone
 from twisted.internet.ssl import CertificateOptions, platformTrust
 from twisted.python.failure import Failure
 from twisted.web.client import HTTPConnectionPool
@@ -31,6 +32,7 @@ from imgspider.reasons import LinkError, Reason
 MAX_HEADER_BYTES = 256 * 1024
 # A list of links meets thousands of hosts once each; Twisted would hold their sockets for four minutes.
 _IDLE_CONNECTION_SECONDS = 5
+_TLS_RECORD_BYTES = 16 * 1024
 
 
 class _SharedTlsContext(_ScrapyClientContextFactory):
@@ -105,9 +107,33 @@ class _BoundedHeaders(_LenientHTTP11ClientProtocol):
             self._giveUp(Failure(LinkError(Reason.TOO_LARGE, f"The headers are over {MAX_HEADER_BYTES} bytes.")))
 
 
+class _WholeReads(_BoundedHeaders):
+    """TLS delivers a body 16 kB at a time, and each piece would pass every layer and signal by itself."""
+
+    _pieces: list[bytes] | None = None
+
+    def dataReceived(self, bytes: bytes) -> None:
+        if self._pieces is not None:
+            self._pieces.append(bytes)
+        elif len(bytes) == _TLS_RECORD_BYTES:
+            self._pieces = [bytes]
+            asyncio.get_running_loop().call_soon(self._deliver)
+        else:
+            super().dataReceived(bytes)
+
+    def _deliver(self) -> None:
+        pieces, self._pieces = self._pieces, None
+        if pieces:
+            super().dataReceived(b"".join(pieces))
+
+    def connectionLost(self, reason: Any = connectionDone) -> None:
+        self._deliver()
+        super().connectionLost(reason)
+
+
 class _BoundedHeadersFactory(_LenientHTTP11ClientFactory):
     def buildProtocol(self, addr: Any) -> _BoundedHeaders:
-        return _BoundedHeaders(self._quiescentCallback)
+        return _WholeReads(self._quiescentCallback)
 
 
 class _GuardedPool(HTTPConnectionPool):

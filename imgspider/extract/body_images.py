@@ -59,6 +59,7 @@ _ADDRESS_WORD = re.compile(r"[A-Z]?[a-z]{3,}")
 _SPARES = 2
 # Beside a declared picture, a shortlist passes over the pictures that are further above the headline: they are menus.
 _NEAREST_ABOVE = 6
+_MOST_SEARCHED = 60
 
 
 class BodyImages:
@@ -95,6 +96,10 @@ class BodyImages:
             if (spares_full and by_place & IMPLAUSIBLE) or not (read := self._read(spot, by_place, target)):
                 continue
             candidate, aliases = read
+            if spot.is_inside(self._page.content):
+                candidate.clues.add(Clue.MAIN_CONTENT)
+            if not candidate.clues & IMPLAUSIBLE and self._is_labelled_advert(spot):
+                candidate.clues.add(Clue.ADVERT)
             if twin := found.get(aliases[-1]) or found.get(candidate.url):
                 _merge(twin, candidate)
                 continue
@@ -107,6 +112,16 @@ class BodyImages:
         candidates = list({id(candidate): candidate for candidate in found.values()}.values())
         _number(candidates, above)
         return candidates
+
+    def showing(self, url: str) -> Candidate | None:
+        """The picture at this address as the body shows it, with its alt text and its caption but not its place."""
+        name = path_of(url).rpartition("/")[2][-40:]
+        named = (node for node in self._document.tree.tags("img")[:_MOST_SEARCHED] if name in (node.html or ""))
+        for spot in map(self._page.spot, islice(named, 3)):
+            target = self._document.resolve(spot.link.attrs.get("href")) if spot.link else None
+            if (read := self._read(spot, set(self._link_clues(target)), target)) and read[0].url == url:
+                return read[0]
+        return None
 
     def _in_order(self) -> Iterator[tuple[LexborNode, bool, bool]]:
         """Each picture, whether it is above the headline, and whether it is below the main text."""
@@ -177,12 +192,8 @@ class BodyImages:
 
     def _describe_by_holders(self, candidate: Candidate, spot: Spot) -> None:
         clues = candidate.clues
-        if spot.is_inside(self._page.content):
-            clues.add(Clue.MAIN_CONTENT)
         if spot.distance is not None and spot.distance <= 3 and len(self._page.spine) > spot.distance + 1:
             clues.add(Clue.BESIDE_HEADLINE)
-        if not clues & IMPLAUSIBLE and self._is_labelled_advert(spot):
-            clues.add(Clue.ADVERT)
         for level, holder in enumerate(spot.upwards(5)):
             if holder.own & Region.LOGO and level <= 2:
                 clues.add(Clue.LOGO)

@@ -21,7 +21,7 @@ from imgspider.extract.style_sheets import style_sheet_images
 from imgspider.extract.text import shorten
 from imgspider.extract.title import find_title
 from imgspider.imaging.candidates import IMPLAUSIBLE, Candidate, Clue
-from imgspider.imaging.rank import rank
+from imgspider.imaging.rank import MOST_FOR_THE_BODY, Ranked, rank
 from imgspider.urls import parse_link
 
 # How many likely pictures of the body are listed for a thumbnail, and how many where the page declares one.
@@ -48,6 +48,8 @@ class Page:
     embed: Embed | None = None
     candidates: list[Candidate] = field(default_factory=list)
     sources: dict[str, str] = field(default_factory=dict)
+    # False where the candidates are the declared pictures alone, and the body may have others.
+    has_fallbacks: bool = True
 
     @property
     def thumbnail_alt(self) -> str | None:
@@ -69,18 +71,21 @@ class Page:
             self.set(name, Found(value, source))
 
 
-def extract(html: bytes | str, url: str, content_type: str | None = None, *, all_images: bool = False) -> Page:
+def extract(
+    html: bytes | str, url: str, content_type: str | None = None, *, all_images: bool = False, fallbacks: bool = True
+) -> Page:
     """Read a page's preview from its HTML, with no network. Candidates come best first, by markup alone.
 
     `url` is where the page was served from, and `content_type` its Content-Type header, if known.
     The candidates are a shortlist for the thumbnail, unless `all_images` asks for every picture.
+    Without `fallbacks`, the body's pictures are left out where none could beat a declared one.
     Raises ValueError if `url` is no http(s) address.
     """
     address, _, fragment = parse_link(url).url.partition("#")
-    return read_page(Layout(Document(html, address, content_type, fragment)), all_images)
+    return read_page(Layout(Document(html, address, content_type, fragment)), all_images, fallbacks=fallbacks)
 
 
-def read_page(layout: Layout, all_images: bool, for_harvest: bool = False) -> Page:
+def read_page(layout: Layout, all_images: bool, for_harvest: bool = False, *, fallbacks: bool = True) -> Page:
     page = Page()
     page.set("page_type", find_page_type(layout))
     layout.page_type = page.page_type
@@ -94,7 +99,13 @@ def read_page(layout: Layout, all_images: bool, for_harvest: bool = False) -> Pa
     page.set("icon_url", find_icon(layout))
     _add_details(layout, page)
     page.set_embed(declared_embed(layout.document))
-    page.candidates = [each.candidate for each in rank(_candidates(layout, page, all_images, for_harvest))]
+    body = BodyImages(layout, page.title, for_harvest)
+    if not (fallbacks or all_images or layout.document.fragment):
+        ranking = _declared_ranking(layout, page, body)
+        page.has_fallbacks = not ranking or ranking[0].score <= MOST_FOR_THE_BODY
+    if page.has_fallbacks:
+        ranking = rank(_candidates(layout, page, body, all_images))
+    page.candidates = [each.candidate for each in ranking]
     return page
 
 
@@ -109,22 +120,39 @@ def _add_details(layout: Layout, page: Page) -> None:
             page.duration, page.sources["duration"] = int(seconds.value), seconds.source
 
 
-def _candidates(layout: Layout, page: Page, all_images: bool, for_harvest: bool) -> list[Candidate]:
+def _declared_ranking(layout: Layout, page: Page, body: BodyImages) -> list[Ranked]:
+    ranking = rank(candidates := _described(layout, page, declared_images(layout.document)))
+    if ranking and (shown := body.showing(ranking[0].candidate.url)):
+        _add_what_is_shown(ranking[0].candidate, shown)
+        _described(layout, page, [ranking[0].candidate])
+        return rank(candidates)
+    return ranking
+
+
+def _candidates(layout: Layout, page: Page, body: BodyImages, all_images: bool) -> list[Candidate]:
     by_url = {candidate.url: candidate for candidate in declared_images(layout.document)}
     enough = None if all_images else _FALLBACKS if by_url else _SHORTLIST
-    for shown in BodyImages(layout, page.title, for_harvest).find(enough, bool(by_url)):
+    for shown in body.find(enough, bool(by_url)):
         if (declared := by_url.setdefault(shown.url, shown)) is not shown:
-            declared.alt, declared.caption = shown.alt or declared.alt, shown.caption or declared.caption
-            declared.license, declared.guesses, declared.aliases = shown.license, shown.guesses, shown.aliases
-            declared.clues |= shown.clues & {Clue.LOGO}
+            _add_what_is_shown(declared, shown)
     if all(candidate.clues & IMPLAUSIBLE for candidate in by_url.values()):
         by_url = {each.url: each for each in style_sheet_images(layout)} | by_url
     if named := named_picture(layout):
         by_url.setdefault(named.url, named).clues.add(Clue.NAMED_BY_LINK)
-    candidates = list(by_url.values())
-    mark_logos(layout.document, candidates, page.title, page.site_name)
+    candidates = _described(layout, page, list(by_url.values()))
     if all_images:
         attach_licences(layout.document, candidates)
+    return candidates
+
+
+def _add_what_is_shown(declared: Candidate, shown: Candidate) -> None:
+    declared.alt, declared.caption = shown.alt or declared.alt, shown.caption or declared.caption
+    declared.license, declared.guesses, declared.aliases = shown.license, shown.guesses, shown.aliases
+    declared.clues |= shown.clues & {Clue.LOGO}
+
+
+def _described(layout: Layout, page: Page, candidates: list[Candidate]) -> list[Candidate]:
+    mark_logos(layout.document, candidates, page.title, page.site_name)
     for candidate in candidates:
         if "sprite" in f"{page.title} {candidate.alt}".lower():
             candidate.clues.add(Clue.SHOWS_A_SPRITE)

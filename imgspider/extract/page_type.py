@@ -174,18 +174,28 @@ def _body(page: Layout) -> Votes:
         yield PageType.DISCUSSION, 1.9
     if len(tree.css("[id^=post][class*=post] [class*=author]")[:50]) >= 3:
         yield PageType.DISCUSSION, 1.5
-    teasers = sum(map(page.is_in_teaser, tree.tags("article")[:12]))
-    prose = sum(len(node.text()) for node in page.main_paragraphs[:20])
     prices = shown_prices(page)
     if len({each.amount for each in prices if each.is_listed}) >= 5 and all(each.is_listed for each in prices[:3]):
         yield PageType.LISTING, 3
     elif own := [each for each in prices if not each.is_listed]:
         is_beside_headline = len(own) <= 4 and min(each.distance for each in own) <= 2
         yield PageType.PRODUCT, 3.5 if has_buy_button(page) else 2 if is_beside_headline else 1
-    if teasers >= 5 and prose < 1200:
+    cards = tree.tags("article")[:12]
+    if len(cards) >= 5 and sum(map(page.is_in_teaser, cards)) >= 5 and _prose_length(page) < 1200:
         yield PageType.LISTING, 2.5
-    elif prose >= 1500 and page.headline and tree.css_first("time, [rel~=author], [class*=byline]"):
+
+
+def _prose(page: Layout) -> Votes:
+    if (
+        page.headline
+        and _prose_length(page) >= 1500
+        and page.document.tree.css_first("time, [rel~=author], [class*=byline]")
+    ):
         yield PageType.ARTICLE, 2
+
+
+def _prose_length(page: Layout) -> int:
+    return sum(len(node.text()) for node in page.main_paragraphs[:20])
 
 
 SOURCES: tuple[tuple[str, Callable[[Layout], Votes]], ...] = (
@@ -194,6 +204,7 @@ SOURCES: tuple[tuple[str, Callable[[Layout], Votes]], ...] = (
     ("microdata", _microdata),
     ("address", _address),
     ("body", _body),
+    ("prose", _prose),
 )
 
 
@@ -204,6 +215,8 @@ def find_page_type(page: Layout) -> Found | None:
     voters: dict[PageType, list[str]] = {}
     for source, rule in SOURCES:
         if rule is _body and max(votes.values(), default=0) >= _SETTLED:
+            break
+        if rule is _prose and votes[PageType.ARTICLE] >= max(_LEAST_VOTES, *votes.values(), 0):
             break
         for kind, weight in rule(page):
             votes[kind] += weight  # type: ignore[assignment]

@@ -85,8 +85,9 @@ def find_wall(page: Layout, requested_url: str, status: int) -> LinkError | None
         signs = _LOGIN_ADDRESS.search(here), _LOGIN_TITLE.search(document.title or ""), _asks_password(page)
         if sum(map(bool, signs)) >= 2 or (signs[0] and "?" in document.url):
             return _login(status)
-    prose = sum(page.paragraphs.values())
-    if prose > _MOST_WALL_TEXT or (status < 400 and document.meta("og:type") == "article"):
+    if (status < 400 and document.meta("og:type") == "article") or (
+        prose := sum(page.paragraphs.values())
+    ) > _MOST_WALL_TEXT:
         return None
     text = visible_text(page)
     described = status < 400 and document.meta("og:description", "og:image")

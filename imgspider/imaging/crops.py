@@ -6,10 +6,18 @@ same in both, and its hash finds the one from the other. All of it is worked out
 
 from collections.abc import Iterator
 from functools import lru_cache
+from operator import sub
 
 from PIL import Image
 
-from imgspider.imaging.fingerprint import SKETCH_SIDE, Fingerprint, peak_difference, perceptual_hash, unpack
+from imgspider.imaging.fingerprint import (
+    SKETCH_SIDE,
+    Fingerprint,
+    contrast_of,
+    peak_difference,
+    perceptual_hash,
+    unpack,
+)
 
 _STRIP = 0.5  # its breadth, as a share of its length
 _GRID = 24
@@ -20,8 +28,6 @@ _MOST_PLAIN = 0.8
 @lru_cache(maxsize=1024)  # a new picture is looked up, and then added
 def strip_hashes(mark: Fingerprint) -> list[tuple[int, int]]:
     """Each strip's direction, 0 across or 1 down, and its hash."""
-    if not mark.sketch:
-        return []
     grey = unpack(mark.sketch)[0]
     strips = [
         (down, _part(grey, down, share, 0.5, 16)) for down in (0, 1) if (share := _STRIP / _breadth(mark, down)) <= 1
@@ -55,7 +61,7 @@ def _agree(first: Fingerprint, second: Fingerprint, down: int, anywhere: bool) -
     (grey, colour), (broad_grey, broad_colour) = unpack(narrow.sketch), unpack(broad.sketch)
     # The edge is left out, because a bar may bleed into it.
     grey, colour = _part(grey, down, 0.92, 0.5, _GRID), _part(colour, down, 0.75, 0.5, 4)
-    allowed = 9 + _contrast(grey) * 0.07
+    allowed = 9 + contrast_of(grey) * 0.07
     return not _is_plain(grey) and any(
         peak_difference(grey, _part(broad_grey, down, share * 0.92, middle, _GRID)) <= allowed
         and peak_difference(colour, _part(broad_colour, down, share * 0.75, middle, 4)) <= 14
@@ -76,11 +82,7 @@ def _part(sketch: Image.Image, down: int, share: float, middle: float, side: int
     return sketch.resize((side, side), Image.Resampling.BILINEAR, box)
 
 
-def _contrast(grey: Image.Image) -> int:
-    return max(values := grey.tobytes()) - min(values)
-
-
 def _is_plain(grey: Image.Image) -> bool:
     values = sorted(grey.tobytes())
     span = int(len(values) * _MOST_PLAIN)
-    return min(high - low for low, high in zip(values, values[span:], strict=False)) <= 20
+    return int(min(map(sub, values[span:], values))) <= 20

@@ -5,10 +5,11 @@ confirms: copies agree everywhere, while look-alikes differ sharply somewhere.
 """
 
 import math
+import struct
 import zlib
 from dataclasses import dataclass
 from operator import mul
-from statistics import median
+from typing import cast
 
 from PIL import Image, ImageChops
 
@@ -19,8 +20,17 @@ SKETCH_SIDE = 64
 MAX_DISTANCE = 12
 
 _HASH_SIDE = 16
-_COSINES = [[math.cos(math.pi * (2 * x + 1) * wave / (2 * _HASH_SIDE)) for x in range(_HASH_SIDE)] for wave in range(8)]
+_UNIT = 1 << 22
+_COSINES = [
+    [round(_UNIT * math.cos(math.pi * (2 * x + 1) * wave / (2 * _HASH_SIDE))) for wave in range(8)]
+    for x in range(_HASH_SIDE)
+]
+# Each of the 64 waves has 64 bits of one long integer, so one multiplication serves them all.
+_ACROSS = [sum(cosine << 64 * wave for wave, cosine in enumerate(each)) for each in _COSINES]
+_DOWN = [sum(cosine << 512 * wave for wave, cosine in enumerate(each)) for each in _COSINES]
+_NO_SIGNS = sum(1 << 64 * wave + 63 for wave in range(64))
 _BANDS, _BAND_BITS = 3, 21
+_FLIPS = (0, *(1 << bit for bit in range(_BAND_BITS)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,10 +55,10 @@ def perceptual_hash(grey: Image.Image) -> int:
     """Which of the 8×8 lowest cosine waves are stronger than their median."""
     values = grey.reduce(grey.width // _HASH_SIDE).tobytes()
     rows = [values[start : start + _HASH_SIDE] for start in range(0, len(values), _HASH_SIDE)]
-    across = [[sum(map(mul, row, wave)) for row in rows] for wave in _COSINES]
-    waves = [sum(map(mul, column, wave)) for wave in _COSINES for column in across]
+    total = sum(map(mul, _DOWN, [sum(map(mul, row, _ACROSS)) for row in rows]), _NO_SIGNS)
+    waves = struct.unpack("<64Q", total.to_bytes(512, "little"))
     # The margin keeps the many near-zero waves of a symmetric picture from flipping with noise.
-    threshold = median(waves) + 16
+    threshold = sum(sorted(waves)[31:33]) // 2 + 16 * _UNIT**2
     return sum(1 << bit for bit, wave in enumerate(reversed(waves)) if wave > threshold)
 
 
@@ -60,7 +70,7 @@ def band_keys(phash: int, kind: int = 0) -> list[int]:
 
 def nearby_keys(phash: int, kind: int = 0) -> list[int]:
     """Two hashes within five bits differ by at most one bit in some third."""
-    return [key ^ flip for key in band_keys(phash, kind) for flip in (0, *(1 << bit for bit in range(_BAND_BITS)))]
+    return [key ^ flip for key in band_keys(phash, kind) for flip in _FLIPS]
 
 
 def same_picture(first: Fingerprint, second: Fingerprint) -> bool:
@@ -69,7 +79,7 @@ def same_picture(first: Fingerprint, second: Fingerprint) -> bool:
     if first.distance(second.phash) > MAX_DISTANCE or abs(math.log(shapes)) > 0.01 + 1.5 / shortest:
         return False
     (grey, colour), (other_grey, other_colour) = unpack(first.sketch), unpack(second.sketch)
-    contrast = max(_spread(grey), _spread(other_grey))
+    contrast = max(contrast_of(grey), contrast_of(other_grey))
     if first.size == second.size and first.lossless and second.lossless:
         # Neither was resampled nor blurred, so any visible difference is a real one.
         allowed = 2.0
@@ -86,9 +96,9 @@ def unpack(sketch: bytes) -> tuple[Image.Image, Image.Image]:
     return Image.frombytes("L", (side, side), raw), Image.frombytes("RGB", (side // 4, side // 4), raw[side * side :])
 
 
-def _spread(grey: Image.Image) -> int:
-    values = grey.tobytes()
-    return max(values) - min(values)
+def contrast_of(grey: Image.Image) -> int:
+    darkest, lightest = cast("tuple[int, int]", grey.getextrema())
+    return lightest - darkest
 
 
 def peak_difference(first: Image.Image, second: Image.Image) -> int:

@@ -14,7 +14,7 @@ from imgspider.imaging.filters import Filters, is_sprite
 
 Points = Iterator[tuple[str, float]]
 
-_BASE = 50.0
+_BASE, _FIRST_PLACE = 50.0, 35
 _FULL_MARKS_AREA = 600 * 400
 _CLUE_WEIGHTS = {
     Clue.MAIN_CONTENT: 6,
@@ -38,6 +38,10 @@ _CLUE_WEIGHTS = {
 _NEVER_ALONE = frozenset({Clue.ADVERT, Clue.AVATAR, Clue.BADGE})
 
 
+# No picture of the body can score more, so a declared one that does wins without the body being read.
+MOST_FOR_THE_BODY = _BASE + _FIRST_PLACE + sum(weight for weight in _CLUE_WEIGHTS.values() if weight > 0)
+
+
 def declaration(candidate: Candidate) -> Points:
     if candidate.declared:
         yield f"declared as {candidate.source}", 100 - 2 * DECLARED.index(candidate.source)
@@ -55,7 +59,7 @@ def markup(candidate: Candidate) -> Points:
 
 def position(candidate: Candidate) -> Points:
     if not candidate.declared and candidate.source is not Source.SITEMAP:
-        weight = 7 if candidate.clues & IMPLAUSIBLE else 35
+        weight = 7 if candidate.clues & IMPLAUSIBLE else _FIRST_PLACE
         yield f"picture {candidate.place + 1} from the headline", weight / (1 + candidate.place)
 
 
@@ -146,4 +150,5 @@ def judge(candidate: Candidate, filters: Filters) -> Ranked:
 
 def rank(candidates: Iterable[Candidate], filters: Filters | None = None) -> list[Ranked]:
     """Best first; equal scores keep the page's order."""
-    return sorted((judge(candidate, filters or Filters()) for candidate in candidates), key=lambda each: -each.score)
+    filters = filters or Filters()
+    return sorted((judge(candidate, filters) for candidate in candidates), key=lambda each: -each.score)

@@ -2,6 +2,7 @@
 
 import io
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 import filetype
@@ -47,7 +48,11 @@ class Size(NamedTuple):
 
 def image_format(head: bytes) -> str | None:
     """The name of a format that can be decoded, or None."""
-    head = head[:SNIFF_BYTES]
+    return _format_of(head[:SNIFF_BYTES])
+
+
+@lru_cache(maxsize=32)  # each step of a file's way asks
+def _format_of(head: bytes) -> str | None:
     if {b"avif", b"avis"}.intersection(plugins.brands(head)):
         return "avif"
     if name := plugins.plugin_format(head):

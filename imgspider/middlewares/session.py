@@ -51,9 +51,10 @@ class SessionMiddleware:
         jars = [jar for jar in (self.jars.get(request.meta.get("cookiejar")), context and context.cookies) if jar]
         if jars or self._file.is_given:
             pairs = {pair.partition(b"=")[0]: pair for jar in jars for pair in _pairs(jar, request)}
-            own = [pair for pair in self._file.pairs_for(request.url) if pair.partition(b"=")[0] not in pairs]
+            from_file = self._file.pairs_for(request.url)
+            own = [pair for pair in from_file if pair.partition(b"=")[0] not in pairs]
             request.headers["Cookie"] = b"; ".join([*own, *pairs.values()]) or None
-            if self._file.pairs_for(request.url):
+            if from_file:
                 request.meta["dont_cache"] = request.meta["is_private"] = True
             if self._debug and pairs:
                 logger.debug(

@@ -1,6 +1,7 @@
 """From a link's response to its preview, with whatever further requests that takes."""
 
 from dataclasses import replace
+from functools import partial
 
 from scrapy import signals
 from scrapy.crawler import Crawler
@@ -18,6 +19,7 @@ from imgspider.extract.opt_outs import OptOut, directives, objection, reservatio
 from imgspider.extract.page import Page
 from imgspider.extract.sniff import Kind, sniff
 from imgspider.extract.walls import BOT_WALL
+from imgspider.imaging.candidates import Candidate
 from imgspider.imaging.pickers import Picker
 from imgspider.items import PreviewItem
 from imgspider.previews import records
@@ -107,6 +109,7 @@ class PreviewBuilder(PerCrawler):
         options = ParseOptions(
             self._config.robot_name,
             all_images=arguments.images is Images.ALL,
+            fallbacks=arguments.images is Images.NONE,
             harvests=link.harvests,
             picture_fragments=getattr(self._crawler.spider, "serves", False),
             classic_candidates=arguments.picker is Picker.REDDIT,
@@ -121,7 +124,14 @@ class PreviewBuilder(PerCrawler):
         parsed = await self.parsers.parse(raw, options)
         if parsed.wall:
             raise parsed.wall
-        return parsed
+        return (
+            parsed
+            if parsed.page.has_fallbacks
+            else replace(parsed, read_fallbacks=partial(self._fallbacks, raw, options))
+        )
+
+    async def _fallbacks(self, raw: RawPage, options: ParseOptions) -> list[Candidate]:
+        return (await self.parsers.parse(raw, replace(options, fallbacks=True, links=False))).page.candidates
 
     async def _read_page(self, link: Link, item: PreviewItem, response: Response, parsed: ParsedPage) -> Preview:
         if link.on_text:
@@ -152,9 +162,8 @@ class PreviewBuilder(PerCrawler):
             self._config.opt_outs.intersection(said)
             or reservation(header(response.headers, "TDM-Reservation"), frame.tdm_reservation)
         )
-        page = replace(
-            frame.page, sources=dict(frame.page.sources), candidates=[] if is_opted_out else frame.page.candidates
-        )
+        candidates = await frame.read_fallbacks() if frame.read_fallbacks else frame.page.candidates
+        page = replace(frame.page, sources=dict(frame.page.sources), candidates=[] if is_opted_out else candidates)
         for name in ("title", "description", "site_name", "language", "canonical_url"):
             page.offer(name, getattr(frameset.page, name), "frameset")
         return page

@@ -51,6 +51,8 @@ class PageImages:
     recorded_elsewhere: tuple[Candidate, ...] = ()
     # Sends the record of an original that was found through the pipelines, as one more of the page's items.
     add_image: Callable[[Candidate], Awaitable[None]] | None = None
+    # The candidates with the body's, where `thumbnail_candidates` are only the declared ones.
+    read_fallbacks: Callable[[], Awaitable[list[Candidate]]] | None = None
 
 
 @dataclass(frozen=True, slots=True)

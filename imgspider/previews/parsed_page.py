@@ -1,7 +1,7 @@
 """All that is read from a page's HTML, as plain data. One function makes it, with no network and no Scrapy."""
 
 from collections import OrderedDict
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 
 from imgspider.extract import oembed
@@ -45,6 +45,7 @@ class RawPage:
 class ParseOptions:
     robot_name: str
     all_images: bool = False
+    fallbacks: bool = True
     harvests: bool = False
     picture_fragments: bool = False
     classic_candidates: bool = False
@@ -74,6 +75,8 @@ class ParsedPage:
     script_pictures: tuple[Candidate, ...] = ()
     may_draw_pictures: bool = False
     picture_fragments: tuple[str, ...] = ()
+    # Added by the caller where the body's pictures were left out: reads the page again, with them.
+    read_fallbacks: Callable[[], Awaitable[list[Candidate]]] | None = None
 
     @property
     def picture_count(self) -> int:
@@ -93,7 +96,7 @@ def parse_page(raw: RawPage, options: ParseOptions) -> ParsedPage:
         return ParsedPage(raw.url, wall=wall)
     if target := refresh_target(document, raw.header("refresh"), options.refresh_seconds):
         return ParsedPage(raw.url, refresh_url=target)
-    page = read_page(layout, options.all_images, options.harvests)
+    page = read_page(layout, options.all_images, options.harvests, fallbacks=options.fallbacks)
     page.offer("language", language_tag(raw.header("content-language") or ""), "Content-Language header")
     links, pictures = _links(layout, options.link_places) if options.links else ({}, ())
     listed = script_pictures(document, page.candidates, raw.loaded, raw.requested) if options.harvests else []

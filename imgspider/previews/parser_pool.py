@@ -2,7 +2,9 @@
 
 import asyncio
 import contextlib
+import os
 import re
+import time
 from dataclasses import replace
 from subprocess import DEVNULL, Popen
 
@@ -15,7 +17,8 @@ _MEMORY_BYTES, _MEMORY_FOR_A_BYTE = 100 << 20, 40
 _MOST_PROCESSES = 3
 # No page this small can take long, and a process would cost more than the parsing.
 _SAFE_BYTES, _SAFE_TAGS = 16 * 1024, 600
-_PATIENCE_SECONDS = 0.03
+_PATIENCE_SECONDS, _SLOW_SECONDS = 0.03, 0.5
+_SPARE_CORES = max(1, (os.cpu_count() or 1) - 1)
 _END_OF_HEAD = re.compile(rb"</head|<body", re.I)
 
 _Parser = tuple["Popen[bytes]", asyncio.StreamReader, asyncio.StreamWriter]
@@ -26,6 +29,7 @@ class ParserPool:
         self._idle: asyncio.Queue[_Parser] = asyncio.LifoQueue()
         # With their streams: the loop holds a reader weakly, and would let the task that waits on it be collected.
         self._children: dict[Popen[bytes], _Parser | None] = {}
+        self._last_taken = 0.0
 
     async def warm_up(self) -> None:
         while len(self._children) < _MOST_PROCESSES - 1:
@@ -45,6 +49,7 @@ class ParserPool:
 
     async def _in_child(self, raw: RawPage, options: ParseOptions) -> ParsedPage | None:
         parser = child, reader, writer = await self._take()
+        self._last_taken = time.monotonic()
         size, reply = max(len(raw.body), 2 << 20) + sum(map(len, raw.loaded)), None
         try:
             send(writer, raw, options, PARSE_SECONDS * max(1, size / 3e6), _MEMORY_BYTES + _MEMORY_FOR_A_BYTE * size)
@@ -61,11 +66,14 @@ class ParserPool:
         return reply[0] if reply else None
 
     async def _take(self) -> _Parser:
-        if self._idle.empty() and len(self._children) < _MOST_PROCESSES:
+        """A process costs as much as forty pages, so one is added only for a spare core, or beside a slow page."""
+        while self._idle.empty() and len(self._children) < _MOST_PROCESSES:
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(_PATIENCE_SECONDS * bool(self._children)):
                     return await self._idle.get()
-            if len(self._children) < _MOST_PROCESSES:
+            is_stalled = time.monotonic() - self._last_taken >= _SLOW_SECONDS
+            if len(self._children) < (_MOST_PROCESSES if is_stalled else min(_MOST_PROCESSES, _SPARE_CORES)):
+                self._last_taken = time.monotonic()
                 await self._add()
         return await self._idle.get()
 

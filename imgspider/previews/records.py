@@ -120,6 +120,7 @@ def make_items(
         item.icon_url if arguments.icons and arguments.images is not Images.NONE else None,
         tuple(elsewhere),
         add_image if request else None,
+        parsed.read_fallbacks if parsed and in_scope and arguments.picker is Picker.SMART else None,
     )
     items: list[Record] = [
         item,

@@ -1,4 +1,5 @@
 import sqlite3
+import zlib
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -13,7 +14,9 @@ def test_the_index_finds_every_hash_within_its_distance_without_a_scan(phash, fl
     database = sqlite3.connect(":memory:")
     database.executescript(SCHEMA)
     index, size, statements = PictureIndex(database), Size(300, 200), []
-    index.add(kept := Kept("ab" * 16, "ab" * 16, "cd" * 32, Fingerprint(phash, b"", size, False)))
+    index.add(
+        kept := Kept("ab" * 16, "ab" * 16, "cd" * 32, Fingerprint(phash, zlib.compress(bytes(5000)), size, False))
+    )
     database.set_trace_callback(statements.append)
     assert index.suspects(phash ^ sum(1 << bit for bit in flipped), size) == [kept]
     plans = [row[3] for statement in statements[:] for row in database.execute("EXPLAIN QUERY PLAN " + statement)]

@@ -156,6 +156,7 @@ class ImagePipeline(ImagesPipeline):
                     files={},
                     icon_url=None,
                     add_image=None,
+                    read_fallbacks=None,
                     recorded_elsewhere=(),
                 )
             )

@@ -12,7 +12,7 @@ from imgspider.extract.names import is_joiner, is_lead_in, opens_with_lead_in, p
 from imgspider.extract.placeholders import is_placeholder
 from imgspider.extract.regions import OFF_TOPIC, Region, label_of
 from imgspider.extract.rules import Found
-from imgspider.extract.site import names_host
+from imgspider.extract.site_name import names_host
 from imgspider.extract.text import clean, squash
 from imgspider.extract.threads import starter
 from imgspider.urls import host_of, path_of
@@ -28,7 +28,12 @@ _PROFILE_LINK = re.compile(
     r"/(?:authors?|autor(?:en|es|e)?|auteurs?|by|profiles?|people|staff|writers?|contributors?)/."
 )
 _PROFILE_LINKS = ", ".join(f"a[href*='/{word}']" for word in ("author", "autor", "auteur", "by/", "profile/", "staff/"))
-_CHANNEL = re.compile(r"/(?:@|(?:channels?|user|c|accounts|a)/)[^/]+")
+_CHANNEL = re.compile(r"/(?:@|(?:channels?|users?|c|accounts|a|artists?)/)[^/]+")
+# In a forum, /c/ is a category.
+_MEMBER = re.compile(r"/(?:@|(?:users?|u|members?|profile)/)[^/]+")
+_ONE_PROFILE = re.compile(r"/(?:author/|user/|@)[^/]+/?")
+_POSTED_BY = re.compile(r"(.{2,50}?)(?: \(@[\w.@-]+\)| on \w+(?::|$))")
+_MADE_BY = re.compile(r"\S,? by ((?:(?! [-–—|] | on ).){2,50})")
 _ACCOUNT_FOLDER = re.compile(r"/(?:photos|people|profile|users?)/[^/]+")
 _AUTHOR_META = re.compile(r"(?:authors?|byline)(?:[-_]?names?)?$")
 # A collective byline stands only where no person is named.
@@ -74,11 +79,75 @@ def _byline(page: Layout) -> Iterable[str]:
         (distance, _names_in(node)) for distance, node in marked if not _NOT_A_BYLINE.search(label_of(node.attributes))
     )
     distance, names = next((each for each in named if each[1]), (_FAR, []))
+    if len(names) == 1:
+        names = _with_co_authors(names[0], [node for each, node in marked if each == distance])
     links = [each for each in _credits(page, _PROFILE_LINKS) if each[0] < min(distance, 4)]
     nearest = min((distance for distance, _ in links), default=0)
     return [
         name for distance, link in links if distance == nearest for name in people_in(text_of(link), strict=True)
     ] or names
+
+
+def _with_co_authors(name: str, near: list[LexborNode]) -> list[str]:
+    """A template repeats its element for each author, side by side."""
+    first = next(node for node in near if _names_in(node) == [name])
+    label, parent = first.attrs.get("class") or "", first.parent.mem_id if first.parent else None
+    twins = [
+        _names_in(node)
+        for node in near
+        if node.attrs.get("class") == label and node.parent and node.parent.mem_id == parent
+    ]
+    return [names[0] for names in twins] if "author" in label and all(len(names) == 1 for names in twins) else [name]
+
+
+def _beside_headline(page: Layout) -> Iterable[str]:
+    """Right beside the headline, a block that is named like a teaser or a row of buttons is the page's own."""
+    if not page.is_credited:
+        return []
+    nodes = page.near_headline(f"{_BYLINES}, {_PROFILE_LINKS}")[:_MOST_ELEMENTS]
+    spots = (page.spot(node) for node in nodes if node.mem_id not in page.spine)
+    near = [
+        spot.node
+        for spot in spots
+        if spot.distance in (1, 2) and not spot.regions & (Region.COMMENTS | Region.CAPTION | Region.ADVERT)
+    ]
+    named = (
+        _names_in(node)
+        for node in near
+        if not (_NOT_A_BYLINE.search(label_of(node.attributes)) or page.is_in_teaser(node))
+    )
+    return next(filter(None, named), [])
+
+
+def _only_profile_link(page: Layout) -> Iterable[str]:
+    """Wherever it stands, if an article links to one author's page and no other's."""
+    links = (
+        _credits(page, "a[href*='/author/'], a[href*='/@'], a[href*='/user/']")
+        if page.page_type in ("article", "recipe")
+        else ()
+    )
+    host = host_of(page.document.url)
+    own = (
+        link
+        for _, link in links
+        if host_of(url := page.document.resolve(link.attrs.get("href")) or "http://none/") == host
+        and _ONE_PROFILE.fullmatch(path_of(url))
+    )
+    names = {text for link in own if (text := text_of(link))}
+    return names if len(names) == 1 else []
+
+
+def _labelled_meta(page: Layout) -> Iterable[str]:
+    """The pairs of labels and values that chat programs show under a link."""
+    meta = page.document.meta
+    return [meta(f"twitter:data{at}") or "" for at in "12" if is_lead_in(meta(f"twitter:label{at}") or "")]
+
+
+def _account_in_title(page: Layout) -> Iterable[str]:
+    """ "Name (@handle) on Site", or "Work, by Name"."""
+    title = page.document.meta("og:title") or page.document.title or ""
+    found = _POSTED_BY.match(title) if page.page_type == "post" else _MADE_BY.search(title)
+    return [found[1]] if found else []
 
 
 def _names_in(byline: LexborNode) -> list[str]:
@@ -141,9 +210,10 @@ def _account_link(page: Layout) -> Iterable[str]:
     if re.search("Movie|TV", " ".join(map(type_of, page.document.linked_data.subjects))):
         return []  # the links there are to its cast and its reviewers
     here, found = path_of(page.document.url), []
+    account = _MEMBER if page.page_type == "discussion" else _CHANNEL
     for distance, link in _credits(page, "a[href]", 400):
         there = path_of(page.document.resolve(link.attrs.get("href")) or "http://none/").rstrip("/")
-        if (_CHANNEL.fullmatch(there) or (here.startswith(there + "/") and _ACCOUNT_FOLDER.fullmatch(there))) and (
+        if (account.fullmatch(there) or (here.startswith(there + "/") and _ACCOUNT_FOLDER.fullmatch(there))) and (
             text := text_of(link)
         ):
             found.append((distance, text))
@@ -176,19 +246,26 @@ AUTHORS: tuple[tuple[str, Callable[[Layout], Iterable[str]]], ...] = (
     _meta("dcterms.creator"),
     _meta("byl"),
     ("microdata author", _microdata),
+    ("twitter:data", _labelled_meta),
     ("byline", _byline),
     ("line under the headline", _under_headline),
     ("meta author", _other_meta),
     ("h-card", _microformats),
     ("title", _named_in_title),
+    ("byline", _beside_headline),
+    ("link to the author", _only_profile_link),
 )
 # Where anyone can publish, the author is an account, whose name need not look like a person's.
 _UPLOADER = (("json-ld author", _json_ld), ("microdata author", _microdata), ("link to the account", _account_link))
 ACCOUNTS: dict[str, tuple[tuple[str, Callable[[Layout], Iterable[str]]], ...]] = {
-    "discussion": (("json-ld author", _json_ld), ("first post", lambda page: filter(None, [starter(page)]))),
+    "discussion": (
+        ("json-ld author", _json_ld),
+        ("first post", lambda page: filter(None, [starter(page)])),
+        ("link to the account", _account_link),
+    ),
     "video": _UPLOADER,
-    "audio": (("json-ld byArtist", _artist), *_UPLOADER),
-    "post": _UPLOADER,
+    "audio": (("json-ld byArtist", _artist), *_UPLOADER, ("title", _account_in_title)),
+    "post": (*_UPLOADER, ("title", _account_in_title)),
 }
 
 
@@ -200,7 +277,8 @@ def is_a_work(page: Layout) -> bool:
         *map(type_of, document.linked_data.subjects),
         *(kind for kind, _ in document.item_scopes),
     )
-    return any(re.search("^book|Book|Application", kind) for kind in declared) or bool(document.item_nodes("isbn"))
+    has_isbn = document.item_nodes("isbn") or document.meta("book:isbn", "books:isbn", "og:isbn", "isbn")
+    return any(re.search("^book|Book|Application", kind) for kind in declared) or bool(has_isbn)
 
 
 def _account_name(text: str, site_name: str | None) -> str | None:

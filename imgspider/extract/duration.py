@@ -16,8 +16,19 @@ _WORDS = re.compile(
 )
 _UNITS = (86_400, 3600, 60, 1)
 _RUNNING_TIME = re.compile(r"(?:run(?:ning)? ?time|duration|length|dauer|durée|duración)\W{0,3}(\d[\w :]{2,24})", re.I)
+# Up to the next label: "6 hours hrs 20 mins", where the first word of each pair is for screen readers.
+_UNIT = r"(?:d|days?|h|hrs?|hours?|heures?|horas?|std|stunden?|m|mn|min[a-z]*|and)"
+_SPAN = rf"((?:\d{{1,4}} ?(?:{_UNIT}(?![a-z])[., ]{{0,2}}){{1,3}}){{1,3}})"
 _TOTAL_TIME = re.compile(
-    r"(?:total(?: time)?|ready in|gesamtzeit|temps total|tiempo total)\W{0,3}(\d[\w ]{2,30})", re.I
+    rf"(?:total(?: time)?|ready in|gesamtzeit|temps total|t(?:iempo|empo) totale?)\W{{0,3}}{_SPAN}", re.I
+)
+_STEP_TIMES = (
+    re.compile(
+        rf"\b(?:prep(?:aration)?(?: time)?|préparation|preparación|preparazione|arbeitszeit)\W{{0,3}}{_SPAN}", re.I
+    ),
+    re.compile(
+        rf"\b(?:(?:cook|bak)(?:e|ing)?(?: time)?|cuisson|cocción|cottura|kochzeit|backzeit)\W{{0,3}}{_SPAN}", re.I
+    ),
 )
 
 
@@ -55,6 +66,11 @@ def _sum_of_steps(page: Layout) -> str | None:
     return f"{sum(parse_duration(_in_minutes(step)) or 0 for step in steps if step)} s"
 
 
+def _sum_of_shown_steps(page: Layout) -> str | None:
+    steps = [parse_duration(_labelled(label)[1](page) or "") for label in _STEP_TIMES]
+    return f"{sum(filter(None, steps))} s" if all(steps) else None
+
+
 def _in_minutes(text: str) -> str:
     """A recipe's bare number is minutes."""
     return f"{text} min" if text.strip().isdecimal() else text
@@ -89,6 +105,7 @@ RECIPE: tuple[Rule, ...] = (
     microdata("totalTime"),
     ("preparation and cooking time", _sum_of_steps),
     _labelled(_TOTAL_TIME),
+    ("shown preparation and cooking time", _sum_of_shown_steps),
 )
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 from typing import Any
+from urllib.parse import unquote
 
 from selectolax.lexbor import LexborNode
 
@@ -75,7 +76,7 @@ class Layout:
 
     @cached_property
     def masthead(self) -> str | None:
-        """The site's name, where the only <h1> holds it and the title joins it to a lesser heading."""
+        """The site's name, where the only <h1> holds it and the title joins it to a lesser heading or the address."""
         parts = SEPARATOR.split(self.document.title or "")
         if len(parts) < 2 or len(headings := self._top_headings) != 1:
             return None
@@ -84,6 +85,8 @@ class Layout:
             return name
         if squash(name) != last or any(each.tag in ("main", "article") for each in ancestors(headings[0])):
             return None
+        if len(first) > 10 and first in squash(unquote(self.document.url)):
+            return name
         lesser = (node for node in self.document.tree.css("h2, h3")[:20] if not _is_masthead(node))
         return name if any(squash(text_of(node)) == first for node in lesser) else None
 

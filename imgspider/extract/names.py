@@ -5,7 +5,8 @@ import re
 from imgspider.extract.text import clean
 
 _LEAD_IN = re.compile(
-    r"^(?:(?:written|posted|reported|story|words|text|reviewed|published|reporting|analysis|opinion|edited)\s+)?"
+    r"^(?:(?:written|posted|reported|story|words|text|reviewed|published|reporting|analysis|opinion|edited"
+    r"|recipe|created|submitted|shared|uploaded|started|article|post)\s+)?"
     r"(?:by|von|par|por|door|av|af|di|de|from|authors?|autor(?:in)?(?:/autor)?|auteur|text|автор|yazar|بقلم)(?:\s*:\s*|\s+)"
     r"|^(?:文|作者|记者|撰文)\s*[:：/]\s*",
     re.I,
@@ -24,7 +25,8 @@ _ROLE = re.compile(
 )
 _NOT_A_PERSON = re.compile(
     r"admin(?:istrator)?|authors?|staff|unknown|anonymous|none|null|undefined|guest|in|on|at|by|von|par|por|share|follow.*"
-    r"|about.*|read more|view .*|more .*|written by|posted.*|updated.*|published.*|(?:inc|llc|ltd|gmbh)\.?",
+    r"|about.*|read more|(?:view|see|all|show) .*|more .*|written by|posted.*|updated.*|published.*"
+    r"|(?:inc|llc|ltd|gmbh)\.?",
     re.I,
 )
 _ALSO_ORDINARY = frozenset({"de", "di", "from", "text"})

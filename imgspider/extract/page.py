@@ -16,7 +16,8 @@ from imgspider.extract.offers import find_offer
 from imgspider.extract.page_type import PageType, find_page_type
 from imgspider.extract.published import find_published
 from imgspider.extract.rules import Found, first
-from imgspider.extract.site import CANONICAL, LANGUAGE, find_icon, find_site_name, language_tag
+from imgspider.extract.site import CANONICAL, LANGUAGE, find_icon, language_tag
+from imgspider.extract.site_name import find_site_name
 from imgspider.extract.style_sheets import style_sheet_images
 from imgspider.extract.text import shorten
 from imgspider.extract.title import find_title

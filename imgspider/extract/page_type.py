@@ -83,7 +83,7 @@ _ADDRESSES = _table(
         PageType.DISCUSSION,
         5,
     ),
-    (r"^(?:forums?|community|discuss)\.|/(?:forums?|community|boards?)/.", PageType.DISCUSSION, 1.9),
+    (r"^(?:forums?|community|discuss)\.|/(?:forums?|community|boards?)/.|/post/\d+/?$", PageType.DISCUSSION, 1.9),
     (
         r"/(?:products?|produkte?|produits?|productos?|produtos?|itm|dp|ip|pd|deal|listing)/[^/]|/p/[^/]+/.",
         PageType.PRODUCT,
@@ -174,6 +174,8 @@ def _body(page: Layout) -> Votes:
         yield PageType.DISCUSSION, 1.9
     if len(tree.css("[id^=post][class*=post] [class*=author]")[:50]) >= 3:
         yield PageType.DISCUSSION, 1.5
+    if "/post/" in page.document.url and tree.css_first("a[href*='/u/'], a[href*='/user/']"):
+        yield PageType.DISCUSSION, 1.5
     prices = shown_prices(page)
     if len({each.amount for each in prices if each.is_listed}) >= 5 and all(each.is_listed for each in prices[:3]):
         yield PageType.LISTING, 3
@@ -183,6 +185,18 @@ def _body(page: Layout) -> Votes:
     cards = tree.tags("article")[:12]
     if len(cards) >= 5 and sum(map(page.is_in_teaser, cards)) >= 5 and _prose_length(page) < 1200:
         yield PageType.LISTING, 2.5
+
+
+def _recipe_card(page: Layout) -> Votes:
+    """A list of ingredients with steps or times. A jar's ingredients have neither."""
+    tree = page.document.tree
+    if tree.css_first("[class*=ingredient]"):
+        has_steps = tree.css_first(
+            "[class*=recipe]:is([class*=instruction], [class*=step], [class*=direction]), [itemprop=recipeInstructions]"
+        )
+        yield PageType.RECIPE, 6.5 if has_steps else 1.9
+    if re.search(r"/(?:recipes?|recettes?|rezepte?|recetas?|ricett[ae])/[^/]", page.document.url):
+        yield PageType.RECIPE, 1.9
 
 
 def _prose(page: Layout) -> Votes:
@@ -203,6 +217,7 @@ SOURCES: tuple[tuple[str, Callable[[Layout], Votes]], ...] = (
     ("meta tags", _meta_tags),
     ("microdata", _microdata),
     ("address", _address),
+    ("recipe card", _recipe_card),
     ("body", _body),
     ("prose", _prose),
 )
@@ -214,6 +229,11 @@ def find_page_type(page: Layout) -> Found | None:
     votes: Counter[PageType] = Counter()
     voters: dict[PageType, list[str]] = {}
     for source, rule in SOURCES:
+        if (
+            rule is _recipe_card
+            and max((votes[kind] for kind in votes if kind != PageType.ARTICLE), default=0) >= _SETTLED
+        ):
+            break
         if rule is _body and max(votes.values(), default=0) >= _SETTLED:
             break
         if rule is _prose and votes[PageType.ARTICLE] >= max(_LEAST_VOTES, *votes.values(), 0):

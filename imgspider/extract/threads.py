@@ -14,7 +14,7 @@ from imgspider.extract.text import shorten
 _POSTS = (
     "[itemtype*=Question], [itemtype*=DiscussionForumPosting], article.message, .crawler-post, .topic-post, .post, "
     "[id^=post_], [id^=post-], .postbit, .postcontainer, .post_wrapper, .bbp-body, .ipsComment, .ItemDiscussion, "
-    ".lia-message-view-wrapper, .timeline-comment, .fatitem, .forum-post, .author-content, [data-author]"
+    ".lia-message-view-wrapper, .timeline-comment, .fatitem, .forum-post, .author-content, [data-author], [author]"
 )
 _NAMES = (
     "[class*=username i], [class*=user-name i], [class*=author-name i], "
@@ -32,6 +32,8 @@ _NOT_POSTED = re.compile(r"join|regist|since|edit|modif|updat|last|birth", re.I)
 _NO_NAME = re.compile(
     r"(?:view |send |find )?(?:profile|pm|posts?|quote|reply|message|follow|website|offline|online|op)|[\d\W]*", re.I
 )
+# They stand in for an avatar.
+_INITIALS = re.compile("[A-Z]{1,2}")
 _NUMERIC_DATE = re.compile(r"(?<![\d/.-])(\d\d?)[/.-](\d\d?)[/.-](\d\d|\d{4})(?![\d/-])")
 
 
@@ -47,13 +49,14 @@ def _posts(page: Layout) -> list[LexborNode]:
 
 def starter(page: Layout) -> str | None:
     for post in _posts(page)[:4]:
-        if name := post.attrs.get("data-author"):
+        if name := post.attrs.get("data-author") or post.attrs.get("author"):
             return name
         for selector in ("[itemprop=author] [itemprop=name]", _NAMES, _LIKELY_NAMES):
             for node in post.css(selector)[:12]:
                 text = item_value(node) or ""
                 if (
                     len(text) <= 40
+                    and not _INITIALS.fullmatch(text)
                     and not _NO_NAME.fullmatch(text)
                     and not (node.tag != "a" and len(node.css("a")) > 1)
                 ):

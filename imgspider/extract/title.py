@@ -8,7 +8,7 @@ from imgspider.extract.layout import Layout
 from imgspider.extract.offers import main_product
 from imgspider.extract.placeholders import is_placeholder
 from imgspider.extract.rules import Found, Rule, first, json_ld, meta, microdata
-from imgspider.extract.site import names_host
+from imgspider.extract.site_name import names_host
 from imgspider.extract.text import SEPARATOR, squash, words
 from imgspider.urls import path_of
 

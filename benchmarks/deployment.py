@@ -95,7 +95,14 @@ def main(folder, origin, pool):
     with instance(folder, 8004):
         tool = Path(sys.executable).with_name("schemathesis")
         subprocess.run(
-            [tool, "run", "http://127.0.0.1:8004/openapi.json", "--max-examples=15", "--seed=1"],
+            [
+                tool,
+                f"--config-file={ROOT}/benchmarks/schemathesis.toml",
+                "run",
+                "http://127.0.0.1:8004/openapi.json",
+                "--max-examples=50",
+                "--seed=1",
+            ],
             cwd=folder,
             env=ENVIRONMENT,
         )

@@ -91,6 +91,8 @@ class HostLimiter:
                 return
             self._all.release()
             if wait > self._longest_wait:
-                detail = f"{host} asks for a pause of {wait:.0f} s, over IMGSPIDER_MAX_WAIT={self._longest_wait:g}."
+                detail = (
+                    f"{host} asks for a pause of {wait:.0f} s or more, over IMGSPIDER_MAX_WAIT={self._longest_wait:g}."
+                )
                 raise LinkError(Reason.ROBOTS, detail) if gap >= wait else LinkError(Reason.HTTP_ERROR, detail, 429)
             await asyncio.sleep(wait)

@@ -46,6 +46,7 @@ class LinkContext:
         self.deny: re.Pattern[str] | None = None
         self.on_picture: Callable[[dict[str, Any]], None] | None = None
         self.begun = asyncio.Event()
+        self.hosts: set[str] = set()  # that were asked
         self._seconds = self._left = seconds
         self._active = 0
         self._since = 0.0

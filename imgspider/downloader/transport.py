@@ -102,6 +102,7 @@ class GuardedTransport(PerCrawler):
             if meta.get("render"):
                 return await self.browser.render(request, context)
             with context.working() as left:
+                context.hosts.add(host)
                 meta["download_timeout"] = min(left, timeout)
                 try:
                     await self._check_address(request)

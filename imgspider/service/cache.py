@@ -1,5 +1,6 @@
 """Previews on disk, bounded by count; the oldest go first. An expired entry stays, to be given while it is renewed."""
 
+import contextlib
 import logging
 import sqlite3
 import time
@@ -75,7 +76,11 @@ class Cache:
                     (start,),
                 )
 
-    async def claim(self, key: Key, seconds: float) -> bool:
+    def clear(self) -> None:
+        with contextlib.suppress(sqlite3.Error), self._database:
+            self._database.execute("DELETE FROM previews")
+
+    async def claim(self, key: Key) -> bool:
         """Whether this instance is the one to fetch the link."""
         return True
 

@@ -11,7 +11,7 @@ from imgspider.service.lookups import Lookups
 from imgspider.service.picture_routes import PICTURE_PATH
 from imgspider.service.pictures import Pictures
 from imgspider.service.preview_routes import ask_of
-from imgspider.service.replies import FOR_EVER, RefusalError, json_body, json_reply, query_number
+from imgspider.service.replies import FOR_EVER, RefusalError, json_body, json_reply, query_flag, query_number
 from imgspider.service.saved_links import SavedLink, SavedLinks
 from imgspider.urls import MAX_URL_LENGTH, InvalidUrlError, parse_link
 
@@ -35,7 +35,9 @@ class LinkRoutes:
         ]
 
     async def _list(self, request: web.Request) -> web.Response:
-        links, before = self._links.page(query_number(request, "before"), request.query.get("q", ""))
+        links, before = self._links.page(
+            query_number(request, "before"), request.query.get("q", ""), deleted=query_flag(request, "deleted")
+        )
         return json_reply({"links": list(map(_shown, links)), "next_before": before})
 
     async def _save(self, request: web.Request) -> web.Response:

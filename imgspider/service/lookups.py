@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import logging
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -20,7 +20,7 @@ from imgspider.service.metrics import Metrics
 from imgspider.service.pictures import Pictures
 from imgspider.service.workers import Fetch, OverloadedError, Workers
 from imgspider.storage.page_request import PageRequest
-from imgspider.urls import is_within_domains, without_tracking
+from imgspider.urls import is_within_domains, without_noise, without_tracking
 
 logger = logging.getLogger("imgspider.lookups")
 
@@ -74,7 +74,7 @@ class Lookups:
         finally:
             outcome = (preview["reason"] or "ok") if preview else "overloaded"
             # Without the query, which may be a key to the page.
-            shown = "(no link)" if page.problem else url.partition("?")[0]
+            shown = "(no link)" if page.problem else without_noise(url).partition("?")[0]
             logger.info(
                 "%s %s %s %.0f ms %s", ask.request_id, origin, outcome, 1000 * (time.monotonic() - start), shown
             )
@@ -82,7 +82,11 @@ class Lookups:
         return preview | {"id": page.id, "url": page.shown or page.url}, origin
 
     async def purge(self, text: str) -> None:
-        await self._cache.purge(without_tracking(seed(text, self._arguments)[0].url).partition("#")[0])
+        url = without_tracking(seed(text, self._arguments)[0].url).partition("#")[0]
+        # A fetch that is under way may have read the page as it was, so it is neither shared nor kept.
+        for name in [name for name in self._underway if name[0].url == url]:
+            del self._underway[name]
+        await self._cache.purge(url)
 
     async def _answer(self, key: Key, query: Query, ask: Ask, deadline: float) -> tuple[Preview, str]:
         entry = await self._cached(key) if _is_cacheable(query) else None
@@ -101,8 +105,11 @@ class Lookups:
         if not (entry := await self._cache.get(key)):
             return None
         preview, blocked = entry.preview, self._config.block_domains
-        urls = (key.url, preview["final_url"], preview["thumbnail_url"]) if blocked else ()
-        if preview["status"] == Status.OK and any(url and is_within_domains(url, blocked) for url in urls):
+        if (
+            blocked
+            and preview["status"] == Status.OK
+            and any(is_within_domains(url, blocked) for url in _sources(key, preview))
+        ):
             return None
         if lost := await self._pictures.missing(preview):
             self._metrics.lost_thumbnails.labels("deleted").inc(len(lost))
@@ -111,12 +118,15 @@ class Lookups:
     def _start(self, key: Key, query: Query, ask: Ask, earlier: Entry | None) -> _Underway:
         if not (underway := self._underway.get(name := (key, query.login))):
             (held := contextlib.ExitStack()).enter_context(self._admission.admitted(ask.caller, query.page.host))
-            held.callback(self._underway.pop, name)
+            held.callback(lambda: self._is_current(name, fetch) and self._underway.pop(name))
             fetch = asyncio.Future[Fetch]()
             answer = asyncio.create_task(self._fetch(key, query, ask.refresh, earlier, fetch))
             answer.add_done_callback(lambda _: held.close())
             underway = self._underway[name] = _Underway(answer, fetch, time.monotonic() + self._config.serve_deadline)
         return underway
+
+    def _is_current(self, name: tuple[Key, object], fetch: "asyncio.Future[Fetch]") -> bool:
+        return name in self._underway and self._underway[name].fetch is fetch
 
     async def _wait(self, underway: _Underway, query: Query, ask: Ask, deadline: float) -> Preview:
         fetch, told = None, None
@@ -124,6 +134,8 @@ class Lookups:
             fetch = underway.fetch.result() if underway.fetch.done() else None
             if ask.on_progress and fetch and fetch.partial and fetch.partial is not told:
                 await ask.on_progress(told := fetch.partial)
+                # A caller who has the text can wait for the pictures.
+                deadline = underway.gives_up_at + self._config.link_timeout
                 continue
             news: asyncio.Future[Any] = fetch.changed if fetch else underway.fetch
             await asyncio.wait([underway.answer, news], timeout=left, return_when=asyncio.FIRST_COMPLETED)
@@ -140,8 +152,7 @@ class Lookups:
     async def _fetch(
         self, key: Key, query: Query, is_asked_for: bool, earlier: Entry | None, begun: "asyncio.Future[Fetch]"
     ) -> Preview | None:
-        # If the instance that holds the claim has died, half of the caller's time is still left.
-        while _is_cacheable(query) and not await self._cache.claim(key, self._config.serve_deadline * 0.6):
+        while _is_cacheable(query) and not await self._cache.claim(key):
             await asyncio.sleep(0.03)
             if theirs := await self._newer(key, earlier):
                 return theirs
@@ -158,7 +169,9 @@ class Lookups:
                 preview = _without(preview, lost)
             elif preview.get("_images_failed_for_now") and not preview["thumbnail_path"]:
                 self._metrics.lost_thumbnails.labels("not_fetched").inc()
-            if _is_cacheable(query):
+            # A link that waited in our own queue, or for its host's pause, has not failed: it was not tried.
+            is_untried = preview.get("_hosts") == [] and preview["reason"] in (Reason.TIMEOUT, Reason.HTTP_ERROR)
+            if _is_cacheable(query) and not is_untried and self._is_current((key, query.login), begun):
                 await self._keep(key, preview, earlier, is_asked_for)
             return preview
         finally:
@@ -191,6 +204,14 @@ def timed_out(page: PageRequest, detail: str) -> Preview:
 def _is_cacheable(query: Query) -> bool:
     """What a password opened is for that caller alone."""
     return not (query.login or query.page.problem)
+
+
+def _sources(key: Key, preview: Preview) -> Iterator[str]:
+    """Wherever a part of it came from."""
+    named = key.url, preview["final_url"], preview["thumbnail_url"], preview["icon_path"] and preview["icon_url"]
+    yield from filter(None, named)
+    yield from (each["url"] for each in preview["candidates"] if each["thumbnail_path"])
+    yield from (f"http://{host}/" for host in preview.get("_hosts", ()))
 
 
 def _depends_on(preview: Preview, fragment: str) -> bool:

@@ -1,5 +1,8 @@
 """/thumbnails: thumbnails and icons."""
 
+import contextlib
+import zlib
+
 from aiohttp import web
 
 from imgspider.imaging.renditions import FORMATS
@@ -30,6 +33,20 @@ def picture_routes(pictures: Pictures, metrics: Metrics) -> list[web.RouteDef]:
         if not body:
             metrics.lost_thumbnails.labels("not_found").inc()
             raise RefusalError(404, "The picture has left the store; ask for the preview again.")
-        return web.Response(body=body, content_type=f"image/{format_name}", headers=FOR_EVER)
+        return _reply(request, body, f"image/{format_name}")
 
     return [web.get(f"/thumbnails/{{path:{PICTURE_PATH}}}", picture)]
+
+
+def _reply(request: web.Request, body: bytes, content_type: str) -> web.Response:
+    """An address always gives the same bytes, so no date is too early for a 304."""
+    tag = f"{zlib.crc32(body):x}-{len(body):x}"
+    headers = FOR_EVER | {"ETag": f'"{tag}"', "Accept-Ranges": "bytes"}
+    tags = [each.value for each in request.if_none_match or ()]
+    if tag in tags or (request.if_modified_since and not tags):
+        return web.Response(status=304, headers=headers)
+    with contextlib.suppress(ValueError):  # a range that cannot be read is ignored
+        if "Range" in request.headers and (part := range(len(body))[request.http_range]):
+            headers["Content-Range"] = f"bytes {part[0]}-{part[-1]}/{len(body)}"
+            return web.Response(status=206, body=body[request.http_range], content_type=content_type, headers=headers)
+    return web.Response(body=body, content_type=content_type, headers=headers)

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import re
 import time
+from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import replace
 
@@ -16,6 +17,7 @@ from imgspider.extensions.explain import explain
 from imgspider.imaging.size import Size
 from imgspider.items import as_preview_item
 from imgspider.previews.seeds import seed
+from imgspider.reasons import Reason
 from imgspider.service import oembed
 from imgspider.service.lookups import Ask, Lookups, timed_out
 from imgspider.service.messages import Preview
@@ -31,6 +33,7 @@ from imgspider.service.replies import (
     query_url,
 )
 from imgspider.service.workers import OverloadedError
+from imgspider.urls import site_of
 
 MOST_LINKS = 100
 _LANGUAGE = re.compile(r"[a-z]{2,3}(?:-[a-z0-9]{2,8}){0,3}")
@@ -41,7 +44,8 @@ def ask_of(request: web.Request) -> Ask:
     if language and not _LANGUAGE.fullmatch(language):
         raise RefusalError(400, "language is one tag, such as de or pt-BR.")
     all_candidates = query_choice(request, "candidates", ("best", "all")) == "all"
-    return Ask(request[CALLER], request[REQUEST_ID], query_flag(request, "refresh"), all_candidates, language or None)
+    refresh = request.query.get("refresh", "").lower() in ("1", "true")
+    return Ask(request[CALLER], request[REQUEST_ID], refresh, all_candidates, language or None)
 
 
 class PreviewRoutes:
@@ -91,10 +95,24 @@ class PreviewRoutes:
         query_flag(request, "explain")
         if not (isinstance(urls, list) and len(urls) <= MOST_LINKS and all(isinstance(url, str) for url in urls)):
             raise RefusalError(400, f'The body must be {{"urls": [...]}}, with at most {MOST_LINKS} strings.')
+        hosts: defaultdict[str, asyncio.Semaphore] = defaultdict(
+            lambda: asyncio.Semaphore(self._config.concurrency_per_host)
+        )
         async with self._lines(request) as (response, write):
-            for answer in asyncio.as_completed([self._patiently(url, ask) for url in urls]):
+            for answer in asyncio.as_completed(
+                [asyncio.create_task(self._in_turn(url, ask, hosts[site_of(url)])) for url in urls]
+            ):
                 await write(await answer)
         return response
+
+    async def _in_turn(self, url: str, ask: Ask, host: asyncio.Semaphore) -> Preview:
+        """A link's deadline starts when its host has room for it."""
+        async with host:
+            preview = await self._patiently(url, ask)
+        if preview["reason"] == Reason.TIMEOUT:  # or a hanging host would hold the stream for minutes
+            for _ in range(3):
+                host.release()
+        return preview
 
     async def _patiently(self, url: str, ask: Ask) -> Preview:
         """Once a stream has begun it is too late for a 503, so the link waits for room."""

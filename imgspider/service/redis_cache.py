@@ -1,5 +1,6 @@
-"""The cache that instances share. While Redis is away, each falls back on its own."""
+"""The cache that instances share. While Redis is away each keeps its own, and only then: no other can purge it."""
 
+import asyncio
 import logging
 import time
 from collections.abc import Awaitable, Callable
@@ -19,6 +20,8 @@ logger = logging.getLogger(__name__)
 
 _PREFIX = "imgspider:served:1:"
 _TIMEOUT_SECONDS, _REST_SECONDS = 0.5, 2
+# How long the others wait for an instance that has died with a claim.
+_CLAIM_SECONDS = 3
 _AWAY = object()
 _PUT = """
 redis.call('HSET', KEYS[1], ARGV[1], ARGV[2])
@@ -38,6 +41,8 @@ class RedisCache(Cache):
         except ValueError as error:
             raise SetupError(f"REDIS_URL cannot be used: {error}") from None
         self._away_until = 0.0
+        self._renewals: dict[Key, asyncio.Task[None]] = {}
+        self.clear()
 
     async def get(self, key: Key) -> Entry | None:
         found = await self._ask(lambda: self._redis.hget(_PREFIX + key.url, key.mode + key.variant))
@@ -45,8 +50,8 @@ class RedisCache(Cache):
 
     async def put(self, key: Key, entry: Entry) -> None:
         values = key.mode + key.variant, orjson.dumps(tuple(entry)), time.time(), self._size
-        await self._ask(lambda: self._redis.eval(_PUT, 2, _PREFIX + key.url, _PREFIX + "order", *values))
-        await super().put(key, entry)
+        if await self._ask(lambda: self._redis.eval(_PUT, 2, _PREFIX + key.url, _PREFIX + "order", *values)) is _AWAY:
+            await super().put(key, entry)
 
     async def purge(self, url: str) -> None:
         """Raises ConnectionError if the other instances still have it."""
@@ -55,13 +60,20 @@ class RedisCache(Cache):
         if await self._ask(lambda: self._redis.delete(_PREFIX + url)) is _AWAY:
             raise ConnectionError
 
-    async def claim(self, key: Key, seconds: float) -> bool:
-        return bool(
-            await self._ask(lambda: self._redis.set(f"{_PREFIX}claim {key}", 1, nx=True, px=int(seconds * 1000)))
-        )
+    async def claim(self, key: Key) -> bool:
+        if is_ours := bool(await self._ask(lambda: self._redis.set(_claim(key), 1, nx=True, ex=_CLAIM_SECONDS))):
+            self._renewals[key] = self._renewals.get(key) or asyncio.create_task(self._renew(key))
+        return is_ours
+
+    async def _renew(self, key: Key) -> None:
+        while True:
+            await asyncio.sleep(_CLAIM_SECONDS / 3)
+            await self._ask(lambda: self._redis.expire(_claim(key), _CLAIM_SECONDS))
 
     async def release(self, key: Key) -> None:
-        await self._ask(lambda: self._redis.delete(f"{_PREFIX}claim {key}"))
+        if renewal := self._renewals.pop(key, None):
+            renewal.cancel()
+        await self._ask(lambda: self._redis.delete(_claim(key)))
 
     async def _ask(self, command: Callable[[], Awaitable[Any]]) -> Any:
         if time.monotonic() < self._away_until:
@@ -73,9 +85,15 @@ class RedisCache(Cache):
                 logger.warning("Redis cannot be used (%s); this instance uses its own cache meanwhile.", error)
             self._away_until = time.monotonic() + _REST_SECONDS
             return _AWAY
-        self._away_until = 0
+        if self._away_until:
+            self._away_until = 0
+            self.clear()
         return answer
 
     async def close(self) -> None:
         await self._redis.aclose()
         await super().close()
+
+
+def _claim(key: Key) -> str:
+    return f"{_PREFIX}claim {key}"

@@ -49,12 +49,12 @@ class SavedLinks:
         row = (*astuple(link), thumbnail)
         self._write(f"INSERT INTO links ({_COLUMNS}, thumbnail) VALUES ({', '.join('?' * len(row))})", *row)
 
-    def page(self, before: int, words: str) -> tuple[list[SavedLink], int | None]:
+    def page(self, before: int, words: str, *, deleted: bool = False) -> tuple[list[SavedLink], int | None]:
         """The newest links before that place that have these words, and the place to go on from."""
         rows = self._database.execute(
-            f"SELECT place, {_COLUMNS} FROM links WHERE place < ? AND deleted_at IS NULL "
+            f"SELECT place, {_COLUMNS} FROM links WHERE place < ? AND (deleted_at IS NOT NULL) = ? "
             "AND has_words(?, url, title, description, site_name) ORDER BY place DESC LIMIT ?",
-            (before, words, PAGE_SIZE + 1),
+            (before, deleted, words, PAGE_SIZE + 1),
         ).fetchall()
         return [SavedLink(*row[1:]) for row in rows[:PAGE_SIZE]], rows[-2][0] if len(rows) > PAGE_SIZE else None
 

@@ -15,7 +15,7 @@ _PACKAGE = files("imgspider")
 _STATIC = {
     "index.html": "text/html",
     "composer.css": "text/css",
-    **dict.fromkeys(("composer.js", "api.js", "page.js", "draft.js", "saved.js"), "text/javascript"),
+    **dict.fromkeys(("composer.js", "api.js", "page.js", "draft.js", "saved.js", "removed.js"), "text/javascript"),
     "icon.svg": "image/svg+xml",
 }
 

@@ -66,7 +66,8 @@ class _Worker:
         lookup.result.add_done_callback(lambda _: self._answer(number))
 
     def _answer(self, number: int) -> None:
-        send(self._writer, "done", number, _as_dict(self._open.pop(number).result.result()))
+        lookup = self._open.pop(number)
+        send(self._writer, "done", number, _as_dict(lookup.result.result()) | {"_hosts": sorted(lookup.context.hosts)})
 
 
 def _as_dict(item: PreviewItem) -> Preview:

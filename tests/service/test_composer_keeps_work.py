@@ -1,5 +1,7 @@
 """What a person saw and typed is what is saved, and nothing of theirs is lost without a way back."""
 
+import threading
+
 import pytest
 from playwright.sync_api import expect
 
@@ -128,3 +130,31 @@ def test_a_wrong_token_is_named_and_one_in_any_script_works(open_page, tmp_path)
         expect(open_page.get_by_role("alert")).to_contain_text("token is wrong")
         open_page.get_by_label("Access token").fill("сезам"), open_page.keyboard.press("Enter")
         expect(open_page.locator("#nothing")).to_contain_text("Nothing yet")
+
+
+def test_what_was_removed_can_be_restored_after_a_reload(tab, web):
+    title = tab.locator("#saved h3").first.inner_text()
+    tab.locator("#saved .delete").first.click()
+    tab.locator("#saved .edit").first.click(), tab.get_by_label("Saved description").fill("Half a thought")
+    tab.get_by_role("button", name="Cancel").click()
+    paste(tab, "Look at this " + web.put("/", page("Boats")) + ".")
+    tab.locator("#title").fill("Mine"), tab.get_by_role("button", name="Discard").click()
+    tab.reload(), tab.get_by_text("Recently removed").click()
+    for left in (2, 1, 0):
+        tab.get_by_role("button", name="Restore").first.click()
+        expect(tab.get_by_role("button", name="Restore")).to_have_count(left)
+    expect(tab.locator("#title")).to_have_value("Mine")
+    expect(tab.locator("#saved h3").first).to_have_text(title)
+    expect(tab.get_by_label("Saved description")).to_have_value("Half a thought")
+
+
+def test_a_draft_gets_a_picture_that_comes_after_a_reload_and_keeps_a_long_paste(tab, web):
+    release = threading.Event()
+    late = web.on("/a.jpg", lambda request: (release.wait(30), request.reply(photo(1), "image/jpeg")))
+    paste(tab, web.put("/", page("البحر", og_image=late)))
+    tab.locator("#description").fill("x" * 1500), tab.reload(), release.set()
+    expect(tab.locator("#position")).to_have_text("1 of 1")
+    assert tab.locator("#site").bounding_box()["x"] > tab.locator("#title").bounding_box()["x"] + 100
+    paste(tab, web.put("/next", page("Next"))), tab.get_by_role("button", name="البحر").click()
+    expect(tab.locator("#picture")).to_be_visible()
+    expect(tab.locator("#description")).to_have_js_property("validationMessage", "This is 500 characters too long.")

@@ -103,9 +103,17 @@ def test_a_failed_refresh_keeps_the_entry_and_a_deleted_thumbnail_is_made_again(
 
 
 def test_a_long_retry_after_is_logged_and_each_look_up_is_a_line_without_secrets(service, web):
-    url = web.put("/busy", status=429, headers={"Retry-After": "3600"})
-    service.call("GET", "/preview", headers={"X-Request-Id": "abc-1"}, url=url.replace("//", "//ada:pw@") + "?key=k3y")
-    assert "pause of 10 s" in service.get("/preview", url=story(web)).json["detail"]
+    url = web.origin + "/busy"
+    web.fallback = lambda request: request.reply(status=429, headers={"Retry-After": "3600"})
+    service.call(
+        "GET",
+        "/preview",
+        headers={"X-Request-Id": "abc-1"},
+        url=url.replace("//", "//ada:pw@") + ";jsessionid=1?key=k3y",
+    )
+    for _ in range(2):  # a link that was not tried is not cached as failed
+        reply = service.get("/preview", url=story(web))
+        assert "asks for a pause" in reply.json["detail"] and reply.headers["X-Cache"] == "miss"
     (line,) = wait_for(lambda: [each for each in service.log.read_text().splitlines() if "abc-1" in each])
     assert line.endswith(url) and "http_error" in line
 
@@ -126,8 +134,8 @@ def test_an_expired_entry_is_given_at_once_and_renewed_conditionally(web, tmp_pa
 def test_the_store_has_a_limit_and_a_failed_write_costs_one_picture(web, tmp_path):
     with Service(tmp_path, warns="could not be stored", IMGSPIDER_SERVE_STORE_BYTES=150_000) as service:
         hrefs = [service.get("/preview", url=story(web, f"/{number}")).json["thumbnail_href"] for number in range(4)]
-        files = lambda: (tmp_path / "output" / "images").rglob("*/*/*")  # noqa: E731
-        wait_for(lambda: len(list(files())) < 12)
+        oldest = tmp_path / "output" / "images" / hrefs[0].partition("/thumbnails/")[2]
+        wait_for(lambda: not oldest.exists())
         assert [service.get(href).status for href in (hrefs[0], hrefs[-1])] == [404, 200]
         shutil.rmtree(thumbs := tmp_path / "output" / "images" / "thumbs"), thumbs.touch()
         record = service.get("/preview", url=story(web, "/lost")).json
@@ -137,7 +145,7 @@ def test_the_store_has_a_limit_and_a_failed_write_costs_one_picture(web, tmp_pat
 
 
 def test_instances_share_one_fetch_and_their_thumbnails_and_outlive_redis(web, redis, tmp_path):
-    url = web.on("/", lambda request: (time.sleep(0.4), request.reply(page(og_image=web.image("/a.jpg", photo(1))))))
+    url = web.on("/", lambda request: (time.sleep(3.5), request.reply(page(og_image=web.image("/a.jpg", photo(1))))))
     with s3_server() as (_, account):
         shared = {"REDIS_URL": redis.url, "IMAGES_STORE": "s3://bucket/served", "warns": "Redis", **account}
         with (
@@ -149,7 +157,9 @@ def test_instances_share_one_fetch_and_their_thumbnails_and_outlive_redis(web, r
             assert len(web.asked("/")) == 1
             for each in (first, second):
                 assert picture(each, "/thumbnails/" + records[0]["thumbnail_path"], width=500).width == 500
+            second.call("DELETE", "/preview", url=url), web.put("/", page("Redacted"))
             redis.kill()
+            assert first.get("/preview", url=url).json["title"] == "Redacted"
             assert [each.get("/preview", url=story(web, "/later")).json["title"] for each in (first, second)] == [
                 "Boats"
             ] * 2
@@ -200,3 +210,40 @@ def test_room_is_left_for_others(greedy):
             last = number
             held.enter_context(admission.admitted(*greedy(number)))
     assert 32 < last < 63
+
+
+def test_a_batch_on_one_host_is_not_timed_while_it_waits_and_a_stream_waits_for_pictures(web, tmp_path):
+    web.fallback = lambda request: (time.sleep(0.25), request.reply(page("Boats")))
+    late = web.on("/a.jpg", lambda request: (time.sleep(2.2), request.reply(photo(1), "image/jpeg")))
+    with Service(tmp_path, IMGSPIDER_SERVE_DEADLINE=2, CONCURRENT_REQUESTS_PER_DOMAIN=2) as service:
+        body = service.call("POST", "/previews", {"urls": [f"{web.origin}/{number}" for number in range(20)]}).body
+        assert [json.loads(line)["title"] for line in body.splitlines()] == ["Boats"] * 20
+        lines = service.get("/preview", url=web.put("/", page(og_image=late)), stream=1).body.splitlines()
+        assert json.loads(lines[-1])["thumbnail_href"]
+
+
+def test_a_purge_holds_against_a_fetch_that_is_under_way(service, web):
+    release = threading.Event()
+    url = web.on("/", lambda request: (release.wait(30), request.reply(page("Secret"))))
+    with ThreadPoolExecutor() as callers:
+        pending = callers.submit(service.get, "/preview", url=url)
+        wait_for(lambda: web.requests)
+        service.call("DELETE", "/preview", url=url), web.put("/", page("Redacted"))
+        assert service.get("/preview", url=url).json["title"] == "Redacted"
+        release.set(), pending.result()
+    assert service.get("/preview", url=url, refresh="no").json["title"] == "Redacted"
+
+
+def test_a_newly_blocked_domain_is_not_served_from_the_cache(web, tmp_path):
+    moved = web.redirect("/moved.jpg", web.image("/a.jpg", photo(1)).replace("127.0.0.1", "localhost"))
+    url = web.put("/", page(og_image=moved))
+    for blocked, has_picture in ((BLOCKED, True), ("localhost", False)):
+        with Service(tmp_path, IMGSPIDER_BLOCK_DOMAINS=blocked) as service:
+            assert bool(service.get("/preview", url=url).json["thumbnail_href"]) == has_picture
+
+
+def test_a_thumbnail_answers_conditions_and_ranges(service, web):
+    whole = service.get(href := service.get("/preview", url=story(web)).json["thumbnail_href"])
+    assert service.send("GET", href, headers={"If-None-Match": whole.headers["ETag"]}).status == 304
+    part = service.send("GET", href, headers={"Range": "bytes=10-19"})
+    assert (part.status, part.body) == (206, whole.body[10:20])

@@ -1,5 +1,6 @@
 import { startDraft } from "./draft.js";
-import { $, onSubmit, say } from "./page.js";
+import { $, onSubmit, say, startFields } from "./page.js";
+import { startRemoved } from "./removed.js";
 import { loadSaved, startSaved } from "./saved.js";
 
 onSubmit($("unlock"), () => {
@@ -10,5 +11,7 @@ onSubmit($("unlock"), () => {
   say("");
   loadSaved();
 });
+startFields();
+startRemoved();
 startDraft();
 startSaved();

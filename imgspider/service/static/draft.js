@@ -1,7 +1,8 @@
 // The card that is being edited. A draft is what the service found, and apart from that what the person changed.
 
 import { call, lines } from "./api.js";
-import { $, complain, fail, fromTemplate, kindName, once, onSubmit, say, siteOf, unsaved } from "./page.js";
+import { $, checkLength, complain, fail, fromTemplate, kindName, once, onSubmit, say, siteOf, unsaved } from "./page.js";
+import { keepRemoved, onRestore } from "./removed.js";
 import { addSaved } from "./saved.js";
 
 const MOST_PICTURES = 20;
@@ -22,7 +23,7 @@ const PLAIN_WORDS = {
   corrupt: "The file is damaged.",
 };
 
-let draft = null; // { url, record, edits: { title, description, picture, none } }
+let draft = null; // { url, record, isWhole, edits: { title, description, picture, none } }
 let reading = null;
 const failed = new Set();
 const saving = new Set();
@@ -40,12 +41,17 @@ function picturesOf({ record, edits }) {
 const pictureOf = (card) => (card.edits.none ? null : (card.edits.picture ?? picturesOf(card)[0] ?? null));
 const positionOf = (card) => Math.max(0, picturesOf(card).findIndex((each) => each.thumbnail_path === card.edits.picture?.thumbnail_path));
 
+function clockTime(seconds) {
+  const rest = new Date(seconds * 1000).toISOString().slice(14, 19);
+  return seconds < 3600 ? rest : `${Math.floor(seconds / 3600)}:${rest}`;
+}
+
 function factsOf(record) {
   const { duration, byte_size: bytes } = record;
   return [
     kindName(record.page_type) || kindName(record.kind),
     record.kind === "file" && record.format?.toUpperCase(),
-    duration && new Date(duration * 1000).toISOString().slice(duration < 3600 ? 14 : 11, 19),
+    duration && clockTime(duration),
     bytes && (bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`),
     record.price && `${record.price} ${record.currency ?? ""}`,
   ].filter(Boolean);
@@ -59,7 +65,10 @@ function show() {
   const [{ record }, count, picture] = [draft, picturesOf(draft).length, pictureOf(draft)];
   $("site").textContent = siteOf(record);
   $("facts").textContent = factsOf(record).join(" · ");
-  for (const name of ["title", "description"]) if ($(name).value !== textOf(draft, name)) $(name).value = textOf(draft, name);
+  for (const name of ["title", "description"]) {
+    if ($(name).value !== textOf(draft, name)) $(name).value = textOf(draft, name);
+    checkLength($(name));
+  }
   for (const [id, path] of [["icon", record.icon_path], ["picture", picture?.thumbnail_path]]) {
     $(id).hidden = !path;
     if (path) $(id).src = `thumbnails/${path}`;
@@ -78,7 +87,7 @@ function showOthers() {
     ...others.map(unsaved.get).map((other) => {
       const item = fromTemplate("other-draft");
       const [back, drop] = item.querySelectorAll("button");
-      Object.assign(back, { textContent: textOf(other, "title") || other.url, onclick: () => open(other) });
+      Object.assign(back, { textContent: textOf(other, "title") || other.url, onclick: () => resume(other) });
       drop.onclick = once(() => discard(other));
       return item;
     }),
@@ -93,10 +102,20 @@ function open(card) {
   show();
 }
 
+// A draft that was left while its pictures were coming looks for them again.
+function resume(card) {
+  open(card);
+  if (card && !card.isWhole) preview();
+}
+
 function edit(changes) {
   Object.assign(draft.edits, changes);
   unsaved.set(keyOf(draft.url), draft);
   show();
+}
+
+function keepIfEdited() {
+  if (unsaved.get(keyOf(draft.url))) unsaved.set(keyOf(draft.url), draft);
 }
 
 function step(by) {
@@ -107,7 +126,7 @@ function step(by) {
 async function preview() {
   const url = $("url").value.trim();
   if (!url) return;
-  open(unsaved.get(keyOf(url)));
+  open(draft?.url === url ? draft : unsaved.get(keyOf(url)));
   $("url").value = url;
   const { signal } = (reading = new AbortController());
   say("Reading the link…");
@@ -118,9 +137,14 @@ async function preview() {
       if (signal.aborted) return;
       if (record.status !== "ok") break;
       draft = { url, record, edits: draft?.edits ?? {} };
+      keepIfEdited();
       show();
     }
-    if (record.status === "ok") return say(record.detail ?? "");
+    if (record.status === "ok") {
+      draft.isWhole = true;
+      keepIfEdited();
+      return say(record.detail ?? "");
+    }
     failed.add(url);
     complain(PLAIN_WORDS[record.reason] ?? "That link could not be read.", record.detail, preview);
   } catch (error) {
@@ -166,14 +190,7 @@ function discard(card) {
   unsaved.remove(keyOf(card.url));
   if (card === draft) startOver();
   showOthers();
-  say("Discarded. ");
-  const undo = fromTemplate("undo");
-  undo.onclick = once(() => {
-    open(card);
-    edit({});
-    say("");
-  });
-  $("status").append(undo);
+  keepRemoved("draft", textOf(card, "title") || card.url, card, "Discarded.");
 }
 
 export function startDraft() {
@@ -181,9 +198,10 @@ export function startDraft() {
   onSubmit($("draft"), save);
   $("url").onpaste = (event) => {
     const pasted = event.clipboardData.getData("text").trim();
-    if (!/^<?(?:https?:\/\/|[\w-]+(?:\.[\w-]+)+(?:[/:]|$))/i.test(pasted)) return; // a part of a link is an edit
+    const link = /^<?(?:https?:\/\/|[\w-]+(?:\.[\w-]+)+(?:[/:]|$))/i.test(pasted) ? pasted : pasted.match(/\s(https?:\/\/\S*[^\s.,!?])/i)?.[1];
+    if (!link) return; // a part of a link is an edit
     event.preventDefault();
-    $("url").value = pasted;
+    $("url").value = link;
     preview();
   };
   for (const name of ["title", "description"]) $(name).oninput = () => edit({ [name]: $(name).value });
@@ -200,5 +218,9 @@ export function startDraft() {
     event.preventDefault();
     step(by);
   };
-  open(JSON.parse(sessionStorage.draft ?? null));
+  onRestore("draft", (card) => {
+    resume(card);
+    edit({});
+  });
+  resume(JSON.parse(sessionStorage.draft ?? null));
 }

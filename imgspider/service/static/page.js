@@ -19,8 +19,24 @@ export function onSubmit(form, action) {
   };
 }
 
-export function say(status) {
+// A text that is too long is kept whole, and stops the form; `maxlength` would cut a paste without a word.
+export function startFields() {
+  document.addEventListener("input", ({ target }) => target.dataset.most && checkLength(target));
+  document.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || event.isComposing || !event.target.matches(".title")) return;
+    event.preventDefault();
+    event.target.form.requestSubmit();
+  });
+}
+
+export function checkLength(field) {
+  const over = [...field.value].length - field.dataset.most;
+  field.setCustomValidity(over > 0 ? `This is ${over} characters too long.` : "");
+}
+
+export function say(status, undo) {
   $("status").textContent = status;
+  if (undo) $("status").append(" ", Object.assign(fromTemplate("undo"), { onclick: once(undo) }));
   $("problem").hidden = true;
 }
 

@@ -1,7 +1,8 @@
 // The list of saved links.
 
 import { call } from "./api.js";
-import { $, fail, fromTemplate, kindName, once, onSubmit, say, siteOf, unsaved } from "./page.js";
+import { $, checkLength, fail, fromTemplate, kindName, once, onSubmit, say, siteOf, unsaved } from "./page.js";
+import { keepRemoved, onRestore, showRemoved } from "./removed.js";
 
 let olderThan = null;
 let latestLoad = 0;
@@ -17,7 +18,7 @@ function card(link) {
   Object.assign(part("time"), { dateTime: link.saved_at, textContent: new Date(link.saved_at).toLocaleDateString(undefined, { dateStyle: "medium" }) });
   Object.assign(part("a"), { href: link.url, textContent: title });
   part(".description").textContent = link.description;
-  Object.assign(part(".edit"), { ariaLabel: `Edit ${title}`, onclick: once(() => replace(item, editor(link), "input")) });
+  Object.assign(part(".edit"), { ariaLabel: `Edit ${title}`, onclick: once(() => replace(item, editor(link), "textarea")) });
   Object.assign(part(".delete"), { ariaLabel: `Delete ${title}`, onclick: once(() => remove(link, item)) });
   return item;
 }
@@ -34,12 +35,17 @@ function editor(link) {
   const typed = () => ({ title: title.value, description: description.value });
   const start = unsaved.get(link.id) ?? link;
   [title.value, description.value] = [start.title ?? "", start.description ?? ""];
+  [title, description].forEach(checkLength);
+  form.querySelector("bdi").textContent = siteOf(link);
   form.oninput = () => unsaved.set(link.id, typed());
   const close = (shown) => {
     unsaved.remove(link.id);
     replace(item, card(shown), ".edit");
   };
-  form.querySelector(".quiet").onclick = once(() => close(link));
+  form.querySelector(".quiet").onclick = once(() => {
+    if (unsaved.get(link.id)) keepRemoved("edit", link.title ?? link.url, { id: link.id, ...typed() }, "Cancelled.");
+    close(link);
+  });
   onSubmit(form, async () => {
     form.inert = true;
     try {
@@ -71,6 +77,7 @@ async function remove(link, item) {
   );
   replace(item, gone, "button");
   say("Deleted.");
+  showRemoved();
 }
 
 export function addSaved(link) {
@@ -95,6 +102,11 @@ export async function loadSaved(before = "") {
 }
 
 export function startSaved() {
+  onRestore("link", (link) => call(`links/${link.id}/restore`, { method: "POST" }).then(() => loadSaved()));
+  onRestore("edit", ({ id, ...typed }) => {
+    unsaved.set(id, typed);
+    return loadSaved();
+  });
   $("more").onclick = once(() => loadSaved(olderThan));
   $("search").oninput = () => loadSaved();
   loadSaved();

@@ -1,0 +1,61 @@
+// The way back for what was deleted, discarded or cancelled.
+
+import { call } from "./api.js";
+import { $, fail, fromTemplate, once, say, unsaved } from "./page.js";
+
+const MOST_KEPT = 20;
+const WORDS = { draft: "Discarded draft:", edit: "Cancelled edit:", link: "Deleted link:" };
+const restorers = {};
+
+const kept = () => unsaved.get("removed") ?? [];
+
+export function onRestore(kind, restore) {
+  restorers[kind] = restore;
+}
+
+// The service keeps deleted links; what was only typed is kept in the browser.
+export function keepRemoved(kind, title, value, status) {
+  const entry = { id: Math.random(), kind, title, value };
+  unsaved.set("removed", [entry, ...kept()].slice(0, MOST_KEPT));
+  say(status, () => restore(entry));
+  showRemoved();
+}
+
+async function restore({ id, kind, value }) {
+  try {
+    await restorers[kind](value);
+  } catch (error) {
+    return fail("Not restored.", error);
+  }
+  unsaved.set("removed", kept().filter((each) => each.id !== id));
+  say("Restored.");
+  showRemoved();
+}
+
+function row(entry) {
+  const item = fromTemplate("removed-item");
+  item.querySelector("span").textContent = WORDS[entry.kind];
+  item.querySelector("bdi").textContent = entry.title;
+  item.querySelector("button").onclick = once(() => restore(entry));
+  return item;
+}
+
+export async function showRemoved() {
+  if (!$("bin").open) return;
+  try {
+    const links = [];
+    for (let before = ""; before !== null; ) {
+      const page = await call(`links?deleted=1&before=${before}`);
+      links.push(...page.links.map((link) => ({ kind: "link", title: link.title ?? link.url, value: link })));
+      before = page.next_before;
+    }
+    const rows = [...kept(), ...links].map(row);
+    $("removed").replaceChildren(...(rows.length ? rows : ["Nothing."]));
+  } catch (error) {
+    fail("The deleted links could not be loaded.", error, showRemoved);
+  }
+}
+
+export function startRemoved() {
+  $("bin").ontoggle = showRemoved;
+}

@@ -98,3 +98,7 @@ def test_parts_of_every_kind_keep_their_columns(tmp_path):
 
 def test_a_line_of_json_among_plain_links_is_read():
     assert parse_links(f'{A}\n{{"url": "{B}"}},'.encode()) == [A, B]
+
+
+def test_another_cell_does_not_stand_in_for_an_empty_link():
+    assert parse_links(b"url,file\nhttps://a.example/1,one.jpg\n,two.jpg\n") == ["https://a.example/1", ""]

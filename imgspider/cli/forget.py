@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import sys
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -50,9 +51,13 @@ def run(options: argparse.Namespace) -> int:
         if not (options.yes or _is_confirmed()):
             warn("nothing was removed; answer yes, or give --yes.")
             return 1
+        # Its other sizes, and a site's pictures on other hosts, must not come back under their own addresses.
+        kept_out = replace(
+            takedowns, urls=takedowns.urls | {url for url in plan.records.values() if not takedowns.covers(url)}
+        )
         for path in states:
             with contextlib.closing(CrawlState(path, 0)) as state:
-                state.forget(takedowns, plan.records, plan.files)
+                state.forget(kept_out, plan.records, plan.files)
         forget.carry_out(catalog, plan)
         for folder in {Location.of(name) for name in options.output} | {each.folder for each in catalog.outputs}:
             similar.remove_from_indexes(folder, plan.files)

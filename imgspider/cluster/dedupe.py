@@ -18,12 +18,11 @@ import ray
 from imgspider.cluster.partition import Part
 from imgspider.cluster.tasks import ClusterJob
 from imgspider.dataset.output import in_store
-from imgspider.dataset.selection import fingerprint_of
+from imgspider.dataset.selection import MOST_COMPARED, MOST_IN_A_BAND, NEAR, fingerprint_of
 from imgspider.extensions.tally import Tally
 from imgspider.imaging.fingerprint import same_picture
 from imgspider.items import RECORD_FILES, Status
 
-_NEAR, _MOST_IN_A_BAND, _MOST_COMPARED = 10, 300, 6
 # Of two records with one id, the earlier in this order stays.
 _PREFERRED = (Status.OK, Status.UNCHANGED, Status.DUPLICATE, Status.REJECTED, Status.FAILED)
 
@@ -90,7 +89,7 @@ def find_edits(job: ClusterJob, *shares: Keys) -> Edits:
     for group in groups.values():
         kept: list[Picture] = []
         for picture in group:
-            suspects = [other for other in kept if _may_be_copy(picture, other)][:_MOST_COMPARED]
+            suspects = [other for other in kept if _may_be_copy(picture, other)][:MOST_COMPARED]
             copies = (
                 each
                 for each in suspects
@@ -98,13 +97,13 @@ def find_edits(job: ClusterJob, *shares: Keys) -> Edits:
             )
             if larger := next(copies, None):
                 edits.copies[picture.id] = min(larger, edits.copies.get(picture.id, larger))
-            elif len(kept) < _MOST_IN_A_BAND:
+            elif len(kept) < MOST_IN_A_BAND:
                 kept.append(picture)
     return edits
 
 
 def _may_be_copy(picture: Picture, other: Picture) -> bool:
-    is_near = (picture.phash ^ other.phash).bit_count() <= _NEAR and abs(picture.shape / other.shape - 1) < 0.05
+    is_near = (picture.phash ^ other.phash).bit_count() <= NEAR and abs(picture.shape / other.shape - 1) < 0.05
     return is_near and picture.part != other.part and picture.id != other.id
 
 

@@ -23,6 +23,7 @@ from imgspider.cluster.plan import Plan, make_plan, stored_plan
 from imgspider.cluster.tasks import ClusterJob
 from imgspider.config import Config
 from imgspider.dataset.output import warn
+from imgspider.dataset.selection import band_count
 from imgspider.extensions import wording
 from imgspider.extensions.tally import SUMMARY_VERSION, Tally
 from imgspider.items import now
@@ -40,7 +41,15 @@ _NOT_ON_A_CLUSTER = {
     "REDIS_URL": "Ray shares the work",
     "FEEDS": "use `imgspider export` on the output",
 }
-_SUMMED = ("requests", "bytes_downloaded", "trap_links", "images_over_limit", "items_dropped", "item_errors")
+_SUMMED = (
+    "requests",
+    "bytes_downloaded",
+    "trap_links",
+    "images_over_limit",
+    "sitemaps_failed",
+    "items_dropped",
+    "item_errors",
+)
 
 
 def run_cluster(address: str, arguments: dict[str, str], given: dict[str, str]) -> int:
@@ -50,14 +59,16 @@ def run_cluster(address: str, arguments: dict[str, str], given: dict[str, str]) 
     plan = stored_plan(job, listed)
     if plan and _is_finished(job):
         warn(f"the run in {job.output} was finished already. To crawl again, name a new IMGSPIDER_OUTPUT.")
-        return 0
+        for fault in plan.faults:
+            warn(fault)
+        return bool(plan.faults)
     with _connected(address):
         cpus = int(ray.cluster_resources().get("CPU", 1))
         plan = plan or make_plan(job, listed, config, int(cpus / _CPUS_FOR_A_CRAWL), harvests)
         job = replace(job, settings=job.settings | {"IMGSPIDER_CRAWL_ID": plan.crawl_id})
         done, faults, totals = _crawl(job, plan, cpus, config.summary)
         tally = _publish(job, done, totals["records"])
-    seconds, ending = time.monotonic() - start, "parts_failed" if faults else "finished"
+    seconds, ending = time.monotonic() - start, "parts_failed" if len(done) < len(plan.parts) else "finished"
     summary = {"schema_version": SUMMARY_VERSION, "crawl_id": plan.crawl_id, "started_at": started_at}
     summary |= {"finished_at": now(), "seconds": round(seconds, 3), "finish_reason": ending}
     summary |= {"error": " ".join(faults) or None, "images_store": str(job.store)}
@@ -70,7 +81,7 @@ def run_cluster(address: str, arguments: dict[str, str], given: dict[str, str]) 
         )
     for fault in faults:
         warn(fault)
-    if not faults:
+    if len(done) == len(plan.parts):
         _tidy(job)
     return bool(faults)
 
@@ -99,6 +110,8 @@ def _checked(arguments: dict[str, str], given: Mapping[str, str]) -> tuple[Clust
     if (output / "previews.jsonl").is_file():
         raise SetupError(f"{output} holds the output of one process; name a new IMGSPIDER_OUTPUT.")
     store, state = absolute(settings.get("IMAGES_STORE") or output / "images"), config.state and config.state.resolve()
+    if parsed.cookies:
+        arguments = arguments | {"cookies": str(absolute(parsed.cookies))}
     return ClusterJob(output, store, state, arguments, inherited | dict(given)), config, bool(parsed.depth)
 
 
@@ -125,7 +138,7 @@ def _crawl(job: ClusterJob, plan: Plan, cpus: int, speaks: bool) -> tuple[list[P
     crawl_part: Any = ray.remote(num_cpus=_CPUS_FOR_A_CRAWL, **_RETRIES)(tasks.crawl_part)
     chunks = ray.put(plan.chunks)
     pending = {crawl_part.remote(job, part, chunks, limiters): part for part in plan.parts}
-    done, faults, totals, is_live, spoke = [], [], Counter[str](), sys.stderr.isatty(), time.monotonic()
+    done, faults, totals, is_live, spoke = [], list(plan.faults), Counter[str](), sys.stderr.isatty(), time.monotonic()
     while pending:
         for ready in ray.wait(list(pending), timeout=1)[0]:
             part = pending.pop(ready)
@@ -136,7 +149,9 @@ def _crawl(job: ClusterJob, plan: Plan, cpus: int, speaks: bool) -> tuple[list[P
                 faults.append(f"{part.name} failed each time: {cause} The same command tries it again.")
                 continue
             done.append(part)
-            totals.update({name: summary[name] for name in _SUMMED}, pages=(pages := sum(summary["previews"].values())))
+            totals.update(
+                {name: summary.get(name, 0) for name in _SUMMED}, pages=(pages := sum(summary["previews"].values()))
+            )
             totals["records"] += pages + sum(summary["images"].values())
         if speaks and (is_live or time.monotonic() - spoke > 30):
             line = f"{len(done)} of {len(plan.parts)} parts, {totals['pages']} pages, from {plan.rows} rows"
@@ -146,7 +161,7 @@ def _crawl(job: ClusterJob, plan: Plan, cpus: int, speaks: bool) -> tuple[list[P
 
 
 def _publish(job: ClusterJob, parts: list[Part], records: int) -> Tally:
-    reducers, bands = 2 + records // _RECORDS_FOR_A_REDUCER, 6 if records < 100_000 else 4
+    reducers, bands = 2 + records // _RECORDS_FOR_A_REDUCER, band_count(records // 2)
     keys_of: Any = ray.remote(num_returns=reducers, **_RETRIES)(dedupe.keys_of)
     find_edits: Any = ray.remote(**_RETRIES)(dedupe.find_edits)
     publish: Any = ray.remote(**_RETRIES)(dedupe.publish)

@@ -2,7 +2,7 @@
 
 import hashlib
 import uuid
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from itertools import chain, zip_longest
 from typing import Any
@@ -21,6 +21,7 @@ from imgspider.storage.state import parts_folder
 from imgspider.url_list import UrlList
 
 PLAN_VERSION = 1
+_SAMPLE_BYTES = 1 << 20
 _LEAST_ROWS, _MOST_ROWS, _MOST_SITES = 25, 50_000, 50
 
 
@@ -31,6 +32,8 @@ class Plan:
     rows: int
     chunks: list[str]
     parts: list[Part]
+    # Files of the list that could not be read to their end.
+    faults: list[str] = field(default_factory=list)
     plan_version: int = PLAN_VERSION
 
 
@@ -43,7 +46,11 @@ def _read(file: Location) -> dict[str, Any] | None:
 
 def _digest(job: ClusterJob, listed: UrlList | None) -> str:
     """Only a hash, since a link may hold a password. `ray job submit` runs each job in another folder."""
-    files = [(each.name, each.size()) for each in listed.parts if each.address != "-"] if listed else []
+    parts = [each for each in listed.parts if each.address != "-"] if listed else []
+    files = (
+        [(each.name, each.size()) for each in parts],
+        [each.read(0, _SAMPLE_BYTES) for each in parts[:1] if each.is_file() and each.size()],
+    )
     others = sorted(pair for pair in job.arguments.items() if pair[0] != "urls_file")
     return hashlib.sha256(repr((others, files)).encode(errors="replace")).hexdigest()
 
@@ -55,7 +62,7 @@ def stored_plan(job: ClusterJob, listed: UrlList | None) -> Plan | None:
 
 
 def make_plan(job: ClusterJob, listed: UrlList | None, config: Config, slots: int, harvests: bool) -> Plan:
-    chunks, counts = _spill_all(job, listed)
+    chunks, counts, faults = _spill_all(job, listed)
     total = sum(counts)
     least, most = (1, _MOST_SITES) if harvests else (_LEAST_ROWS, _MOST_ROWS)
     parts = plan_parts(counts, config.part_rows or max(least, min(most, -(-total * 21 // (slots * 20)))), not harvests)
@@ -66,13 +73,18 @@ def make_plan(job: ClusterJob, listed: UrlList | None, config: Config, slots: in
         parts = stored["parts"] if stored else parts
     crawl_id = config.crawl_id or f"{datetime.now(UTC):%Y%m%dT%H%M%S}-{uuid.uuid4().hex[:8]}"
     plan = Plan(
-        _digest(job, listed), crawl_id, total, chunks, [each for each in parts if any(counts[each.first : each.end])]
+        _digest(job, listed),
+        crawl_id,
+        total,
+        chunks,
+        [each for each in parts if any(counts[each.first : each.end])],
+        faults,
     )
     (job.work / "plan.json").write(orjson.dumps(asdict(plan)))
     return plan
 
 
-def _spill_all(job: ClusterJob, listed: UrlList | None) -> tuple[list[str], list[int]]:
+def _spill_all(job: ClusterJob, listed: UrlList | None) -> tuple[list[str], list[int], list[str]]:
     """A list in several files is read by a task for each. One file may be on the driver's disk alone."""
     arguments, in_tasks = job.arguments, listed.parts if listed and len(listed.parts) > 1 else []
     spill_list = ray.remote(tasks.spill_list)
@@ -81,7 +93,8 @@ def _spill_all(job: ClusterJob, listed: UrlList | None) -> tuple[list[str], list
         for at, each in enumerate(in_tasks)
     ]
     failures = Failures(arguments["retry"], job.settings) if arguments.get("retry") else None
-    rows = chain(listed.rows() if listed and not in_tasks else (), failures.rows() if failures else ())
+    broken: list[object] = []
+    rows = chain(listed.rows(broken.append) if listed and not in_tasks else (), failures.rows() if failures else ())
     entries = chain[Any](
         [{"url": arguments["url"], "input": None}] if arguments.get("url") else (),
         ({"url": row.link, "input": row.input} for row in rows),
@@ -90,8 +103,9 @@ def _spill_all(job: ClusterJob, listed: UrlList | None) -> tuple[list[str], list
     chunks, counts = spill(entries, job.work / "rows", "given")
     while pending:
         try:
-            names, more = ray.get(pending.pop(0))
+            names, more, faults = ray.get(pending.pop(0))
         except ray.exceptions.RayTaskError as error:
             raise SetupError(str(error.cause)) from None
         chunks, counts = chunks + names, [sum(pair) for pair in zip_longest(counts, more, fillvalue=0)]
-    return chunks, counts
+        broken += faults
+    return chunks, counts, list(map(str, broken))

@@ -17,6 +17,7 @@ from imgspider.children import start_connected_child
 from imgspider.cluster.partition import Part, entries_of, spill
 from imgspider.items import RECORD_FILES
 from imgspider.locations import Location
+from imgspider.reasons import SetupError
 from imgspider.storage.database import copy_database
 from imgspider.storage.state import parts_folder
 from imgspider.url_list import EmptyListError, UrlList
@@ -53,11 +54,15 @@ class ClusterJob:
         return self.output / "parts" / part.name / RECORD_FILES[record_type]
 
 
-def spill_list(job: ClusterJob, name: str, number: int) -> tuple[list[str], list[int]]:
-    with contextlib.suppress(EmptyListError):
-        rows = UrlList(name, job.arguments.get("url_column"), job.settings).rows()
-        return spill(({"url": row.link, "input": row.input} for row in rows), job.work / "rows", f"list-{number}")
-    return [], []
+def spill_list(job: ClusterJob, name: str, number: int) -> tuple[list[str], list[int], list[str]]:
+    """The chunks, the buckets' counts, and the fault if the file is broken."""
+    faults: list[SetupError] = []
+    try:
+        rows = UrlList(name, job.arguments.get("url_column"), job.settings).rows(faults.append)
+    except SetupError as error:
+        return [], [], [] if isinstance(error, EmptyListError) else [str(error)]
+    chunks, counts = spill(({"url": row.link, "input": row.input} for row in rows), job.work / "rows", f"list-{number}")
+    return chunks, counts, list(map(str, faults))
 
 
 def crawl_part(job: ClusterJob, part: Part, chunks: list[str], limiters: Sequence[Any]) -> dict[str, Any]:

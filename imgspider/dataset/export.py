@@ -1,7 +1,6 @@
 """Write harvests as a dataset."""
 
 import os
-import re
 import sys
 import tempfile
 import time
@@ -15,16 +14,16 @@ from pathlib import Path
 from imgspider.dataset import writers
 from imgspider.dataset.card import dataset_card
 from imgspider.dataset.catalog import Catalog
+from imgspider.dataset.inputs import caption_column, choose, choose_by_other_rows, typed_input
 from imgspider.dataset.output import Record
-from imgspider.dataset.samples import NEEDS_A_PLUGIN, Sample, Treatment, make_sample
-from imgspider.dataset.selection import choose, find_kept, typed_input
+from imgspider.dataset.samples import NEEDS_A_PLUGIN, Sample, StoredThumbnails, Treatment, make_sample
+from imgspider.dataset.selection import find_kept
 from imgspider.extras import optional
 from imgspider.locations import Location
 from imgspider.reasons import LinkError, SetupError
 
 FORMATS = ("parquet", "webdataset", "imagefolder")
 DEFAULT_SHARD_SIZE = 1000
-_CAPTION_COLUMN = re.compile(r"captions?|te?xt|alt(?:[_ ]?text)?|description", re.I)
 _ROWS_AT_ONCE = 50_000
 
 
@@ -45,9 +44,9 @@ class ExportOptions:
 
 
 def export_previews(catalog: Catalog, options: ExportOptions) -> int:
-    choose(catalog, "previews", options.condition)
+    choose(catalog, "previews", input_sql := typed_input(catalog, "previews"), options.condition)
     catalog.database.sql(
-        f"SELECT * EXCLUDE (place, output) REPLACE ({typed_input(catalog, 'previews')} AS input, candidates::VARCHAR "
+        f"SELECT * EXCLUDE (place, output) REPLACE ({input_sql} AS input, candidates::VARCHAR "
         "AS candidates) FROM previews SEMI JOIN chosen USING (place)"
     ).write_parquet(str(file := catalog.scratch / "previews.parquet"), row_group_size=20_000)
     options.target.write(file)
@@ -59,11 +58,12 @@ def export_pictures(catalog: Catalog, options: ExportOptions, how: Treatment) ->
     if options.format == "parquet":
         optional("pyarrow", "parquet")
     find_kept(catalog)
-    choose(catalog, "kept", options.condition)
+    choose(catalog, "kept", input_sql := typed_input(catalog, "all_images"), options.condition)
+    if options.condition:
+        choose_by_other_rows(catalog, input_sql, options.condition)
     count, target = int(catalog.one("SELECT count(*) FROM chosen")), options.target
-    input_sql = typed_input(catalog, "kept")
     names = _input_names(catalog, input_sql)
-    how = replace(how, caption_column=_caption_column(names, how.caption_column))
+    how = replace(how, caption_column=caption_column(names, how.caption_column))
     formats = {name for (name,) in catalog.all("SELECT DISTINCT format FROM kept SEMI JOIN chosen USING (place)")}
     if options.format == "webdataset" and not how.format and (len(formats) > 1 or formats & set(NEEDS_A_PLUGIN)):
         how = replace(how, format="jpeg")  # Hugging Face datasets wants the same members in every sample
@@ -106,15 +106,6 @@ def _input_names(catalog: Catalog, input_sql: str) -> list[str]:
     return [name for name, _ in found.children] if found.id == "struct" else []
 
 
-def _caption_column(names: list[str], wanted: str | None) -> str | None:
-    if wanted and wanted not in names:
-        raise SetupError(
-            f"--caption-column {wanted}: the list had no such column, only: {', '.join(names) or 'links'}."
-        )
-    likely = sorted(filter(_CAPTION_COLUMN.fullmatch, names), key=lambda name: "ctad".index(name[0].lower()))
-    return wanted or next(iter(likely), None)
-
-
 def _records(catalog: Catalog, input_sql: str, names: list[str]) -> Iterator[Record]:
     """Readers guess each column's type from the first rows, so rows that have a value for each come first."""
     catalog.all(
@@ -134,12 +125,15 @@ def _records(catalog: Catalog, input_sql: str, names: list[str]) -> Iterator[Rec
         *('input."' + name.replace('"', '""') + '"' for name in names),
     ]
     filled = " + ".join(f"({column} IS NOT NULL)::INTEGER" for column in columns)
-    best = ", ".join(f"arg_max(place, ({filled}, -place)) FILTER ({column} IS NOT NULL)" for column in columns)
+    # An empty list, or a null inside, tells no more of its type than a null does.
+    has_gaps = "regexp_matches(to_json({})::VARCHAR, '\\[\\]|[:\\[,]null')::INTEGER".format
+    best = ", ".join(
+        f"arg_max(place, (-{has_gaps(column)}, {filled}, -place)) FILTER ({column} IS NOT NULL)" for column in columns
+    )
+    gaps = " + ".join(f"coalesce({has_gaps(column)}, 1)" for column in columns)
     everything = rows.replace("WHERE {}", "")
     first = sorted({place for place in catalog.all(f"SELECT {best} FROM ({everything})")[0] if place is not None})
-    yield from catalog.rows(
-        f"{everything} WHERE list_contains(?::BIGINT[], place) ORDER BY {filled} DESC, place", first
-    )
+    yield from catalog.rows(f"{everything} WHERE list_contains(?::BIGINT[], place) ORDER BY {gaps}, place", first)
     in_range = rows.replace("WHERE {}", "WHERE rowid >= ? AND rowid < ?") + " ORDER BY place"
     for start in range(0, (catalog.one("SELECT max(place) FROM chosen") or 0) + 1, _ROWS_AT_ONCE):
         yield from (row for row in catalog.rows(in_range, start, start + _ROWS_AT_ONCE) if row["place"] not in first)
@@ -151,6 +145,9 @@ def _samples(catalog: Catalog, records: Iterator[Record], how: Treatment) -> Ite
     def make(batch: list[Record]) -> list[Sample]:
         made = []
         for record in batch:
+            if ready := thumbnails.as_resized(record):
+                made.append(make_sample(record, ready, how, is_resized=True))
+                continue
             file = catalog.file(record)
             try:
                 made.append(make_sample(record, file.read(), how))
@@ -158,7 +155,7 @@ def _samples(catalog: Catalog, records: Iterator[Record], how: Treatment) -> Ite
                 raise SetupError(f"{file}: {error.detail}") from None
         return made
 
-    threads = os.cpu_count() or 1
+    thumbnails, threads = StoredThumbnails(catalog, how), os.cpu_count() or 1
     with ThreadPoolExecutor(threads) as pool:
         waiting: deque[Future[list[Sample]]] = deque()
         while batch := list(islice(records, 8)):

@@ -31,6 +31,7 @@ _AMONG = "IN (SELECT unnest(?::VARCHAR[]))"
 @dataclass(slots=True)
 class Plan:
     takedowns: Takedowns
+    stores: set[Location]
     # The addresses of the records that go, by id.
     records: dict[str, str] = field(default_factory=dict)
     # The hashes of the files that show a forgotten picture, whichever record names them.
@@ -42,7 +43,8 @@ class Plan:
 
 
 def make_plan(catalog: Catalog, takedowns: Takedowns) -> Plan:
-    plan = Plan(takedowns)
+    _refuse_unfinished_runs(catalog)
+    plan = Plan(takedowns, _stores(catalog))
     for record in catalog.rows("SELECT id, url, final_url, page_url FROM all_images"):
         on_site = Takedowns(sites=takedowns.sites).covers(record["page_url"])
         if on_site or takedowns.covers(record["url"], record["final_url"]):
@@ -71,6 +73,15 @@ def make_plan(catalog: Catalog, takedowns: Takedowns) -> Plan:
         for record in _records(catalog, table):
             plan.files -= _hashes(after) if (after := _after(record, plan)) else set()
     return plan
+
+
+def _refuse_unfinished_runs(catalog: Catalog) -> None:
+    """A cluster run that is resumed writes its records again from what it has crawled."""
+    for run in {output.cluster_run for output in catalog.outputs}:
+        if run and (run / "_work" / "crawled").children()[0]:
+            raise SetupError(
+                f"The cluster run in {run} is unfinished. Finish it, or give it up by deleting {run}/_work."
+            )
 
 
 def _add_renditions(catalog: Catalog, plan: Plan) -> None:
@@ -163,7 +174,6 @@ def _journal(file: Location) -> list[str]:
 
 
 def carry_out(catalog: Catalog, plan: Plan) -> None:
-    stores = _stores(catalog)
     for output in catalog.outputs:
         (output.folder / _JOURNAL).write(orjson.dumps(sorted(plan.files)))
     for output in catalog.outputs:
@@ -174,7 +184,7 @@ def carry_out(catalog: Catalog, plan: Plan) -> None:
                     target.flush()
                     os.fsync(target.fileno())
                 file.write(rewritten)
-    for store in stores:
+    for store in plan.stores:
         folders = [store / "full", store / "icons", *(store / "thumbs").children()[1]]
         for prefix in {name[:2] for name in plan.files}:
             for file in (each for folder in folders for each in in_store(folder, prefix).children()[0]):

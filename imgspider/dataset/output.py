@@ -30,6 +30,11 @@ class Output:
     folder: Location
     given_store: Location | None = None
 
+    @property
+    def cluster_run(self) -> Location | None:
+        """The output folder of the run that this is a part of."""
+        return self.folder.parent.parent if self.folder.parent.name == "parts" else None
+
     def stores(self) -> Iterator[Location]:
         """Where the images may be, likeliest first: a folder is often moved, with its store or without."""
         if self.given_store:
@@ -37,7 +42,8 @@ class Output:
             return
         yield self.folder / "images"
         name = "images"
-        if (summary := self.folder / "summary.json").is_file():
+        summaries = (folder / "summary.json" for folder in (self.folder, self.cluster_run) if folder)
+        if summary := next((each for each in summaries if each.is_file()), None):
             try:
                 named = Location.of(orjson.loads(summary.read())["images_store"])
             except (ValueError, KeyError, TypeError):

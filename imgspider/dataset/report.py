@@ -12,6 +12,7 @@ import orjson
 
 from imgspider.dataset.card import SITE
 from imgspider.dataset.catalog import Catalog
+from imgspider.dataset.inputs import caption_column, input_types, member
 from imgspider.dataset.output import in_store
 
 _MOST_SITES = 30
@@ -22,7 +23,7 @@ _VIEWS = {
     "previews": f"SELECT url, {_OTHER}, output, thumbnail_path, title, description[:160], site_name, page_type, price, "
     "currency, duration, thumbnail_alt, icon_path FROM previews WHERE status = 'ok'",
     "kept": f"SELECT url, {_OTHER}, output, thumbnail_path, page_url, width, height, "
-    "coalesce(caption, alt)[:160], path FROM kept",
+    "coalesce({listed_caption}, caption, alt)[:160], path FROM kept",
     "duplicates": "SELECT a.url, nullif(a.final_url, a.url), b.output, b.thumbnail_path, a.page_url, "
     "a.width, a.height, b.url, b.path FROM images a JOIN copies USING (id) LEFT JOIN kept b ON b.id = kept_id",
     "refused": f"SELECT url, {_OTHER}, reason, detail, page_url, width, height FROM images WHERE reason IS NOT NULL",
@@ -45,9 +46,11 @@ def write_report(catalog: Catalog, name: str, target: Path) -> None:
     assets = files("imgspider.dataset") / "report_page"
     style, script = ((assets / name).read_text("utf-8") for name in ("report.css", "report.js"))
     data: dict[str, object] = {"name": name, "stores": _stores(catalog, target)}
-    data |= {
-        view: catalog.all(f"{query} ORDER BY {'a.' * ('images a' in query)}place") for view, query in _VIEWS.items()
-    }
+    column = caption_column(list(input_types(catalog, "kept")))
+    listed_caption = f"nullif({member(column)} ->> '$', '')" if column else "NULL"
+    for view, query in _VIEWS.items():
+        order = "a.place" if "images a" in query else "place"
+        data[view] = catalog.all(f"{query.format(listed_caption=listed_caption)} ORDER BY {order}")
     data |= {chart: catalog.all(query) for chart, query in _CHARTS.items()}
     page = Template((assets / "report.html").read_text("utf-8")).substitute(
         style=style,

@@ -1,5 +1,6 @@
 """A kept picture as an export holds it: resized and encoded as asked, with its text."""
 
+import contextlib
 import hashlib
 import io
 from dataclasses import dataclass
@@ -7,9 +8,12 @@ from enum import StrEnum
 
 from PIL import Image, ImageOps
 
+from imgspider.dataset.catalog import Catalog
 from imgspider.dataset.output import Record
 from imgspider.imaging.decode import decode
-from imgspider.imaging.size import Size
+from imgspider.imaging.size import Size, probe_size
+from imgspider.imaging.thumbnails import JPEG_QUALITY
+from imgspider.reasons import SetupError
 
 EXPORT_VERSION = 1
 TEXT_COLUMNS = (
@@ -20,6 +24,7 @@ NUMBER_COLUMNS = ("export_version", "width", "height", "original_width", "origin
 # Readers of datasets decode with Pillow alone.
 NEEDS_A_PLUGIN = ("svg", "heic", "heif", "jxl")
 _DRAWING_SIDE = 800
+_MOST_MISSES = 20
 
 
 class ResizeMode(StrEnum):
@@ -38,12 +43,16 @@ class Treatment:
     mode: ResizeMode = ResizeMode.KEEP_RATIO_LARGEST
     enlarges: bool = False
     format: str | None = None  # None keeps each file's own
-    quality: int = 85
+    quality: int = JPEG_QUALITY
     caption_column: str | None = None
 
     def scale(self, size: Size) -> float:
         by_short_side = self.mode in (ResizeMode.KEEP_RATIO, ResizeMode.CENTER_CROP)
         return self.side / (min(size) if by_short_side else max(size)) if self.side else 1
+
+    def result(self, size: Size) -> Size:
+        """Before any crop or border."""
+        return Size(*(max(1, round(side * self.scale(size))) for side in size))
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,9 +67,32 @@ class Sample:
         return f"{self.metadata['id']}.{self.metadata['format'].replace('jpeg', 'jpg')}"
 
 
-def make_sample(record: Record, data: bytes, how: Treatment) -> Sample:
+class StoredThumbnails:
+    """Where the crawl's thumbnail is the very picture that an export asks for, the original need not be decoded."""
+
+    def __init__(self, catalog: Catalog, how: Treatment) -> None:
+        self._catalog, self._how = catalog, how
+        keeps_ratio = how.mode in (ResizeMode.KEEP_RATIO, ResizeMode.KEEP_RATIO_LARGEST)
+        is_alike = how.side and keeps_ratio and how.format in (None, "jpeg") and how.quality == JPEG_QUALITY
+        # After this many misses in a row the thumbnails are taken to be of another size, and are not read any more.
+        self._tries = _MOST_MISSES if is_alike else 0
+
+    def as_resized(self, record: Record) -> bytes | None:
+        size = Size(record["width"], record["height"])
+        if self._tries <= 0 or not record["thumbnail_path"] or self._how.scale(size) >= 1:
+            return None
+        with contextlib.suppress(SetupError):
+            if probe_size(data := self._catalog.file(record, "thumbnail_path").read()) == self._how.result(size):
+                self._tries = _MOST_MISSES
+                return data
+        self._tries -= 1
+        return None
+
+
+def make_sample(record: Record, data: bytes, how: Treatment, *, is_resized: bool = False) -> Sample:
     """Raises LinkError for a file that cannot be decoded."""
     given = record["input"].get(how.caption_column) if record["input"] else None
+    given = next(iter(given), None) if isinstance(given, list) else given
     record = record | {
         "text": str(given) if given not in (None, "") else record["caption"] or record["alt"] or "",
         "export_version": EXPORT_VERSION,
@@ -69,10 +101,11 @@ def make_sample(record: Record, data: bytes, how: Treatment) -> Sample:
     }
     metadata = {name: record[name] for name in (*TEXT_COLUMNS, *NUMBER_COLUMNS, "input")}
     if how.side or record["format"] in NEEDS_A_PLUGIN or how.format not in (None, record["format"]):
-        pixels, format_name = _pixels(record, data, how), how.format or "jpeg"
-        pixels.save(encoded := io.BytesIO(), format_name, quality=how.quality)
-        data = encoded.getvalue()
-        metadata |= {"format": format_name, "width": pixels.width, "height": pixels.height, "byte_size": len(data)}
+        format_name, (width, height) = how.format or "jpeg", how.result(Size(record["width"], record["height"]))
+        if not is_resized:
+            (pixels := _pixels(record, data, how)).save(encoded := io.BytesIO(), format_name, quality=how.quality)
+            data, (width, height) = encoded.getvalue(), pixels.size
+        metadata |= {"format": format_name, "width": width, "height": height, "byte_size": len(data)}
         metadata["sha256"] = hashlib.sha256(data).hexdigest()
     return Sample(metadata, data)
 
@@ -87,4 +120,4 @@ def _pixels(record: Record, data: bytes, how: Treatment) -> Image.Image:
         return ImageOps.fit(pixels, (how.side, how.side))
     if how.mode is ResizeMode.BORDER:
         return ImageOps.pad(pixels, (how.side, how.side), color="white")
-    return pixels.resize((max(1, round(size.width * scale)), max(1, round(size.height * scale))))
+    return pixels.resize(how.result(size))

@@ -4,11 +4,10 @@ from collections.abc import Mapping
 
 from imgspider.dataset.catalog import Catalog
 from imgspider.dataset.output import Record
-from imgspider.dataset.selection import fingerprint_of
+from imgspider.dataset.selection import NEAR, fingerprint_of
 from imgspider.locations import Location
 
 # Unrelated pictures differ in about 32 of the 64 bits.
-COPY_DISTANCE = 10
 DISTANCE = "bit_count(xor(('0x' || phash)::UBIGINT, ?::UBIGINT))"
 # What the index of similar pictures knows a file by.
 CONTENT_KEY = "('0x' || sha256[:15])::BIGINT"
@@ -17,7 +16,7 @@ CONTENT_KEY = "('0x' || sha256[:15])::BIGINT"
 def copies(catalog: Catalog, picture: Location, limit: int) -> list[Record]:
     """By perceptual hash. The score is the share of its bits that agree."""
     query = f"SELECT *, {DISTANCE} AS distance FROM kept WHERE distance <= ? ORDER BY distance, width DESC LIMIT ?"
-    found = catalog.rows(query, fingerprint_of(picture).phash, COPY_DISTANCE, limit)
+    found = catalog.rows(query, fingerprint_of(picture).phash, NEAR, limit)
     return [_result(catalog, record, 1 - record["distance"] / 64) for record in found]
 
 

@@ -5,17 +5,21 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from itertools import islice
 
-import duckdb
-
 from imgspider.dataset.catalog import Catalog
 from imgspider.imaging.fingerprint import Fingerprint, same_picture
 from imgspider.imaging.process import fingerprint_file
 from imgspider.locations import Location
 from imgspider.reasons import LinkError, SetupError
 
-_NEAR = 10
+# Hashes this many bits apart may be one picture's.
+NEAR = 10
 # Thousands of screenshots can share a hash; the work for each picture stays bounded all the same.
-_MOST_IN_A_BAND, _MOST_COMPARED = 300, 6
+MOST_IN_A_BAND, MOST_COMPARED = 300, 6
+
+
+def band_count(pictures: int) -> int:
+    """Only hashes that agree in a whole band are compared. More bands find more, and among many pictures too much."""
+    return 6 if pictures < 50_000 else 4
 
 
 def find_kept(catalog: Catalog) -> None:
@@ -50,26 +54,26 @@ def _find_near_copies(catalog: Catalog) -> None:
         "(SELECT place, phash, width, height, output, crawl_id FROM kept)"
     )
     catalog.all("CREATE TABLE suspects (place BIGINT, larger BIGINT, distance INTEGER)")
-    bands = 6 if catalog.one("SELECT count(*) FROM hashes") < 50_000 else 4
+    bands = band_count(catalog.one("SELECT count(*) FROM hashes"))
     for band in range(bands):
         key = f"(phash >> {band * (64 // bands)}) % {1 << 64 // bands}"
         catalog.all(f"CREATE OR REPLACE TABLE banded AS SELECT *, ({key})::INTEGER AS key FROM hashes")
         catalog.all(
             "CREATE OR REPLACE TABLE largest AS SELECT * FROM banded "
-            f"QUALIFY row_number() OVER (PARTITION BY key ORDER BY rank) <= {_MOST_IN_A_BAND}"
+            f"QUALIFY row_number() OVER (PARTITION BY key ORDER BY rank) <= {MOST_IN_A_BAND}"
         )
         # Workers may share a folder and a crawl id, so within one run other sizes are still compared.
         # The CASE keeps the join to its key: given these conditions to join on, DuckDB compares every pair.
         catalog.all(
             "INSERT INTO suspects SELECT a.place, b.place, bit_count(xor(a.phash, b.phash)) FROM banded a "
-            f"JOIN largest b ON a.key = b.key WHERE CASE WHEN bit_count(xor(a.phash, b.phash)) <= {_NEAR} "
+            f"JOIN largest b ON a.key = b.key WHERE CASE WHEN bit_count(xor(a.phash, b.phash)) <= {NEAR} "
             "THEN b.rank < a.rank AND (a.run <> b.run OR a.width <> b.width) "
             "AND abs(ln(a.width * b.height / (a.height * b.width))) < 0.05 ELSE false END"
         )
     pairs = catalog.rows(
         "SELECT a.id, a.output, a.path, b.id AS kept_id, b.output AS kept_output, b.path AS kept_path FROM "
         "(SELECT * FROM (SELECT DISTINCT * FROM suspects) QUALIFY row_number() OVER (PARTITION BY place ORDER BY "
-        f"distance, larger) <= {_MOST_COMPARED}) s JOIN all_images a ON a.rowid = s.place JOIN all_images b "
+        f"distance, larger) <= {MOST_COMPARED}) s JOIN all_images a ON a.rowid = s.place JOIN all_images b "
         "ON b.rowid = s.larger ORDER BY s.place, s.distance"
     )
     last = None
@@ -88,25 +92,6 @@ def _find_near_copies(catalog: Catalog) -> None:
             catalog.all(
                 "INSERT INTO copies SELECT unnest(?::VARCHAR[]), unnest(?::VARCHAR[])", [*found], [*found.values()]
             )
-
-
-def typed_input(catalog: Catalog, table: str) -> str:
-    """SQL for `input` as a struct with a field for each column of the list."""
-    structure = catalog.one(f"SELECT json_group_structure(input) FROM {table} WHERE json_type(input) = 'OBJECT'")
-    if not (structure or "").startswith('{"'):
-        return "NULL::VARCHAR"
-    for found, usable in (("NULL", "VARCHAR"), ("JSON", "VARCHAR"), ("HUGEINT", "BIGINT")):
-        structure = structure.replace(f':"{found}"', f':"{usable}"').replace(f'["{found}"]', f'["{usable}"]')
-    return "json_transform(input, '" + structure.replace("'", "''") + "')"  # type: ignore[no-any-return]
-
-
-def choose(catalog: Catalog, table: str, condition: str | None) -> None:
-    """Adds the table `chosen`: the places of the rows that meet a user's condition."""
-    rows = catalog.database.sql(f"SELECT * REPLACE ({typed_input(catalog, table)} AS input) FROM {table}")
-    try:
-        (rows.filter(condition) if condition else rows).select("place").create("chosen")
-    except duckdb.Error as error:
-        raise SetupError(f"--where {condition!r}: {' '.join(str(error).split('LINE ')[0].split())}") from None
 
 
 def fingerprint_of(file: Location) -> Fingerprint:

@@ -10,6 +10,7 @@ from imgspider.imaging.size import Size
 
 # A picture more elongated than the first ratio would become a sliver, so it is cut to the second.
 _SLIVER_ASPECT, _SANE_ASPECT = 3, 2
+JPEG_QUALITY = 85
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,5 +70,5 @@ def _most_detailed(pixels: Image.Image, share: float) -> float:
 
 
 def as_jpeg(pixels: Image.Image) -> bytes:
-    pixels.save(out := io.BytesIO(), "JPEG", quality=85, comment=b"")
+    pixels.save(out := io.BytesIO(), "JPEG", quality=JPEG_QUALITY, comment=b"")
     return out.getvalue()

@@ -27,7 +27,8 @@ class Takedowns:
     def covers(self, *urls: str | None) -> bool:
         if not (self.urls or self.sites):
             return False
-        return any(url in self.urls or is_within_domains(url, self.sites) for url in urls if url)
+        # An `invalid_url` record's url is whatever its row held.
+        return any(url in self.urls or ("://" in url and is_within_domains(url, self.sites)) for url in urls if url)
 
     def shows(self, mark: Fingerprint) -> bool:
         return any(_is_near_copy(mark, each) for each in self.pictures)

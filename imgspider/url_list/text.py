@@ -155,8 +155,11 @@ def _from_table(lines: Iterator[str], delimiter: str, wanted: str | None) -> Ite
             if at != column and (cell or at in names)
         }
         # A row with something in it but no link is reported, not passed over.
-        link = (_link_in(row[column]) if column < len(row) else "") or " ".join(" ".join(row).split())
-        if link and not is_header(link) and link != names.get(column):
+        link = _link_in(row[column]) if column < len(row) else ""
+        rest = " ".join(" ".join(row).split())
+        if not link and len(row) == len(header) and is_link(rest):
+            yield Row("", others)  # a file name or a page's address must not stand in for it
+        elif (link := link or rest) and not is_header(link) and link != names.get(column):
             yield Row(link, others or None)
 
 

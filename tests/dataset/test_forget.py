@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from imgspider.cli import main
@@ -60,3 +62,22 @@ def test_an_interrupted_takedown_leaves_the_folder_whole_and_the_next_one_finish
         assert main(arguments) == 130
     assert all((tmp_path / "store" / each["path"]).exists() for each in Run(first.output).images if each["path"])
     assert original.exists() and main(arguments) == 0 and not original.exists()
+
+
+def test_another_size_of_a_forgotten_address_does_not_come_back(web, tmp_path):
+    big, small = web.image("/big.jpg", photo(1, (960, 600))), web.image("/other.jpg", photo(1))
+    url, state = web.put("/", page(body=images(big, small))), tmp_path / "state"
+    first = crawl(tmp_path / "1", url, IMGSPIDER_STATE=state)
+    command("forget", first.output, "--url", big, "--state", state, "--yes")
+    assert [each["reason"] for each in crawl(tmp_path / "2", url, IMGSPIDER_STATE=state).images] == ["opted_out"] * 2
+
+
+def test_a_missing_store_and_an_unfinished_cluster_run_are_named(harvests, tmp_path):
+    (part := tmp_path / "run" / "parts" / "part-0").mkdir(parents=True)
+    shutil.copy(harvests[1].output / "images.jsonl", part), (tmp_path / "c.jpg").write_bytes(photo("c"))
+    arguments = "forget", tmp_path / "run", "--image", tmp_path / "c.jpg"
+    assert "--store" in command(*arguments, status=2).stderr
+    shutil.copy(harvests[1].output / "summary.json", tmp_path / "run")
+    assert "1 records" in command(*arguments, input="n", status=1).stdout
+    (work := tmp_path / "run" / "_work" / "crawled").mkdir(parents=True), (work / "part-0-a.image").touch()
+    assert "unfinished" in command(*arguments, status=2).stderr

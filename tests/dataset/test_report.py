@@ -28,7 +28,7 @@ def test_the_report_opens_from_disk_and_shows_text_as_text(chromium, harvests, t
 
 def test_fifty_thousand_images_are_shown_a_page_at_a_time(chromium, harvests, tmp_path):
     record = harvests[0].image("/c.jpg")
-    changes = ({"id": f"{n:032x}", "sha256": f"{n:064x}", "alt": f"boat {n}."} for n in range(50_000))
+    changes = ({"id": f"{n:032x}", "sha256": f"{n:064x}", "input": {"caption": f"boat {n}."}} for n in range(50_000))
     lines = (json.dumps(record | each) + "\n" for each in changes)
     (tmp_path / "images.jsonl").write_text("".join(lines))
     command("report", tmp_path, "--store", harvests[0].output / "images")
@@ -62,32 +62,47 @@ def nightly(tmp_path_factory):
     return output
 
 
-def test_the_report_as_a_tool(chromium, nightly):
-    with open_tab(chromium) as tab:
-        tab.goto((nightly / "report.html").as_uri())
-        rows, text = tab.locator("#rows li"), tab.get_by_label("Filter")
-        expect(tab.locator("#totals dd")).to_have_text(["3", "2", "2", "2", "0", "0"])
-        text.fill("/moved")
-        expect(rows).to_contain_text(["Album 10"])
-        tab.get_by_role("button", name="Kept images").click()
-        for wanted in ("/album/1", "café.jpg", "caf%C3%A9.jpg"):
-            text.fill(wanted)
-            expect(rows).to_have_count(1)
-            expect(rows).to_contain_text("600×400")
-        expect(rows.locator("img")).to_have_js_property("naturalWidth", 400)
-        text.fill("")
-        tab.get_by_label("Least short side").fill("500")
-        expect(rows).to_have_count(1)
-        tab.get_by_label("Least short side").fill("")
-        tab.get_by_role("button", name="Duplicates").click()
-        text.fill("s10.jpg")
-        rows.get_by_role("link", name="/ten.jpg").click()
-        expect(rows).to_contain_text(["1200×800"])
-        rows.locator("img").click()
-        tab.go_back(), tab.go_back()
-        expect(text).to_have_value("s10.jpg")
-        expect(rows).to_contain_text(["A copy of"])
-        assert tab.problems == []
+@pytest.fixture
+def tab(chromium, nightly):
+    with open_tab(chromium) as opened:
+        opened.goto((nightly / "report.html").as_uri())
+        yield opened
+        assert opened.problems == []
+
+
+def narrowed(tab, view, text):
+    tab.get_by_role("button", name=view).click(), tab.get_by_label("Filter").fill(text)
+    return tab.locator("#rows li")
+
+
+def test_originals_count_once_and_a_later_failure_takes_none_away(tab):
+    expect(tab.locator("#totals dd")).to_have_text(["3", "2", "2", "2", "0", "0"])
+
+
+def test_a_redirected_link_is_found_by_its_address(tab):
+    expect(narrowed(tab, "Previews", "/moved")).to_contain_text(["Album 10"])
+
+
+@pytest.mark.parametrize("wanted", ["/album/1", "café.jpg", "caf%C3%A9.jpg"])
+def test_a_kept_picture_is_found_by_its_page_or_its_address_and_shows_after_a_move(tab, wanted):
+    expect(rows := narrowed(tab, "Kept images", wanted)).to_have_count(1)
+    expect(rows).to_contain_text("600×400")
+    expect(rows.locator("img")).to_have_js_property("naturalWidth", 400)
+
+
+def test_pictures_are_narrowed_by_size(tab):
+    expect(rows := narrowed(tab, "Kept images", "")).to_have_count(2)
+    tab.get_by_label("Least short side").fill("500")
+    expect(rows).to_have_count(1)
+
+
+def test_a_duplicate_leads_to_its_original_and_back_returns_to_the_place(tab):
+    (rows := narrowed(tab, "Duplicates", "s10.jpg")).get_by_role("link", name="/ten.jpg").click()
+    expect(rows).to_contain_text(["1200×800"])
+    rows.locator("img").click()
+    tab.go_back(), tab.go_back()
+    expect(tab.get_by_label("Filter")).to_have_value("s10.jpg")
+    expect(rows).to_contain_text(["A copy of"])
 
 
 def test_export_agrees_with_the_report_and_a_lost_store_is_named(nightly, tmp_path):

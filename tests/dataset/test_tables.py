@@ -123,3 +123,36 @@ def test_s3_at_both_ends(web, tmp_path):
         row = json.loads(s3.get_object(Bucket="bucket", Key="set/metadata.jsonl")["Body"].read())
         assert row["text"] == "Boats"
         assert s3.get_object(Bucket="bucket", Key="set/" + row["file_name"])["Body"].read() == photo(1)
+
+
+def test_a_condition_sees_every_row_that_asked_for_a_picture(runs, tmp_path):
+    export(runs, tmp_path / "p.parquet", "--format", "parquet", "--where", "input.TEXT = 'caption 14'")
+    (row,) = pyarrow.parquet.read_table(tmp_path / "p.parquet").to_pylist()
+    assert (row["url"], row["text"]) == (runs[0][0]["URL"], "caption 14") and "caption 0" in row["other_inputs"]
+
+
+def test_awkward_columns_are_exported_and_a_thumbnail_of_the_right_size_is_used(web, tmp_path):
+    rows = [
+        {"url": web.image(f"/{at}", photo(at)), "ID": 1, "id": 2, "": 3, "captions": ["Boats", "Ships"] * (at == 7)}
+        for at in range(8)
+    ]
+    (tmp_path / "list.jsonl").write_text("\n".join(map(json.dumps, [*rows, {"url": None}])))
+    done = crawl(tmp_path, urls_file=tmp_path / "list.jsonl")
+    for record in done.images:
+        (done.output / "images" / record["path"]).write_bytes(b"not read")
+    command("export", done.output, "--format", "imagefolder", "--resize", 400, "--to", tmp_path / "set")
+    first = json.loads((tmp_path / "set" / "metadata.jsonl").read_text().splitlines()[0])
+    assert first["input"] == {"ID": 1, "id_2": 2, "column_3": 3, "captions": ["Boats", "Ships"]}
+    assert (first["text"], first["width"], first["height"]) == ("Boats", 400, 250)
+    assert "2 records" in command("forget", done.output, "--url", rows[0]["url"], "--yes").stdout
+
+
+def test_a_row_with_a_licence_comes_first_so_that_readers_know_the_columns_type(runs, tmp_path):
+    record = runs[1].image("/2") | {"input": None}
+    with (tmp_path / "images.jsonl").open("w") as lines:
+        for number in range(300):
+            changes = {"id": f"{number:032x}", "sha256": f"{number:064x}", "license": "CC0" if number == 299 else None}
+            print(json.dumps(record | changes), file=lines)
+    store = runs[1].output / "images"
+    command("export", tmp_path, "--store", store, "--format", "imagefolder", "--to", tmp_path / "set")
+    assert json.loads((tmp_path / "set" / "metadata.jsonl").read_text().partition("\n")[0])["license"] == "CC0"

@@ -51,7 +51,7 @@ const VIEWS = {
     draw: (row) => [
       original(row),
       small(size(row), link(row.url)),
-      row.keptUrl ? small("A copy of ", make("a", { href: address({ view: "kept", text: row.keptUrl }) }, short(row.keptUrl))) : small("A copy of a picture in another output"),
+      row.keptUrl === row.url ? small("Another row of the list with this address") : row.keptUrl ? small("A copy of ", make("a", { href: address({ view: "kept", text: row.keptUrl }) }, short(row.keptUrl))) : small("A copy of a picture in another output"),
       foundOn(row),
     ],
   },

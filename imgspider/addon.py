@@ -16,9 +16,11 @@ from scrapy.utils.spider import DefaultSpider
 
 from imgspider import own_response, stock_settings
 from imgspider import settings as project
+from imgspider.arguments import Images
 from imgspider.config import Config
 from imgspider.feeds import with_fixed_columns
 from imgspider.previews.builder import PreviewBuilder
+from imgspider.reasons import SetupError
 from imgspider.spiders.preview import PreviewSpider
 
 _STOCK = "scrapy.downloadermiddlewares."
@@ -135,8 +137,12 @@ def _add_job(settings: BaseSettings, spider: PreviewSpider, config: Config) -> N
 def _add_pipelines(settings: BaseSettings, spider: object, config: Config) -> None:
     _replace(settings, "ITEM_PIPELINES", "scrapy.pipelines.images.ImagesPipeline", _IMAGE_PIPELINE)
     _add(settings, "ITEM_PIPELINES", _IMAGE_PIPELINE, 100)
-    images_at = _components(settings, "ITEM_PIPELINES")[_IMAGE_PIPELINE] or 0
-    _add(settings, "ITEM_PIPELINES", "imgspider.pipelines.thumbnail.ThumbnailPipeline", max(200, images_at + 1))
+    images_at = _components(settings, "ITEM_PIPELINES")[_IMAGE_PIPELINE]
+    if images_at is None and isinstance(spider, PreviewSpider) and spider.arguments.images is Images.ALL:
+        raise SetupError(
+            "ITEM_PIPELINES switches the image pipeline off, so no image could be kept; use -a images=none."
+        )
+    _add(settings, "ITEM_PIPELINES", "imgspider.pipelines.thumbnail.ThumbnailPipeline", max(200, (images_at or 0) + 1))
     if isinstance(spider, PreviewSpider) and not spider.runs_a_job:
         return
     # scrapyd runs every job in one working directory.

@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import json
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -194,6 +195,8 @@ def as_record(item: Any, record_type: str | None = None) -> Any:
         return None
     found = record.get("type")
     is_ours = isinstance(found, str) and found in RECORD_FILES and isinstance(record.get("id"), str) and "url" in record
+    # Other projects' items have a type, an id and a url too.
+    is_ours = is_ours and ("crawl_id" in record or record["id"] == record_id(found, str(record["url"])))
     return record if is_ours and record_type in (None, found) else None
 
 
@@ -226,7 +229,10 @@ def update_record(record: Any, fields: dict[str, Any]) -> None:
 
 def to_json(item: Any, option: int = 0) -> bytes:
     fields = item if isinstance(item, Record) else dict(ItemAdapter(item))
-    return orjson.dumps(fields, _as_json_value, option | orjson.OPT_NON_STR_KEYS)
+    try:
+        return orjson.dumps(fields, _as_json_value, option | orjson.OPT_NON_STR_KEYS)
+    except TypeError:  # orjson stops at 64 bits, and a user's field may hold a longer number
+        return orjson.dumps(orjson.Fragment(json.dumps(dict(ItemAdapter(item)), default=_as_json_value)), None, option)
 
 
 def _as_json_value(value: object) -> object:

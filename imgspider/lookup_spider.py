@@ -14,10 +14,11 @@ from imgspider.downloader.link_context import LinkContext, Login
 from imgspider.downloader.transport import GuardedTransport
 from imgspider.items import PreviewItem, as_preview_item, as_record
 from imgspider.middlewares.completion import OpenPage, PageCompletionMiddleware
+from imgspider.pipelines.thumbnail import attach_pictures
 from imgspider.previews.link import Link
 from imgspider.previews.records import failed_preview
 from imgspider.reasons import LinkError, Reason
-from imgspider.spiders.preview import PreviewSpider
+from imgspider.spiders.preview import ABOVE_COMMAND_LINE, PreviewSpider
 from imgspider.storage.page_request import PageRequest
 from imgspider.storage.run import Run
 
@@ -47,7 +48,7 @@ class LookupSpider(PreviewSpider):
     def update_settings(cls, settings: Any) -> None:
         super().update_settings(settings)
         for name in ("JOBDIR", "IMGSPIDER_STATE"):
-            settings.set(name, None, "cmdline")
+            settings.set(name, None, ABOVE_COMMAND_LINE)
 
     async def start(self) -> AsyncIterator[Any]:
         self.crawler.signals.connect(self._stay_open, signals.spider_idle)
@@ -73,7 +74,10 @@ class LookupSpider(PreviewSpider):
     def _result(self, done: OpenPage) -> PreviewItem:
         for item in done.items:
             if as_record(item, "preview") is not None:
-                return as_preview_item(item)
+                preview = as_preview_item(item)
+                if preview is not item and done.images:  # a dict has no place for the pictures' bytes
+                    attach_pictures(preview, done.images)
+                return preview
         if done.interrupted:
             error = LinkError(Reason.INTERNAL, Run.of(self.crawler).failure or "The previewer is stopping.")
         else:

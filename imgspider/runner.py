@@ -62,11 +62,8 @@ def run_crawl(
         raise error
     stats = crawler.stats.get_stats()
     lost_feed = any(name.startswith("feedexport/failed_count") for name in stats)
-    return int(
-        bool(
-            Run.of(crawler).failure or Run.of(crawler).loss or lost_feed or stats.get("finish_reason") == "start_error"
-        )
-    )
+    is_cut_short = stats.get("finish_reason") in ("start_error", "memusage_exceeded")
+    return int(bool(Run.of(crawler).failure or Run.of(crawler).loss or lost_feed or is_cut_short))
 
 
 def _prepare(settings: BaseSettings) -> None:

@@ -8,7 +8,7 @@ from imgspider import __version__
 BOT_NAME = "imgspider"
 USER_AGENT = f"imgspider/{__version__} (link preview and image crawler)"
 SPIDER_MODULES = ["imgspider.spiders"]
-NEWSPIDER_MODULE = "imgspider.spiders"
+NEWSPIDER_MODULE = "" if "site-packages" in __file__ else "imgspider.spiders"
 COMMANDS_MODULE = "imgspider.commands"
 
 # The add-on registers our components, so the settings below it are yours to fill.

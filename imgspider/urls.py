@@ -102,7 +102,7 @@ def resolve(base: str, reference: str | None) -> str | None:
         return None
     if reference[0] == "/" and _PLAIN_PATH.fullmatch(reference) and (origin := _origin_for(base)):
         return url if len(url := origin + reference) <= MAX_URL_LENGTH else None
-    if (origin := _PLAIN_ORIGIN.match(reference)) and _PLAIN_PATH.fullmatch(reference, origin.end()):
+    if (plain := _PLAIN_ORIGIN.match(reference)) and _PLAIN_PATH.fullmatch(reference, plain.end()):
         return reference
     try:
         url = str(join_url(base, reference))
@@ -136,7 +136,7 @@ def site_of(text: str) -> str:
 
 def hostname_of(url: str) -> str:
     host = host_of(url)
-    return host[1 : host.index("]")] if host.startswith("[") else host.partition(":")[0]
+    return host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
 
 
 def origin_of(url: str) -> str:

@@ -155,3 +155,22 @@ def test_a_wheel_crawls_from_any_folder(installed, url, tmp_path):
     command = [sys.executable, "-m", "imgspider", "crawl", "-a", f"url={url}"]
     assert run(command, cwd=tmp_path, environment={"PYTHONPATH": str(installed)}).returncode == 0
     assert json.loads((tmp_path / "output" / "previews.jsonl").read_text())["title"] == "Boats"
+
+
+def test_a_pipelines_dict_keeps_its_picture_and_a_cancelled_list_is_not_fetched(url, web, capfd):
+    settings = {"ITEM_PIPELINES": {"tests.support.user_components.AwkwardFields": 950}, "CONCURRENT_REQUESTS": 1}
+    release = threading.Event()
+    web.fallback = lambda request: (release.wait(20), request.reply(status=404))
+
+    async def main():
+        async with imgspider.AsyncPreviewer(settings=ALLOWED | settings, icons=False) as previewer:
+            listed = asyncio.ensure_future(previewer.preview_many([f"{url}{number}" for number in range(5)]))
+            await asyncio.to_thread(wait_for, lambda: web.requests)
+            listed.cancel(), await asyncio.sleep(0.2), release.set()
+            with pytest.raises(imgspider.SetupError, match="cookies"):
+                await previewer.preview(url, cookies="cookies.txt")
+            return await previewer.preview(url)
+
+    card = asyncio.run(main())
+    assert card.thumbnail_bytes() and "Boats" in card["selector"] and web.paths == ["/0", "/", "/a.jpg"]
+    assert capfd.readouterr().err == ""

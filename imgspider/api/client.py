@@ -54,9 +54,15 @@ class _Engine:
             self._waiting[number := next(self._numbers)] = url, future
             with contextlib.suppress(OSError):
                 self.connection.send((number, url, arguments))
+        future.add_done_callback(lambda _: self._cancel(number) if future.cancelled() else None)
         if not self.is_running:
             self._fail_waiting()
         return future
+
+    def _cancel(self, number: int) -> None:
+        with self._sending, contextlib.suppress(OSError):
+            if self._waiting.pop(number, None):
+                self.connection.send((number,))
 
     def _read(self) -> None:
         try:
@@ -72,7 +78,7 @@ class _Engine:
     def _receive(self, message: object) -> None:
         match message:
             case (int() as number, PreviewItem() as item):
-                with contextlib.suppress(InvalidStateError):  # the caller was cancelled
+                with contextlib.suppress(KeyError, InvalidStateError):  # the caller was cancelled
                     self._waiting.pop(number)[1].set_result(item)
             case logging.LogRecord():
                 if (logger := logging.getLogger(message.name)).isEnabledFor(message.levelno):
@@ -139,6 +145,8 @@ class EngineClient:
         if isinstance(urls, str):
             raise TypeError("preview_many takes a list of links; for one, use preview.")
         _check(arguments)
+        if "cookies" in arguments:
+            raise SetupError("cookies is an argument of the previewer, not of one call.")
         engine = self.start()
         return [engine.submit(str(url), arguments) for url in urls]
 

@@ -4,16 +4,19 @@ import asyncio
 import contextlib
 import logging
 import os
+import pickle
 import threading
+from collections import OrderedDict
 from multiprocessing.connection import Connection
 from typing import Any
 
+import orjson
 from scrapy import signals
 from scrapy.crawler import AsyncCrawlerProcess, Crawler
 
 from imgspider.children import parent_connection
 from imgspider.config import Config
-from imgspider.items import PreviewItem
+from imgspider.items import PreviewItem, to_json
 from imgspider.lookup_spider import LOOKUP_ARGUMENTS, LOOKUP_DEFAULTS, Lookup, LookupSpider
 from imgspider.pipelines.images.pipeline import NO_STORE
 from imgspider.previews.seeds import seed
@@ -48,26 +51,31 @@ class _Server:
     def __init__(self, crawler: Crawler, parent: _Parent) -> None:
         self._crawler = crawler
         self._parent = parent
-        self._requests: asyncio.Queue[Any] = asyncio.Queue()
+        self._waiting: OrderedDict[int, tuple[str, dict[str, Any]]] = OrderedDict()
         self._open: dict[int, Lookup] = {}
         crawler.signals.connect(self._start, signals.engine_started)
 
     def _start(self) -> None:
-        self._room = asyncio.Semaphore(Config.of(self._crawler).concurrency)
         threading.Thread(target=self._receive, args=(asyncio.get_running_loop(),), daemon=True).start()
-        self._serving = asyncio.create_task(self._serve())
         self._parent.send("ready")
 
     def _receive(self, loop: asyncio.AbstractEventLoop) -> None:
         with contextlib.suppress(EOFError, OSError):
             while request := self._parent.connection.recv():
-                loop.call_soon_threadsafe(self._requests.put_nowait, request)
+                loop.call_soon_threadsafe(self._take, *request)
         loop.call_soon_threadsafe(self._stop)
 
-    async def _serve(self) -> None:
-        while True:
-            number, url, changes = await self._requests.get()
-            await self._room.acquire()
+    def _take(self, number: int, url: str | None = None, changes: dict[str, Any] | None = None) -> None:
+        """A number alone takes back a link that has not been started."""
+        if url is None:
+            self._waiting.pop(number, None)
+        else:
+            self._waiting[number] = url, changes or {}
+            self._start_waiting()
+
+    def _start_waiting(self) -> None:
+        while self._waiting and len(self._open) < Config.of(self._crawler).concurrency:
+            number, (url, changes) = self._waiting.popitem(last=False)
             self._look_up(number, url, changes)
 
     def _look_up(self, number: int, url: str, changes: dict[str, Any]) -> None:
@@ -79,15 +87,25 @@ class _Server:
 
     def _answer(self, number: int, item: PreviewItem) -> None:
         del self._open[number]
-        self._room.release()
+        self._start_waiting()
         if self._crawler.settings["IMAGES_STORE"] == NO_STORE:
             item.thumbnail_path = item.icon_path = None
             for candidate in item.candidates:
                 candidate.thumbnail_path = None
-        self._parent.send((number, item))
+        try:
+            self._parent.send((number, item))
+        except (pickle.PicklingError, TypeError, AttributeError):  # a user's field, such as a selector
+            vars(item).update(
+                {
+                    name: value
+                    for name, value in orjson.loads(to_json(item)).items()
+                    if name not in item.__dataclass_fields__
+                }
+            )
+            self._parent.send((number, item))
 
     def _stop(self) -> None:
-        self._serving.cancel()
+        self._waiting.clear()
         self._stopping = asyncio.create_task(self._crawler.stop_async())
         if self._open:  # nobody waits for these any more
             asyncio.get_running_loop().call_later(_GRACE_SECONDS, os._exit, 0)
@@ -101,7 +119,8 @@ def main() -> None:
         if not settings["IMAGES_STORE"]:
             settings.set("IMAGES_STORE", NO_STORE, "cmdline")
         own_log = bool(settings["LOG_FILE"])
-        process = AsyncCrawlerProcess(settings, install_root_handler=own_log)
+        settings.set("LOG_INSTALL_ROOT_HANDLER", own_log, "cmdline")
+        process = AsyncCrawlerProcess(settings)
         if not own_log:
             logging.root.addHandler(forwarder := _LogForwarder(parent))
             forwarder.setLevel(settings["LOG_LEVEL"] if settings.getbool("LOG_ENABLED") else logging.CRITICAL)

@@ -89,7 +89,9 @@ class RedisPageQueue(PageQueue):
         self._leased.add(page.key)
         return page
 
-    def finish(self, page: PageRequest, gain: float, links: Sequence[int], found: Sequence[PageRequest]) -> None:
+    def finish(
+        self, page: PageRequest, gain: float, links: Sequence[int], found: Sequence[PageRequest], *, again: bool = False
+    ) -> None:
         """The links are shared at once. The lease is held until the page's lines are in their file."""
         if not page.sitemap_level:
             self._orders[page.site].learn(page.bucket, gain)

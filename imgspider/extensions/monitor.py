@@ -103,6 +103,8 @@ class Monitor:
         if Job.of(self._crawler).resumed and ending == "finished" and not self._tally.sites and _is_finished(output):
             logger.warning("The job in JOBDIR was finished already. To crawl again, use a new JOBDIR.")
             return
+        if self._tally.errors and not self._tally.sites:
+            self._run.note_loss("A pipeline failed on every item. With JOBDIR, the same command does them again.")
         with self._run.watching_storage():
             self._write_summary(output, store, ending, seconds)
         if self._speaks:
@@ -126,6 +128,7 @@ class Monitor:
             "bytes_downloaded": self._downloaded,
             "trap_links": self._crawler.stats.get_value("imgspider/trap_links", 0),
             "images_over_limit": self._crawler.stats.get_value("imgspider/images_over_limit", 0),
+            "sitemaps_failed": self._crawler.stats.get_value("imgspider/sitemaps_failed", 0),
             "items_dropped": self._tally.dropped,
             "item_errors": self._tally.errors,
             **self._tally.as_dict(),

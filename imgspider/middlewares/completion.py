@@ -17,9 +17,10 @@ from twisted.python.failure import Failure
 from imgspider.downloader import internals
 from imgspider.downloader.failures import internal_error
 from imgspider.items import as_record
-from imgspider.previews.page_images import CrawlStoppingError
+from imgspider.previews.page_images import CrawlStoppingError, ImageResults
 from imgspider.previews.records import failed_preview
 from imgspider.storage.page_request import PageRequest
+from imgspider.storage.run import Run
 
 
 @dataclass(eq=False, slots=True)
@@ -35,6 +36,9 @@ class OpenPage:
     items: list[Any] = field(default_factory=list)
     # True if the crawl stopped before the page was through, which leaves it for the resumed job.
     interrupted: bool = False
+    # False if a component failed on some of it. The crawl goes on, and a resumed job does the page again.
+    is_whole: bool = True
+    images: ImageResults | None = None
     has_preview: bool = False
     error: BaseException | None = None
     in_spider: bool = False
@@ -45,6 +49,7 @@ class PageCompletionMiddleware:
         self._crawler = crawler
         self._reports: set[asyncio.Task[None]] = set()
         crawler.signals.connect(self._item_scraped, signals.item_scraped)
+        crawler.signals.connect(self._item_failed, signals.item_error)
         crawler.signals.connect(self._item_dropped, signals.item_dropped)
 
     @classmethod
@@ -100,7 +105,14 @@ class PageCompletionMiddleware:
 
     def _leave(self, page: OpenPage, request: Request) -> None:
         page.links = request.meta.pop("link_keys", [])
-        request.meta.pop("image_batch", None)
+        work = batch.results if (batch := request.meta.pop("image_batch", None)) else None
+        page.images = work.result() if work and work.done() and not (work.cancelled() or work.exception()) else None
+        if page.error and page.has_preview and not isinstance(page.error, CloseSpider):
+            page.is_whole = False
+            Run.of(self._crawler).note_loss(
+                f"A callback or a spider middleware failed midway through {page.request.shown or page.request.url}, "
+                "so some of its images and links may be missing. With JOBDIR, the same command does it again."
+            )
         if page.error and request.meta.get("is_page") and not (page.has_preview or page.interrupted):
             self._reports.add(report := asyncio.create_task(self._report_error(page, request)))
             report.add_done_callback(self._reports.discard)
@@ -125,6 +137,10 @@ class PageCompletionMiddleware:
     def _item_scraped(self, item: Any, response: Any) -> None:
         if page := _page_of(response):
             page.items.append(item)
+
+    def _item_failed(self, response: Any) -> None:
+        if page := _page_of(response):
+            page.is_whole = False
 
     def _item_dropped(self, response: Any, exception: Exception) -> None:
         if isinstance(exception, CrawlStoppingError) and (page := _page_of(response)):

@@ -32,7 +32,7 @@ class _Failures:
 class OutageMiddleware:
     """The pages that are open keep asking, and so the scheduler hands out no more of that host's.
 
-    A followed link has the host of its seed in `meta["home"]`. Images wait too, but never declare an outage.
+    A followed link has the host of its seed in `meta["seed_host"]`. Images wait too, but never declare an outage.
     """
 
     def __init__(self, crawler: Crawler) -> None:
@@ -56,7 +56,7 @@ class OutageMiddleware:
 
     async def process_exception(self, request: Request, exception: Exception) -> Request | None:
         if isinstance(exception, SiteFileError):
-            return await self._again(request, request.meta.get("home") == host_of(request.url))
+            return await self._again(request, request.meta.get("seed_host") == host_of(request.url))
         if (known := known_failure(exception)) and known.reason in (Reason.CONNECTION, Reason.DNS):
             return await self._again(request, False)
         return None
@@ -65,7 +65,7 @@ class OutageMiddleware:
         if not self._retries or request.meta.get("dont_retry"):
             return None
         host = host_of(request.url)
-        if request.meta.get("home"):
+        if request.meta.get("seed_host"):
             failures = self._failures[host] = self._failures.get(host) or _Failures()
             if not failures.is_outage:
                 failures.pages.add(request.url)

@@ -6,7 +6,7 @@ from scrapy.crawler import Crawler
 
 from imgspider.imaging.candidates import Source
 from imgspider.imaging.rank import Ranked
-from imgspider.items import CandidateRecord, Record, Status, as_record, update_record
+from imgspider.items import CandidateRecord, PreviewItem, Status, as_record, update_record
 from imgspider.previews.page_images import ImageBatches, ImageResults
 from imgspider.reasons import Reason, is_temporary
 from imgspider.storage.image_cache import ImageInfo
@@ -27,16 +27,16 @@ class ThumbnailPipeline:
         record = as_record(item, "preview")
         if record is not None and (batch := self._batches.take(item, record["id"])) and batch.results:
             results = batch.results.result()
-            update_record(record, fields := _thumbnail_fields(results))
-            icon_path, icon = results.icon or (None, None)
-            update_record(record, {"icon_path": icon_path})
-            if isinstance(item, Record):
-                item["_icon"] = icon
-                item["_thumbnail"] = results.thumbnails.get(fields.get("thumbnail_path") or "")
-                item["_images_failed_for_now"] = any(
-                    is_temporary(info.reason, info.http_status) for info in results.infos.values()
-                )
+            update_record(record, _thumbnail_fields(results) | {"icon_path": results.icon and results.icon[0]})
+            if isinstance(item, PreviewItem):
+                attach_pictures(item, results)
         return item
+
+
+def attach_pictures(item: PreviewItem, results: ImageResults) -> None:
+    item["_icon"] = results.icon and results.icon[1]
+    item["_thumbnail"] = results.thumbnails.get(item.thumbnail_path or "")
+    item["_images_failed_for_now"] = any(is_temporary(info.reason, info.http_status) for info in results.infos.values())
 
 
 def _thumbnail_fields(results: ImageResults) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Iterable, Iterator
+from dataclasses import replace
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -29,12 +30,15 @@ async def start_outputs(
     crawler, arguments, job = spider.crawler, spider.arguments, Job.find(spider.crawler)
     config, run = Config.of(crawler), Run.of(crawler)
     repeats = RepeatedRows(job.database) if job else None
+    longest = crawler.settings.getint("URLLENGTH_LIMIT")
     recent: LocalCache[str, bool] = LocalCache(20_000)
     async for row in _from_thread(iter(rows)):
         if not row.input and row.link in recent:
             continue
         recent[row.link] = True
         page, login = seeds.seed(row.link, arguments, row.input)
+        if 0 < longest < len(page.url) and not page.problem:  # Scrapy would drop it without a word
+            page = replace(page, problem=f"The address is longer than URLLENGTH_LIMIT={longest}.")
         if repeats and (row.input or page.problem) and not repeats.is_first(page.key, row.input):
             continue
         if page.problem and job and not config.redis_url:  # workers need the queue to agree on who records it

@@ -116,15 +116,17 @@ class DiskPageQueue(PageQueue):
         """A site's pages wait for its sitemaps, which may have images to add to them."""
         return next((lane for lane in self._lanes if not self._open_sitemaps[lane[0]] and has_room(lane[1])), None)
 
-    def finish(self, page: PageRequest, gain: float, links: Sequence[int], found: Sequence[PageRequest]) -> None:
+    def finish(
+        self, page: PageRequest, gain: float, links: Sequence[int], found: Sequence[PageRequest], *, again: bool = False
+    ) -> None:
         self._claimed.difference_update(self._claims.pop(page.key, ()))
         if page.sitemap_level:
             self._open_sitemaps[page.site] -= 1
         else:
             self._orders[page.site].learn(page.bucket, gain)
         self._database.execute(
-            "UPDATE pages SET state = ?, gain = ?, links = ?, task = NULL WHERE key = ?",
-            (State.DONE, gain, array("q", links).tobytes(), page.key),
+            "UPDATE pages SET state = ?, gain = ?, links = ?, task = iif(?, task, NULL) WHERE key = ?",
+            (State.OPEN if again else State.DONE, gain, array("q", links).tobytes(), again, page.key),
         )
         (depth,) = self._database.execute("SELECT depth FROM pages WHERE key = ?", (page.key,)).fetchone()
         self.add(found)

@@ -70,8 +70,13 @@ class PageQueue(ABC):
         """The next page of the next host in turn that has room."""
 
     @abstractmethod
-    def finish(self, page: PageRequest, gain: float, links: Sequence[int], found: Sequence[PageRequest]) -> None:
-        """`links` are the keys of all the pages that this one leads to; `found` are those that were unseen."""
+    def finish(
+        self, page: PageRequest, gain: float, links: Sequence[int], found: Sequence[PageRequest], *, again: bool = False
+    ) -> None:
+        """`links` are the keys of all the pages that this one leads to; `found` are those that were unseen.
+
+        With `again`, a job that can be resumed keeps the page for then.
+        """
 
     @abstractmethod
     def discard(self, page: PageRequest) -> None:

@@ -183,7 +183,7 @@ class Scheduler(BaseScheduler):
             if page.key in self._seen_in_memory:
                 self._queue.add(found)
             else:
-                self._queue.finish(page, gain_of(pictures, len(found)), done.links, found)
+                self._queue.finish(page, gain_of(pictures, len(found)), done.links, found, again=not done.is_whole)
 
 
 def _worth(image: Any) -> float:

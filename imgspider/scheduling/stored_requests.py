@@ -16,8 +16,8 @@ from imgspider.urls import resolve
 
 # Set anew when a request is handed out, or of no use after that. Users also copy them from a response's meta.
 _TRANSIENT_META = frozenset(
-    {"planned_page", "open_page", "link", "link_context", "link_keys", "image_batch", "body_limit", "is_page"}
-    | {"in_harvest", "home", "known_error", "stored_page", "crawl_delay", "depth", "is_start_request"}
+    {"planned_page", "open_page", "preview_link", "link_context", "link_keys", "image_batch", "body_limit", "is_page"}
+    | {"in_harvest", "seed_host", "known_error", "stored_page", "crawl_delay", "depth", "is_start_request"}
 )
 
 

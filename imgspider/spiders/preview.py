@@ -1,6 +1,7 @@
 """The `preview` spider."""
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator, Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
@@ -9,7 +10,7 @@ from typing import Any, ClassVar, Self
 from scrapy import Request, Spider
 from scrapy.crawler import Crawler
 from scrapy.http import Response
-from scrapy.settings import BaseSettings
+from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 from scrapy.spidermiddlewares.httperror import HttpError
 from scrapy_spider_metadata import Args
 from twisted.python.failure import Failure
@@ -17,7 +18,7 @@ from twisted.python.failure import Failure
 from imgspider.arguments import Arguments
 from imgspider.config import Config
 from imgspider.downloader.body_reader import BodyLimit
-from imgspider.downloader.failures import as_link_error
+from imgspider.downloader.failures import as_link_error, http_error
 from imgspider.downloader.fetch import final_url
 from imgspider.downloader.link_context import LinkContext, Login
 from imgspider.extract.sitemaps import MAX_SITEMAP_BYTES
@@ -27,7 +28,7 @@ from imgspider.previews.builder import PreviewBuilder
 from imgspider.previews.link import Link, Preview
 from imgspider.previews.link_requests import planned_request, request_for
 from imgspider.previews.start import start_outputs
-from imgspider.reasons import LinkError, Reason, SetupError
+from imgspider.reasons import LinkError, Reason, SetupError, is_temporary
 from imgspider.scheduling.queue import PageQueue
 from imgspider.storage.image_cache import image_key
 from imgspider.storage.job import Job
@@ -36,6 +37,11 @@ from imgspider.storage.run import Run
 from imgspider.storage.takedowns import FORGOTTEN
 from imgspider.url_list import Row, UrlList
 from imgspider.urls import host_of
+
+logger = logging.getLogger(__name__)
+
+# Scrapy applies the command line's settings again after a spider's.
+ABOVE_COMMAND_LINE = SETTINGS_PRIORITIES["cmdline"] + 1
 
 
 class PreviewSpider(Args[Arguments], Spider):
@@ -71,7 +77,7 @@ class PreviewSpider(Args[Arguments], Spider):
         super().update_settings(settings)
         addons = settings.getdict("ADDONS")
         if not any(str(getattr(key, "__module__", key)).startswith("imgspider.") for key in addons):
-            settings.set("ADDONS", addons | {"imgspider.Addon": 100}, "cmdline")
+            settings.set("ADDONS", addons | {"imgspider.Addon": 100}, ABOVE_COMMAND_LINE)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
@@ -117,8 +123,10 @@ class PreviewSpider(Args[Arguments], Spider):
             page = replace(page, depth=meta["depth"]) if "depth" in meta else page
             link = Link(page, self.arguments, LinkContext(Config.of(self.crawler).link_timeout, login, meta))
         limit = BodyLimit(MAX_SITEMAP_BYTES) if page.sitemap_level else PreviewBuilder.of(self.crawler).body_limit
-        meta.update(link=link, link_context=link.context, body_limit=limit, depth=page.depth)
-        meta.update(is_page=not page.sitemap_level, in_harvest=bool(page.site), home=page.home if page.depth else None)
+        meta.update(preview_link=link, link_context=link.context, body_limit=limit, depth=page.depth)
+        meta.update(
+            is_page=not page.sitemap_level, in_harvest=bool(page.site), seed_host=page.home if page.depth else None
+        )
         if problem:
             meta["known_error"] = LinkError(Reason.INVALID_URL, problem)
         elif job and job.state and job.state.takedowns.covers(page.url):
@@ -136,14 +144,24 @@ class PreviewSpider(Args[Arguments], Spider):
         """The errback: a link that fails gets a record too. An error page is read, to tell a wall from an error."""
         request, error = failure.request, failure.value  # type: ignore[attr-defined]
         assert error is not None
-        if not self._link_of(request).request.sitemap_level:
-            for output in await self._preview(
-                request, error.response if isinstance(error, HttpError) else as_link_error(error)
-            ):
+        outcome = error.response if isinstance(error, HttpError) else as_link_error(error)
+        if self._link_of(request).request.sitemap_level:
+            self._note_missing_sitemap(
+                request, outcome if isinstance(outcome, LinkError) else http_error(outcome.status)
+            )
+        else:
+            for output in await self._preview(request, outcome):
                 yield output
 
+    def _note_missing_sitemap(self, request: Request, error: LinkError) -> None:
+        """Most sites have none. One that could not be had for now may list pages that no link leads to."""
+        if error.reason is not Reason.ROBOTS and is_temporary(error.reason, error.http_status):
+            logger.warning("The sitemap %s could not be read. %s", request.url, error.detail)
+            self.crawler.stats.inc_value("imgspider/sitemaps_failed")
+            request.meta["open_page"].is_whole = False
+
     async def parse_sitemap(self, response: Response) -> AsyncIterator[Any]:
-        page = response.meta["link"].request
+        page = response.meta["preview_link"].request
         for entry in await asyncio.to_thread(
             following.sitemap_entries, page, response.body, final_url(response), self.arguments
         ):
@@ -152,13 +170,13 @@ class PreviewSpider(Args[Arguments], Spider):
     def _link_of(self, request: Request) -> Link:
         """Made here for a request that a user's own callback has passed on."""
         meta = request.meta
-        if "link" not in meta:
+        if "preview_link" not in meta:
             page = meta["open_page"].request if "open_page" in meta else seeds.seed(request.url, self.arguments)[0]
             context = LinkContext(Config.of(self.crawler).link_timeout, meta=meta)
-            meta["link"] = Link(
+            meta["preview_link"] = Link(
                 replace(page, depth=meta.get("depth", 0)), self.arguments, context, bool(Job.find(self.crawler))
             )
-        link: Link = meta["link"]
+        link: Link = meta["preview_link"]
         return link
 
     async def _preview(self, request: Request, outcome: Response | LinkError) -> Iterator[Record | Request]:

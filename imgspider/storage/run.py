@@ -26,7 +26,7 @@ class Run(PerCrawler):
         # Work that could not be done, though the rest goes on.
         self.loss: str | None = None
 
-    def note_loss(self, error: Exception) -> None:
+    def note_loss(self, error: Exception | str) -> None:
         logger.error("%s", error)
         self.loss = self.loss or str(error)
 

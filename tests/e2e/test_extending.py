@@ -123,3 +123,40 @@ def test_a_requests_priority_cookies_and_meta_are_honoured(web, tmp_path):
         "/slow": "timeout",
     }
     assert result.preview("/moved")["http_status"] == 302
+
+
+@pytest.mark.parametrize(
+    "setting, component", [("SPIDER_MIDDLEWARES", "FailsAfterThePreview"), ("ITEM_PIPELINES", "DatabaseDown")]
+)
+def test_what_a_failing_component_cost_is_reported_and_done_on_resume(web, tmp_path, setting, component):
+    pages, pictures = build_site(web, 4)
+    job = {"depth": 9, "JOBDIR": tmp_path / "job"}
+    done = run(crawl_command(tmp_path, pages[0], **job, **{setting: json.dumps({MINE + component: 950})}))
+    assert done.returncode == 1 and "the same command does" in Run(tmp_path / "output").summary["error"]
+    result = crawl(tmp_path, pages[0], **job)
+    assert sorted(record["url"] for record in (*result.previews, *result.images)) == sorted([*pages, *pictures])
+
+
+def test_a_sitemap_that_fails_for_now_is_counted_and_read_on_resume(web, tmp_path):
+    web.put("/sitemap.xml", status=503), web.put("/listed", page("listed"))
+    home, job = web.put("/", page()), {"depth": 1, "sitemaps": True, "JOBDIR": tmp_path / "job", "RETRY_TIMES": 0}
+    first = crawl(tmp_path, home, **job)
+    assert first.summary["sitemaps_failed"] == 1 and "sitemap.xml could not be read" in first.stderr
+    web.put("/sitemap.xml", f"<urlset><url><loc>{web.origin}/listed</loc></url></urlset>", "text/xml")
+    assert crawl(tmp_path, home, **job).preview("/listed")["title"] == "listed"
+
+
+def test_other_addons_odd_fields_and_a_length_limit_lose_no_record(web, canary, tmp_path):
+    urls = [web.put("/", page()), canary.origin, web.origin + "/" + "x" * 50]
+    mine = {"ADDONS": json.dumps({MINE + "NoAddon": 1}), "ITEM_PIPELINES": json.dumps({MINE + "AwkwardFields": 950})}
+    result = crawl(tmp_path, urls, URLLENGTH_LIMIT=50, **mine)
+    assert {record["reason"] for record in result.previews} == {None, "blocked_address", "invalid_url"}
+    assert {record["long"] for record in result.previews} == {2**70} and canary.connections == 0
+
+
+def test_a_users_keys_and_items_that_look_like_ours_are_left_alone(web, tmp_path):
+    web.put("/" + "x" * 10, page())
+    feed = tmp_path / "feed.jsonl"
+    crawl(tmp_path, spider="common_keys", origin=web.origin, SPIDER_MODULES=MINE[:-1], options=["-O", feed])
+    assert [item.get("status") or item["kept"] for item in read_lines(feed)] == ["in stock", ["row", "here"]]
+    assert not web.asked("/stock")

@@ -277,3 +277,12 @@ def test_the_installed_command_prints_json_or_an_explanation_from_any_folder(web
     assert "og:image: http_error: The server answered 404 Not Found" in lines
     assert json.loads(command(web.origin + "/gone", cwd=tmp_path, status=1).stdout)["reason"] == "http_error"
     assert len(command(url, "-a", "colour=red", cwd=tmp_path, status=2).stderr.splitlines()) == 1
+
+
+def test_the_body_is_read_once_a_declared_picture_is_dead(web, tmp_path):
+    body = "<h1>Boats</h1>" + images(web.image("/shown.jpg", photo(2)))
+    urls = [web.put(f"/{name}", page(body=body, og_image=f"/{name}.jpg")) for name in ("good", "dead")]
+    web.image("/good.jpg", photo(1))
+    result = crawl(tmp_path, urls, images="best")
+    assert [each["url"] for each in result.preview("/good")["candidates"]] == [web.origin + "/good.jpg"]
+    assert result.preview("/dead")["thumbnail_url"] == web.origin + "/shown.jpg"

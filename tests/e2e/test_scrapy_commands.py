@@ -2,12 +2,13 @@
 
 import shutil
 import sys
+import time
 
 import pytest
 from scrapy_spider_metadata import get_spider_metadata
 
 from imgspider.spiders.preview import PreviewSpider
-from tests.support.pictures import page
+from tests.support.pictures import page, photo
 from tests.support.runs import ROOT, read_lines, run
 
 
@@ -58,3 +59,9 @@ def test_the_arguments_are_published():
     assert published["order"]["enum"] == ["yield", "deep", "breadth", "depth"] and published["depth"]["minimum"] == 0
     manual = (ROOT / "docs" / "arguments.md").read_text()
     assert all(each["description"] and f"`{name}`" in manual for name, each in published.items())
+
+
+def test_parse_with_pipelines_waits_for_the_images(scrapy, web):
+    slow = web.on("/a.jpg", lambda request: (time.sleep(0.3), request.reply(photo(1), "image/jpeg")))
+    done = scrapy("parse", "--spider", "preview", "--nocolour", "--pipelines", web.put("/", page(og_image=slow)))
+    assert "'width': 640" in done.stdout and "Traceback" not in done.stderr, done.stderr

@@ -89,3 +89,36 @@ class OwnRequests(PreviewSpider):
         yield scrapy.Request(self.origin + "/forbidden", meta={"dont_obey_robotstxt": True})
         yield scrapy.Request(self.origin + "/slow", meta={"download_timeout": 0.2})
         yield scrapy.Request(self.origin + "/high", priority=5)
+
+
+class NoAddon:
+    def update_settings(self, settings):
+        pass
+
+
+class FailsAfterThePreview:
+    async def process_spider_output(self, response, result):
+        async for output in result:
+            yield output
+            raise ValueError("the middleware's own fault")
+
+
+class DatabaseDown:
+    def process_item(self, item):
+        raise OSError("the database is down")
+
+
+class AwkwardFields:
+    def process_item(self, item):
+        return ItemAdapter(item).asdict() | {"long": 2**70, "selector": scrapy.Selector(text="<p>Boats")}
+
+
+class CommonKeys(PreviewSpider):
+    name = "common_keys"
+
+    async def start(self):
+        yield scrapy.Request(self.origin + "/" + "x" * 10, self.parse_own, meta={"link": "row", "home": "here"})
+        yield {"type": "image", "id": "77", "url": self.origin + "/stock", "status": "in stock"}
+
+    def parse_own(self, response):
+        yield {"kept": [response.meta["link"], response.meta["home"]]}

@@ -8,9 +8,9 @@ from dataclasses import asdict, replace
 from typing import Any, Self
 
 from itemadapter import ItemAdapter
-from scrapy import Spider
+from scrapy import Spider, signals
 from scrapy.crawler import Crawler
-from scrapy.exceptions import NotConfigured
+from scrapy.exceptions import DontCloseSpider, NotConfigured
 from scrapy.pipelines.images import ImagesPipeline
 
 from imgspider.arguments import Images
@@ -80,6 +80,13 @@ class ImagePipeline(ImagesPipeline):
         store = store_class(self.store, self._run.run_id, state) if self.store else None
         self._originals = OriginalFinder()
         self._services = ImageServices(crawler, store, self._memory)
+        self._working = 0
+        crawler.signals.connect(self._stay_open, signals.spider_idle)
+
+    def _stay_open(self) -> None:
+        """`scrapy parse` runs the pipelines outside the engine, which would close under them."""
+        if self._working:
+            raise DontCloseSpider
 
     def make_memory(self) -> KnownImages | None:
         """The job's; else one of our own for this run; or none, where each link is a look-up that stands alone."""
@@ -116,11 +123,14 @@ class ImagePipeline(ImagesPipeline):
         batch.results = batch.results or asyncio.create_task(
             fetch_page_images(ImageFetcher(self._services, batch.page), self._originals)
         )
+        self._working += 1
         try:
             return await batch.results
         except STORAGE_ERRORS as error:
             self._run.fail(error)
             raise CrawlStoppingError from None
+        finally:
+            self._working -= 1
 
     async def _complete_image(self, record: Any, batch: ImageBatch | None, results: ImageResults | None) -> None:
         url, arguments = record["url"], batch.page.arguments if batch else self._arguments
@@ -133,7 +143,8 @@ class ImagePipeline(ImagesPipeline):
     async def _listed_images(self, urls: Any, page_url: object) -> list[dict[str, Any]]:
         """One image record for each entry of `image_urls`, in order."""
         base = resolve(page_url, page_url) if isinstance(page_url, str) else None
-        addresses = [resolve(base or str(url), str(url)) or without_secrets(str(url)) for url in urls]
+        texts = ("" if url is None else str(url) for url in urls)
+        addresses = [resolve(base or text, text) or without_secrets(text) or "(blank)" for text in texts]
         records = []
         for url, info in zip(addresses, await self._fetch_alone(addresses, base, None), strict=True):
             item = image_item(Candidate(url, Source.LINK), self._run.crawl_id, base or url)

@@ -13,6 +13,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from benchmarks.measure import measure, print_table, read_lines, scratch, served
+from benchmarks.static_site import articles
 from tests.support.pictures import PROSE, images, page, photo
 from tests.support.runs import ENVIRONMENT, crawl_command, is_listening, wait_for
 from tests.support.web import Web
@@ -86,22 +87,15 @@ def faults(folder):
 
 
 def speed(folder, links="20000"):
-    lead = photo(1, (300, 200))
-
-    def route(request):
-        is_picture = request.path.endswith(".jpg")
-        request.reply(
-            lead + request.path.encode() if is_picture else page(body=PROSE * 20, og_image=request.path + ".jpg")
-        )
-
-    with served(route, hosts=50) as origins:
-        urls = [f"{origins[number % 50]}/{number}" for number in range(int(links))]
+    html = page(body=PROSE * 20, og_image="lead.jpg")
+    with articles(folder, html, photo(1, (300, 200)), hosts=50) as origins:
+        urls = [f"{origins[number % 50]}/{number}/" for number in range(int(links))]
         one = measure(crawl_command(folder / "one", urls, images="best", **ALLOWED))
         many = measure(cluster_command("local", folder / "ray", urls, images="best", **ALLOWED))
     print_table(
         f"{links} links",
-        ("one process, s", "its CPU ms a link", "cluster, s", "ratio"),
-        [(one.wall, one.cpu * 1000 / len(urls), many.wall, one.wall / many.wall)],
+        ("one process, s", "its CPU ms a link", "cores that it used", "cluster, s", "ratio"),
+        [(one.wall, one.cpu * 1000 / len(urls), one.cpu / one.wall, many.wall, one.wall / many.wall)],
     )
 
 

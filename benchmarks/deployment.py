@@ -15,8 +15,11 @@ from pathlib import Path
 
 from benchmarks.galleries.software import process
 from benchmarks.measure import print_table, scratch, served
+from benchmarks.service import ARTICLE, LEAD
 from benchmarks.service import route as article_route
+from benchmarks.static_site import articles
 from tests.support.heavy_pages import BODIES, heavy_page
+from tests.support.pictures import page
 from tests.support.runs import ENVIRONMENT, ROOT
 
 HEAVY = {f"/heavy/{name}": heavy_page(name) for name in BODIES}
@@ -27,8 +30,9 @@ def route(request):
 
 
 @contextmanager
-def instance(folder, port, *options):
+def instance(folder, port, *options, cores=None):
     command = sys.executable, "-m", "imgspider", "serve", "--port", port, "-s", f"IMGSPIDER_OUTPUT={folder}/{port}"
+    command = ("taskset", "-c", ",".join(map(str, cores)), *command) if cores else command
     with process(port, *command, "-s", f"IMAGES_STORE={folder}/images", *options, env=ENVIRONMENT):
         yield
 
@@ -36,7 +40,7 @@ def instance(folder, port, *options):
 def wrk(folder, port, origin, links, seconds, connections):
     """Asks for that many links in turn. Gives answers a second, the 99th percentile, and how many requests failed."""
     (script := folder / f"{links}.lua").write_text(
-        f"n = 0; request = function() n = n + 1; return wrk.format(nil, '/preview?url={origin}/{links}-' .. n % {links}) end"
+        f"n = 0; request = function() n = n + 1; return wrk.format(nil, '/preview?url={origin}/{links}-' .. n % {links} .. '/') end"
     )
     command = f"wrk -t1 -c{connections} -d{seconds} --timeout 20 --latency -s {script} http://127.0.0.1:{port}"
     said = subprocess.check_output(command.split(), text=True)
@@ -63,6 +67,16 @@ def behind_nginx(folder, origin, pool):
     return "nginx, a restart and an outage of Redis", f"{failed} failed, at {rate:.0f} a second"
 
 
+def scaling(folder):
+    """The last run holds one worker, with its threads and its parsers, to one core."""
+    rates = []
+    with articles(folder, page(body=ARTICLE, og_image="lead.jpg"), LEAD) as (origin,):
+        for workers, cores in ((2, None), (1, None), (1, {0})):
+            with instance(folder / f"{workers}{bool(cores)}", 8003, "--workers", workers, cores=cores):
+                rates.append(wrk(folder, 8003, origin, 10**7, 20, 16)[0])
+    return "uncached links a second: two workers, one, and one on one core", ", ".join(f"{rate:.0f}" for rate in rates)
+
+
 def ask(origin, path):
     start = time.perf_counter()
     subprocess.run(
@@ -72,25 +86,22 @@ def ask(origin, path):
 
 
 def main(folder, origin, pool):
-    rows, rates = [behind_nginx(folder, origin, pool)], []
-    for workers in (2, 1):
-        with instance(folder / str(workers), 8003, "--workers", workers):
-            rates.append(wrk(folder, 8003, origin, 10**7, 5, 16)[0])
-            if workers == 2:
-                continue
-            ask(origin, "/1-0")
-            load = pool.submit(wrk, folder, 8003, origin, 10**8, 4, 64)
-            rows.append(("cached p99 while uncached links saturate it", wrk(folder, 8003, origin, 1, 3, 1)[1]))
-            load.result(), time.sleep(1)
-            calm = [ask(origin, f"/calm{number}") for number in range(15)]
-            hostile = pool.submit(lambda: [ask(origin, path) for path in HEAVY])
-            beside = [
-                ask(origin, f"/beside{n}")
-                for n in itertools.takewhile(lambda _, hostile=hostile: not hostile.done(), itertools.count())
-            ]
-            slowest = f"{statistics.median(calm):.0f} ms alone; {statistics.median(beside):.0f} beside, at most {max(beside):.0f}"
-            rows.append(("an uncached answer beside hostile pages", slowest))
-    rows.append(("uncached links a second, two workers and one", f"{rates[0]:.0f}, {rates[1]:.0f}"))
+    rows = [behind_nginx(folder, origin, pool), scaling(folder)]
+    with instance(folder, 8003):
+        ask(origin, "/1-0/")
+        load = pool.submit(wrk, folder, 8003, origin, 10**8, 4, 64)
+        rows.append(("cached p99 while uncached links saturate it", wrk(folder, 8003, origin, 1, 3, 1)[1]))
+        load.result(), time.sleep(1)
+        calm = [ask(origin, f"/calm{number}") for number in range(15)]
+        hostile = pool.submit(lambda: [ask(origin, path) for path in HEAVY])
+        beside = [
+            ask(origin, f"/beside{n}")
+            for n in itertools.takewhile(lambda _, hostile=hostile: not hostile.done(), itertools.count())
+        ]
+        slowest = (
+            f"{statistics.median(calm):.0f} ms alone; {statistics.median(beside):.0f} beside, at most {max(beside):.0f}"
+        )
+        rows.append(("an uncached answer beside hostile pages", slowest))
     print_table("The service under load", ("", "measured"), rows)
     with instance(folder, 8004):
         tool = Path(sys.executable).with_name("schemathesis")

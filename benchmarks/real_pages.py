@@ -16,6 +16,7 @@ HERE = Path(__file__).parent
 PEERS = {
     "trafilatura": [HERE / ".peers/trafilatura/bin/python", HERE / "peers/with_trafilatura.py"],
     "metascraper": ["node", HERE / "peers/with_metascraper.js"],
+    "floor": [sys.executable, HERE / "peers/floor.py"],
 }
 NODE = {"NODE_PATH": str(HERE / ".peers/node_modules"), "NODE_TLS_REJECT_UNAUTHORIZED": "0"}
 REPLAY = {"render": "never", "DOWNLOAD_VERIFY_CERTIFICATES": False}
@@ -60,7 +61,8 @@ def extraction(cases, corpus, folder, rounds):
     def contender(command):
         return lambda count: measure([*command, "extract", listed(folder, lines[:count])], environment=NODE)
 
-    commands = {"imgspider": [sys.executable, HERE / "peers/with_imgspider.py"]} | PEERS
+    ours = [sys.executable, HERE / "peers/with_imgspider.py"]
+    commands = {"imgspider, fallbacks=False (as a crawl)": [*ours, "--no-fallbacks"], "imgspider": ours} | PEERS
     print_costs(
         "Extraction alone",
         each_apart_from_start_up({name: contender(each) for name, each in commands.items()}, len(lines), rounds),

@@ -66,22 +66,34 @@ def harvest(folder, rounds):
                 lambda output: [*STOCK, "-a", "urls=" + " ".join(pages(count)), "-s", f"IMAGES_STORE={output}"],
             )
 
-        def img2dataset(count):
+        def listed(count):
             (urls := folder / "urls.txt").write_text("".join(f"{origin}/{number}.jpg\n" for number in range(count)))
+            return urls
+
+        def floor(count):
+            return checked(
+                count,
+                "*.jpg",
+                lambda output: [sys.executable, HERE / "peers/floor.py", "harvest", listed(count), output],
+            )
+
+        def img2dataset(count):
             options = "--image_size=256 --resize_mode=keep_ratio_largest --processes_count=1 --thread_count=8"
             return checked(
                 count,
                 "*/*.jpg",
                 lambda output: [
                     HERE / ".peers/img2dataset/bin/img2dataset",
-                    urls,
+                    listed(count),
                     f"--output_folder={output}",
                     *options.split(),
                 ],
             )
 
         costs = each_apart_from_start_up(
-            {"imgspider": ours, "img2dataset": img2dataset, "stock ImagesPipeline": stock}, PHOTOS, rounds
+            {"imgspider": ours, "img2dataset": img2dataset, "stock ImagesPipeline": stock, "floor": floor},
+            PHOTOS,
+            rounds,
         )
     print_costs(f"Harvest of 1600 px photographs, {sum(map(len, photos)) // PHOTOS // 1000} kB each", costs)
 

@@ -160,6 +160,8 @@ class GuardedTransport(PerCrawler):
             request.meta["dont_cache"] = True  # Scrapy's HTTP cache would serve it later as the whole body
         if response.headers.pop("Content-Encoding", None):
             response.headers.pop("Content-Length", None)
+        elif body is response.body and flags == response.flags:
+            return response
         return response_like(response, body, flags)
 
     def _headers_received(self, headers: Headers, body_length: Any, request: Request) -> None:

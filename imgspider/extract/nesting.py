@@ -12,7 +12,7 @@ _MOST_ATTRIBUTES = 2000
 _WINDOW = 8192
 
 _TOKEN = re.compile(
-    r"""<(?:!--(?:.*?-->|.*)|(script|style|textarea|title)[\s>](?:.*?</\1|.*)"""
+    r"""<(?:!--(?:.*?-->|.*)|(script|style|textarea|title)[\s>](?:[^<]++|<(?!/\1))*+(?:</\1)?"""
     r"""|(/?)([a-z][^\s/>]*+)(?:[^>=]++|=\s*+"[^"]*+"|=\s*+'[^']*+'|=)*+)""",
     re.I | re.S,
 )

@@ -67,7 +67,7 @@ def find_title(page: Layout, site_name: str | None) -> Found | None:
 
 
 def _without_site(title: str, is_site: Callable[[str], bool], site_name: str | None) -> str:
-    if site_name:
+    if site_name and site_name in title and re.search(r": | (?:on|at) |^\[", title):  # compiling is slow
         name = re.escape(site_name)
         title = re.sub(rf"(?<=\S)(?: (?:on|at) | ?: ){name}$|^\[[^\]]*{name}\] ?|^{name}: ", "", title)
     cuts = list(SEPARATOR.finditer(title))

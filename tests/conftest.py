@@ -45,6 +45,11 @@ def chromium():
 
 
 @pytest.fixture(scope="session")
+def gnutls_server():
+    return program("gnutls-serv")
+
+
+@pytest.fixture(scope="session")
 def redis_server():
     return program("redis-server")
 

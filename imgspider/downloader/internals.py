@@ -8,7 +8,7 @@ from typing import Any
 
 from OpenSSL import SSL
 from scrapy import Request
-from scrapy.core.downloader.contextfactory import _ScrapyClientContextFactory
+from scrapy.core.downloader.contextfactory import _ScrapyCertificateOptions, _ScrapyClientContextFactory
 from scrapy.core.downloader.handlers.http11 import (
     _LenientHTTP11ClientFactory,
     _LenientHTTP11ClientProtocol,
@@ -20,7 +20,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from twisted.internet._sslverify import ClientTLSOptions
 from twisted.internet.protocol import connectionDone
-from twisted.internet.ssl import CertificateOptions, platformTrust
+from twisted.internet.ssl import platformTrust
 from twisted.python.failure import Failure
 from twisted.web.client import HTTPConnectionPool
 from twisted.web.http import _DataLoss
@@ -41,7 +41,8 @@ class _SharedTlsContext(_ScrapyClientContextFactory):
     @cached_property
     def _options(self) -> Any:
         if self._verify_certificates:
-            return CertificateOptions(trustRoot=platformTrust(), **self._get_cert_options_kwargs())
+            # Scrapy's options, like a browser, accept a server from before RFC 5746.
+            return _ScrapyCertificateOptions(trustRoot=platformTrust(), **self._get_cert_options_kwargs())
         return self._get_cert_options()
 
     def creatorForNetloc(self, hostname: bytes, port: int) -> Any:

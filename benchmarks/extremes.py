@@ -20,7 +20,7 @@ IMGSPIDER = sys.executable, "-m", "imgspider"
 
 def videos(folder, web):
     for index_first in (True, False):
-        data = memoryview(files.video(index_first, seconds=22_000, size=(320, 180)))
+        data = memoryview(files.video(index_first, seconds=18_000, size=(320, 180)))
 
         def route(request, data=data):
             asked = re.fullmatch(r"bytes=(\d+)-(\d+)", request.headers["Range"] or "")

@@ -11,7 +11,7 @@ from pathlib import Path
 import duckdb
 import pyarrow.parquet
 
-from benchmarks.measure import Cost, measure, print_costs, print_table, read_lines, scratch, served
+from benchmarks.measure import Cost, measure, median, print_costs, print_table, read_lines, scratch, served
 from tests.support.pictures import photo
 from tests.support.runs import crawl_command
 
@@ -71,16 +71,18 @@ def peer(folder, count=600):
             environment = {"NO_ALBUMENTATIONS_UPDATE": "1", "WANDB_MODE": "disabled"}
             return [measure([PEER, listed, f"--output_folder={to}", *options.split()], folder, environment)]
 
-        def each(run):
+        def each(run, number):
             few, many = (
-                run(write_list(folder / f"{n}.parquet", origins, n), folder / f"{run.__name__}{n}") for n in (6, count)
+                run(write_list(folder / f"{n}.parquet", origins, n), folder / f"{run.__name__}{number}-{n}")
+                for n in (6, count)
             )
             return [
                 Cost((b.cpu - a.cpu) / (count - 6), (b.wall - a.wall) / (count - 6), b.megabytes)
                 for a, b in zip(few, many, strict=True)
             ]
 
-        (crawl, export), (other,) = each(ours), each(theirs)
+        rounds = [(*each(ours, number), *each(theirs, number)) for number in range(3)]
+    crawl, export, other = map(median, zip(*rounds, strict=True))
     both = Cost(crawl.cpu + export.cpu, crawl.wall + export.wall, max(crawl.megabytes, export.megabytes))
     print_costs(
         "A list of photographs",
@@ -89,10 +91,11 @@ def peer(folder, count=600):
 
 
 def memory(folder):
-    duckdb.sql(
-        "COPY (SELECT 'https://site' || range % 50000 || '.example/' || md5(range::TEXT) AS url, "
-        f"'caption ' || range AS caption FROM range(10000000)) TO '{folder}/list.parquet' (ROW_GROUP_SIZE 1000000)"
+    rows = duckdb.sql(
+        "SELECT 'https://site' || range % 50000 || '.example/' || md5(range::TEXT) AS url, "
+        "'caption ' || range AS caption FROM range(10000000)"
     )
+    pyarrow.parquet.write_table(rows.to_arrow_table(), folder / "list.parquet")  # in groups of a million
     script = f"import imgspider.spiders.preview as s; assert sum(1 for _ in s.UrlList('{folder}/list.parquet').rows()) == 10**7"
     reading = measure([sys.executable, "-c", script])
     with served(lambda request: request.reply(photo(1, (90, 60), quality=20), "image/jpeg")) as (origin,):

@@ -12,7 +12,6 @@ from imgspider.url_list.columns import SAMPLE_ROWS, Row, find_column, is_header,
 
 def parquet_rows(file: IO[bytes], wanted: str | None) -> Iterator[Row]:
     arrow, parquet = optional("pyarrow", "parquet"), optional("pyarrow.parquet", "parquet")
-    arrow.set_memory_pool(arrow.system_memory_pool())  # Arrow's own holds on to what has been freed
     try:
         # With a buffer, a row group of a million rows is not read whole.
         table = parquet.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)

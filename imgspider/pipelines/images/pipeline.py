@@ -110,10 +110,8 @@ class ImagePipeline(ImagesPipeline):
             results = await self._results(batch) if batch else None
             if not (is_preview or record.get("_is_complete")):
                 await self._complete_image(record, batch, results)
-        if (
-            ItemAdapter.is_item(item)
-            and (urls := (adapter := ItemAdapter(item)).get(self.images_urls_field)) is not None
-        ):
+        adapter = record if record is not None else ItemAdapter(item) if ItemAdapter.is_item(item) else {}
+        if (urls := adapter.get(self.images_urls_field)) is not None:
             images = await self._listed_images([urls] if isinstance(urls, str) else urls, adapter.get("url"))
             with contextlib.suppress(KeyError):  # an item class that declares no such field, as in Scrapy
                 adapter[self.images_result_field] = images

@@ -232,7 +232,8 @@ def to_json(item: Any, option: int = 0) -> bytes:
     try:
         return orjson.dumps(fields, _as_json_value, option | orjson.OPT_NON_STR_KEYS)
     except TypeError:  # orjson stops at 64 bits, and a user's field may hold a longer number
-        return orjson.dumps(orjson.Fragment(json.dumps(dict(ItemAdapter(item)), default=_as_json_value)), None, option)
+        text = json.dumps(dict(ItemAdapter(item)), default=_as_json_value, allow_nan=False, ensure_ascii=False)
+        return orjson.dumps(orjson.Fragment(text.encode()), None, option)
 
 
 def _as_json_value(value: object) -> object:

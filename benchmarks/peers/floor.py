@@ -28,7 +28,7 @@ def declared_image(html):
 
 def thumbnail(data, side, name):
     picture = Image.open(io.BytesIO(data))
-    picture.thumbnail((side, side), Image.Resampling.HAMMING, reducing_gap=1)
+    picture.thumbnail((side, side), reducing_gap=1)
     picture.save(Path(sys.argv[3], f"{name}.jpg"), quality=85)
 
 

@@ -59,9 +59,9 @@ def run_cluster(address: str, arguments: dict[str, str], given: dict[str, str]) 
     plan = stored_plan(job, listed)
     if plan and _is_finished(job):
         warn(f"the run in {job.output} was finished already. To crawl again, name a new IMGSPIDER_OUTPUT.")
-        for fault in plan.faults:
-            warn(fault)
-        return bool(plan.faults)
+        if error := orjson.loads((job.output / "summary.json").read())["error"]:
+            warn(error)
+        return bool(error)
     with _connected(address):
         cpus = int(ray.cluster_resources().get("CPU", 1))
         plan = plan or make_plan(job, listed, config, int(cpus / _CPUS_FOR_A_CRAWL), harvests)
@@ -149,6 +149,7 @@ def _crawl(job: ClusterJob, plan: Plan, cpus: int, speaks: bool) -> tuple[list[P
                 faults.append(f"{part.name} failed each time: {cause} The same command tries it again.")
                 continue
             done.append(part)
+            faults += [f"{part.name}: {summary['error']}"] if summary["error"] else []
             totals.update(
                 {name: summary.get(name, 0) for name in _SUMMED}, pages=(pages := sum(summary["previews"].values()))
             )

@@ -48,10 +48,13 @@ def main() -> int:
     try:
         process = AsyncCrawlerProcess(project_settings(settings, with_module=True))
         crawler = process.create_crawler(PartSpider)
-        status = run_crawl(process, crawler, arguments | {"task": task, "entries": entries})
+        run_crawl(process, crawler, arguments | {"task": task, "entries": entries})
         ending = crawler.stats.get_value("finish_reason")
-        fault = Run.of(crawler).failure or (
-            f"The crawl ended with {ending}." if status or ending == "shutdown" else None
+        # A page that a user's component spoilt is no reason to discard the part. Its summary names the loss.
+        wrote_nothing = crawler.stats.get_value("item_scraped_count") is None and Run.of(crawler).loss
+        is_cut_short = ending in ("shutdown", "start_error", "memusage_exceeded")
+        fault = (
+            Run.of(crawler).failure or wrote_nothing or (f"The crawl ended with {ending}." if is_cut_short else None)
         )
     except SetupError as error:
         fault = str(error)

@@ -25,6 +25,7 @@ from imgspider.reasons import LinkError, SetupError
 FORMATS = ("parquet", "webdataset", "imagefolder")
 DEFAULT_SHARD_SIZE = 1000
 _ROWS_AT_ONCE = 50_000
+_KEPT_AND_COPIES = "(SELECT input FROM images WHERE path IS NOT NULL OR duplicate_of IS NOT NULL)"
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +59,7 @@ def export_pictures(catalog: Catalog, options: ExportOptions, how: Treatment) ->
     if options.format == "parquet":
         optional("pyarrow", "parquet")
     find_kept(catalog)
-    choose(catalog, "kept", input_sql := typed_input(catalog, "all_images"), options.condition)
+    choose(catalog, "kept", input_sql := typed_input(catalog, _KEPT_AND_COPIES), options.condition)
     if options.condition:
         choose_by_other_rows(catalog, input_sql, options.condition)
     count, target = int(catalog.one("SELECT count(*) FROM chosen")), options.target

@@ -38,10 +38,12 @@ def _usable(found: object) -> object:
 def typed_input(catalog: Catalog, table: str) -> str:
     """SQL for `input` as a struct. Its names ignore case and cannot be empty, so such a column gets its number."""
     fields: dict[str, object] = {}
-    source = "input"
-    for number, (name, sql_type) in enumerate(input_types(catalog, table).items(), 1):
+    source, types = "input", input_types(catalog, table)
+    for number, (name, sql_type) in enumerate(types.items(), 1):
         if not name or name.lower() in map(str.lower, fields):
             given, name = name, f"{name or 'column'}_{number}"
+            while name.lower() in map(str.lower, types):
+                name += "_"
             source = f"json_merge_patch({source}, json_object({quoted(name)}, {member(given)}))"
         fields[name] = sql_type
     return f"json_transform({source}, {quoted(orjson.dumps(fields).decode())})" if fields else "NULL::VARCHAR"

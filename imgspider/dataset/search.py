@@ -7,7 +7,6 @@ from imgspider.dataset.output import Record
 from imgspider.dataset.selection import NEAR, fingerprint_of
 from imgspider.locations import Location
 
-# Unrelated pictures differ in about 32 of the 64 bits.
 DISTANCE = "bit_count(xor(('0x' || phash)::UBIGINT, ?::UBIGINT))"
 # What the index of similar pictures knows a file by.
 CONTENT_KEY = "('0x' || sha256[:15])::BIGINT"

@@ -11,7 +11,7 @@ from imgspider.imaging.process import fingerprint_file
 from imgspider.locations import Location
 from imgspider.reasons import LinkError, SetupError
 
-# Hashes this many bits apart may be one picture's.
+# Hashes this many bits apart may be one picture's. Unrelated pictures differ in about 32 of the 64.
 NEAR = 10
 # Thousands of screenshots can share a hash; the work for each picture stays bounded all the same.
 MOST_IN_A_BAND, MOST_COMPARED = 300, 6

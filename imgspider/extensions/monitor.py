@@ -100,11 +100,12 @@ class Monitor:
             return
         store = without_secrets(os.path.expanduser(self._crawler.settings["IMAGES_STORE"] or ""))  # noqa: PTH111
         ending, seconds = "storage_error" if self._run.failure else reason, time.monotonic() - self._start
-        if Job.of(self._crawler).resumed and ending == "finished" and not self._tally.sites and _is_finished(output):
-            logger.warning("The job in JOBDIR was finished already. To crawl again, use a new JOBDIR.")
-            return
         if self._tally.errors and not self._tally.sites:
             self._run.note_loss("A pipeline failed on every item. With JOBDIR, the same command does them again.")
+        did_nothing = not (self._tally.sites or self._crawler.stats.get_value("scheduler/dequeued"))
+        if Job.of(self._crawler).resumed and ending == "finished" and did_nothing and _is_finished(output):
+            logger.warning("The job in JOBDIR was finished already. To crawl again, use a new JOBDIR.")
+            return
         with self._run.watching_storage():
             self._write_summary(output, store, ending, seconds)
         if self._speaks:

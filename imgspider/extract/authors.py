@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborNode
 from imgspider.extract.document import is_top_level, item_value, text_of
 from imgspider.extract.layout import Layout
 from imgspider.extract.linked_data import type_of
-from imgspider.extract.names import is_joiner, is_lead_in, opens_with_lead_in, people_in
+from imgspider.extract.names import ACCOUNT, is_joiner, is_lead_in, opens_with_lead_in, people_in
 from imgspider.extract.placeholders import is_placeholder
 from imgspider.extract.regions import OFF_TOPIC, Region, label_of
 from imgspider.extract.rules import Found
@@ -28,12 +28,12 @@ _PROFILE_LINK = re.compile(
     r"/(?:authors?|autor(?:en|es|e)?|auteurs?|by|profiles?|people|staff|writers?|contributors?)/."
 )
 _PROFILE_LINKS = ", ".join(f"a[href*='/{word}']" for word in ("author", "autor", "auteur", "by/", "profile/", "staff/"))
-_CHANNEL = re.compile(r"/(?:@|(?:channels?|users?|c|accounts|a|artists?)/)[^/]+")
+_CHANNEL = re.compile(rf"/(?:@|(?:channels?|users?|c|accounts|a|artists?)/){ACCOUNT}")
 # In a forum, /c/ is a category.
-_MEMBER = re.compile(r"/(?:@|(?:users?|u|members?|profile)/)[^/]+")
-_ONE_PROFILE = re.compile(r"/(?:author/|user/|@)[^/]+/?")
-_POSTED_BY = re.compile(r"(.{2,50}?)(?: \(@[\w.@-]+\)| on \w+(?::|$))")
-_MADE_BY = re.compile(r"\S,? by ((?:(?! [-–—|] | on ).){2,50})")
+_MEMBER = re.compile(rf"/(?:@|(?:users?|u|members?|profile)/){ACCOUNT}")
+_ONE_PROFILE = re.compile(rf"/(?:author/|user/|@){ACCOUNT}/?")
+_POSTED_BY = re.compile(r"(.{2,50}?)(?: \(@[\w.@-]+\)| on (\w+)(?::|$))")
+_MADE_BY = re.compile(r"\S(,?) by ((?:(?! [-–—|] | on ).){2,50})")
 _ACCOUNT_FOLDER = re.compile(r"/(?:photos|people|profile|users?)/[^/]+")
 _AUTHOR_META = re.compile(r"(?:authors?|byline)(?:[-_]?names?)?$")
 # A collective byline stands only where no person is named.
@@ -146,8 +146,16 @@ def _labelled_meta(page: Layout) -> Iterable[str]:
 def _account_in_title(page: Layout) -> Iterable[str]:
     """ "Name (@handle) on Site", or "Work, by Name"."""
     title = page.document.meta("og:title") or page.document.title or ""
-    found = _POSTED_BY.match(title) if page.page_type == "post" else _MADE_BY.search(title)
-    return [found[1]] if found else []
+    if page.page_type == "post":
+        found = _POSTED_BY.match(title)
+        return [found[1]] if found and (not found[2] or names_host(found[2], page.document.url)) else []
+    # Without the comma it may be the work's own name, unless a link has it too.
+    found = _MADE_BY.search(title)
+    return [found[2]] if found and (found[1] or _is_linked(page, found[2])) else []
+
+
+def _is_linked(page: Layout, name: str) -> bool:
+    return any(text_of(link) == name for link in page.document.tree.tags("a")[:300])
 
 
 def _names_in(byline: LexborNode) -> list[str]:
@@ -195,7 +203,7 @@ def _microformats(page: Layout) -> Iterable[str]:
 def _named_in_title(page: Layout) -> Iterable[str]:
     """ "… by Jane Roe", where a link on the page has just that name."""
     found = re.search(r"\sby ((?:(?! [-–—|] ).){3,50})", page.document.title or "") if page.is_credited else None
-    return [found[1]] if found and any(text_of(link) == found[1] for link in page.document.tree.tags("a")[:300]) else []
+    return [found[1]] if found and _is_linked(page, found[1]) else []
 
 
 def _artist(page: Layout) -> Iterable[str]:

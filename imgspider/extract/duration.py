@@ -17,7 +17,7 @@ _WORDS = re.compile(
 _UNITS = (86_400, 3600, 60, 1)
 _RUNNING_TIME = re.compile(r"(?:run(?:ning)? ?time|duration|length|dauer|durée|duración)\W{0,3}(\d[\w :]{2,24})", re.I)
 # Up to the next label: "6 hours hrs 20 mins", where the first word of each pair is for screen readers.
-_UNIT = r"(?:d|days?|h|hrs?|hours?|heures?|horas?|std|stunden?|m|mn|min[a-z]*|and)"
+_UNIT = r"(?:d|days?|h|hrs?|hours?|heures?|horas?|std|stunden?|m|mn|min[a-z]*|sec[a-z]*|and|et|und|y|e)"
 _SPAN = rf"((?:\d{{1,4}} ?(?:{_UNIT}(?![a-z])[., ]{{0,2}}){{1,3}}){{1,3}})"
 _TOTAL_TIME = re.compile(
     rf"(?:total(?: time)?|ready in|gesamtzeit|temps total|t(?:iempo|empo) totale?)\W{{0,3}}{_SPAN}", re.I

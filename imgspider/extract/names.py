@@ -29,6 +29,8 @@ _NOT_A_PERSON = re.compile(
     r"|(?:inc|llc|ltd|gmbh)\.?",
     re.I,
 )
+# In an address after /user/, where the pages for signing in are too.
+ACCOUNT = r"(?!(?:log[-_]?(?:in|out)|sign[-_]?(?:in|up|out)|register|password|settings|edit|new|me)\b)[^/]+"
 _ALSO_ORDINARY = frozenset({"de", "di", "from", "text"})
 _SUFFIX = re.compile(r",\s*((?:Jr|Sr)\.?|II|III)(?!\w)")
 _PARTICLES = frozenset(

@@ -7,6 +7,7 @@ from enum import StrEnum
 
 from imgspider.extract.layout import Layout
 from imgspider.extract.linked_data import type_of
+from imgspider.extract.names import ACCOUNT
 from imgspider.extract.offers import has_buy_button, shown_prices
 from imgspider.extract.rules import Found
 from imgspider.urls import hostname_of, path_of, without_noise
@@ -174,7 +175,8 @@ def _body(page: Layout) -> Votes:
         yield PageType.DISCUSSION, 1.9
     if len(tree.css("[id^=post][class*=post] [class*=author]")[:50]) >= 3:
         yield PageType.DISCUSSION, 1.5
-    if "/post/" in page.document.url and tree.css_first("a[href*='/u/'], a[href*='/user/']"):
+    members = tree.css("a[href*='/u/'], a[href*='/user/']")[:20] if "/post/" in page.document.url else ()
+    if any(re.search(f"/u(?:ser)?/{ACCOUNT}", link.attrs.get("href") or "") for link in members):
         yield PageType.DISCUSSION, 1.5
     prices = shown_prices(page)
     if len({each.amount for each in prices if each.is_listed}) >= 5 and all(each.is_listed for each in prices[:3]):

@@ -124,14 +124,12 @@ def _upright(image: Image.Image, data: bytes, scale_for: Callable[[Size], float]
     size = Size(image.height, image.width) if orientation > 4 else Size(*image.size)
     scale = min(1.0, scale_for(size))
     target = max(1, round(image.width * scale)), max(1, round(image.height * scale))
-    stored, drafted = image.size, image.draft(None, target)
+    drafted = image.draft(None, target)
     box = drafted[1] if drafted else (0, 0, image.width, image.height)
     factor = max(1, int(image.width / target[0] / 2))
     pixels = _reduced(image, factor)
     # Always a new image, since the file's own is closed.
-    # What the JPEG decoder has reduced is smooth already, and Hamming's window is half as wide.
-    kernel = Image.Resampling.HAMMING if image.size != stored else Image.Resampling.BICUBIC
-    pixels = pixels.resize(target, kernel, (0, 0, box[2] / factor, box[3] / factor))
+    pixels = pixels.resize(target, Image.Resampling.BICUBIC, (0, 0, box[2] / factor, box[3] / factor))
     return (pixels.transpose(_TURNS[orientation]) if orientation in _TURNS else pixels), size
 
 

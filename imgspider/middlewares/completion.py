@@ -19,8 +19,10 @@ from imgspider.downloader.failures import internal_error
 from imgspider.items import as_record
 from imgspider.previews.page_images import CrawlStoppingError, ImageResults
 from imgspider.previews.records import failed_preview
+from imgspider.storage.job import Job
 from imgspider.storage.page_request import PageRequest
 from imgspider.storage.run import Run
+from imgspider.urls import without_noise
 
 
 @dataclass(eq=False, slots=True)
@@ -109,9 +111,11 @@ class PageCompletionMiddleware:
         page.images = work.result() if work and work.done() and not (work.cancelled() or work.exception()) else None
         if page.error and page.has_preview and not isinstance(page.error, CloseSpider):
             page.is_whole = False
+            where = without_noise(page.request.url).partition("?")[0]  # a query may be a key to the page
+            advice = " With JOBDIR, the same command does it again." if Job.find(self._crawler) else ""
             Run.of(self._crawler).note_loss(
-                f"A callback or a spider middleware failed midway through {page.request.shown or page.request.url}, "
-                "so some of its images and links may be missing. With JOBDIR, the same command does it again."
+                f"A callback or a spider middleware failed midway through {where}, "
+                f"so some of its images and links may be missing.{advice}"
             )
         if page.error and request.meta.get("is_page") and not (page.has_preview or page.interrupted):
             self._reports.add(report := asyncio.create_task(self._report_error(page, request)))

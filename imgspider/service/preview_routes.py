@@ -44,6 +44,7 @@ def ask_of(request: web.Request) -> Ask:
     if language and not _LANGUAGE.fullmatch(language):
         raise RefusalError(400, "language is one tag, such as de or pt-BR.")
     all_candidates = query_choice(request, "candidates", ("best", "all")) == "all"
+    # Unlike the other flags it refuses no value, since callers have always been free to send any.
     refresh = request.query.get("refresh", "").lower() in ("1", "true")
     return Ask(request[CALLER], request[REQUEST_ID], refresh, all_candidates, language or None)
 

@@ -51,10 +51,11 @@ class SavedLinks:
 
     def page(self, before: int, words: str, *, deleted: bool = False) -> tuple[list[SavedLink], int | None]:
         """The newest links before that place that have these words, and the place to go on from."""
+        state = f"deleted_at > {time.time() - RESTORE_DAYS * 86_400}" if deleted else "deleted_at IS NULL"
         rows = self._database.execute(
-            f"SELECT place, {_COLUMNS} FROM links WHERE place < ? AND (deleted_at IS NOT NULL) = ? "
+            f"SELECT place, {_COLUMNS} FROM links WHERE place < ? AND {state} "
             "AND has_words(?, url, title, description, site_name) ORDER BY place DESC LIMIT ?",
-            (before, deleted, words, PAGE_SIZE + 1),
+            (before, words, PAGE_SIZE + 1),
         ).fetchall()
         return [SavedLink(*row[1:]) for row in rows[:PAGE_SIZE]], rows[-2][0] if len(rows) > PAGE_SIZE else None
 

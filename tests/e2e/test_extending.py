@@ -131,8 +131,9 @@ def test_a_requests_priority_cookies_and_meta_are_honoured(web, tmp_path):
 def test_what_a_failing_component_cost_is_reported_and_done_on_resume(web, tmp_path, setting, component):
     pages, pictures = build_site(web, 4)
     job = {"depth": 9, "JOBDIR": tmp_path / "job"}
-    done = run(crawl_command(tmp_path, pages[0], **job, **{setting: json.dumps({MINE + component: 950})}))
-    assert done.returncode == 1 and "the same command does" in Run(tmp_path / "output").summary["error"]
+    for _ in range(2):
+        done = run(crawl_command(tmp_path, pages[0], **job, **{setting: json.dumps({MINE + component: 950})}))
+        assert done.returncode == 1 and "the same command does" in Run(tmp_path / "output").summary["error"]
     result = crawl(tmp_path, pages[0], **job)
     assert sorted(record["url"] for record in (*result.previews, *result.images)) == sorted([*pages, *pictures])
 

@@ -32,6 +32,10 @@ def test_the_sites_name(path, html, name):
         ("/a", "<div><h1>Boats</h1><div class=teaser><span class=author>Ann Lee</span></div></div>", "Ann Lee"),
         ("/a", ARTICLE + "<h1>Boats</h1><p><a href=/user/ann/>ann</a>", "ann"),
         ("/a", ARTICLE + "<h1>Boats</h1><p><a href=/user/ann/>ann</a> <a href=/user/bo/>bo</a>", None),
+        ("/post/12", "<article><h1>Boats</h1><p><a href=/user/login>Log in</a>", None),
+        ("/a", "<meta property=og:type content=music.song><title>Stand by Me</title>", None),
+        ("/a", "<meta property=og:type content=music.song><title>Tides, by Ann Lee</title>", "Ann Lee"),
+        ("/ann/status/12", "<title>Thoughts on Rust: a review</title>", None),
         ("/post/12", "<div><h1>Boats?</h1><a href=/c/sea>sea</a> <a href=/u/ann>ann</a></div>", "ann"),
         ("/threads/12", "<div class=post><a href=/members/1>AL</a><a href=/members/1>Ann Lee</a></div>", "Ann Lee"),
         ("/ann/status/12", '<meta property=og:title content="Ann Lee (@ann) on Chirp">', "Ann Lee"),
@@ -46,6 +50,7 @@ def test_the_author(path, html, author):
     [
         ("Total Time: 1 hour hr 20 minutes mins Serves 4", 4800),
         ("Prep 5min Cook time: 25 min", 1800),
+        ("Tiempo total: 1 hora y 30 minutos", 5400),
         ("Prep 5 min", None),
     ],
 )

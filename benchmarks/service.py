@@ -3,6 +3,7 @@
 import asyncio
 import re
 import statistics
+import subprocess
 import time
 import timeit
 from functools import partial
@@ -41,9 +42,11 @@ async def study(service, good, hanging):
                 assert (await ask(f"{good}/{number}"))[1]["thumbnail_path"]
 
         def megabytes():
-            return round(
-                int(re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{service.process.pid}/status").read_text())[1]) / 1024
+            pids = subprocess.check_output(
+                ["pgrep", "-f", "imgspider.(serve|service.worker|previews.parser_child)"], text=True
             )
+            statuses = (Path(f"/proc/{pid}/status").read_text() for pid in pids.split())
+            return sum(int(re.search(r"VmRSS:\s*(\d+)", status)[1]) for status in statuses) // 1024
 
         rows = []
         for name in ("uncached", "cached"):
@@ -61,7 +64,7 @@ async def study(service, good, hanging):
         for first, last in ((0, 2_000), (2_000, 20_000)):
             numbers = iter(range(first, last))
             await asyncio.gather(*(fill(numbers) for _ in range(8)))
-            rows.append((f"memory after {last:,} distinct URLs", f"{megabytes()} MB"))
+            rows.append((f"memory of all its processes after {last:,} distinct URLs", f"{megabytes()} MB"))
         print_table("The service", ("", "measured"), rows)
 
 

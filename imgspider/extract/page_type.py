@@ -220,8 +220,8 @@ SOURCES: tuple[tuple[str, Callable[[Layout], Votes]], ...] = (
     ("microdata", _microdata),
     ("address", _address),
     ("recipe card", _recipe_card),
-    ("body", _body),
     ("prose", _prose),
+    ("body", _body),
 )
 
 
@@ -231,14 +231,9 @@ def find_page_type(page: Layout) -> Found | None:
     votes: Counter[PageType] = Counter()
     voters: dict[PageType, list[str]] = {}
     for source, rule in SOURCES:
-        if (
-            rule is _recipe_card
-            and max((votes[kind] for kind in votes if kind != PageType.ARTICLE), default=0) >= _SETTLED
-        ):
-            break
-        if rule is _body and max(votes.values(), default=0) >= _SETTLED:
-            break
-        if rule is _prose and votes[PageType.ARTICLE] >= max(_LEAST_VOTES, *votes.values(), 0):
+        # A recipe is often declared as an article, so its card is looked for all the same.
+        decided = (count for kind, count in votes.items() if not (rule is _recipe_card and kind == PageType.ARTICLE))
+        if rule in (_recipe_card, _prose, _body) and max(decided, default=0) >= _SETTLED:
             break
         for kind, weight in rule(page):
             votes[kind] += weight  # type: ignore[assignment]

@@ -7,6 +7,10 @@ from contextlib import contextmanager
 from imgspider.service.workers import OverloadedError
 
 
+class OverShareError(OverloadedError):
+    """There is room, but it is kept for other callers and hosts."""
+
+
 class Admission:
     def __init__(self, most: int) -> None:
         self._most = most
@@ -18,9 +22,11 @@ class Admission:
     def admitted(self, caller: str, host: str) -> Iterator[None]:
         """Raises OverloadedError."""
         free = self._most - self.active
-        # Each is refused once it holds this many times what is left for everyone else.
-        if free <= 0 or self._hosts[host] >= max(2, 2 * free) or self._callers[caller] >= max(2, 7 * free):
+        if free <= 0:
             raise OverloadedError
+        # Each is refused once it holds this many times what is left for everyone else.
+        if self._hosts[host] >= max(2, 2 * free) or self._callers[caller] >= max(2, 7 * free):
+            raise OverShareError
         self._count(caller, host, 1)
         try:
             yield

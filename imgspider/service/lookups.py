@@ -13,7 +13,7 @@ from imgspider.config import Config
 from imgspider.items import PreviewItem, Status
 from imgspider.previews.seeds import seed
 from imgspider.reasons import Reason, is_temporary
-from imgspider.service.admission import Admission
+from imgspider.service.admission import Admission, OverShareError
 from imgspider.service.cache import Cache, Entry, Key
 from imgspider.service.messages import Preview, Query
 from imgspider.service.metrics import Metrics
@@ -98,8 +98,14 @@ class Lookups:
                 with contextlib.suppress(OverloadedError):
                     self._start(key, replace(query, conditions=tuple(conditions)), ask, entry)
                 return entry.preview, "stale"
-        origin = "shared" if (key, query.login) in self._underway else "miss"
-        return await self._wait(self._start(key, query, ask, entry), query, ask, deadline), origin
+        while True:
+            origin = "shared" if (key, query.login) in self._underway else "miss"
+            try:
+                return await self._wait(self._start(key, query, ask, entry), query, ask, deadline), origin
+            except OverShareError:  # a burst on one healthy host soon makes room
+                if deadline - time.monotonic() < self._config.serve_deadline / 2:
+                    raise
+                await asyncio.sleep(0.05)
 
     async def _cached(self, key: Key) -> Entry | None:
         if not (entry := await self._cache.get(key)):

@@ -247,3 +247,10 @@ def test_a_thumbnail_answers_conditions_and_ranges(service, web):
     assert service.send("GET", href, headers={"If-None-Match": whole.headers["ETag"]}).status == 304
     part = service.send("GET", href, headers={"Range": "bytes=10-19"})
     assert (part.status, part.body) == (206, whole.body[10:20])
+
+
+def test_a_burst_past_one_hosts_share_waits_for_its_turn(web, tmp_path):
+    web.fallback = lambda request: (time.sleep(0.2), request.reply(page("Boats")))
+    with Service(tmp_path, IMGSPIDER_SERVE_MAX_ACTIVE=6) as service, ThreadPoolExecutor(6) as callers:
+        replies = callers.map(lambda number: service.get("/preview", url=f"{web.origin}/{number}"), range(6))
+        assert [reply.status for reply in replies] == [200] * 6

@@ -7,8 +7,8 @@ import blurhash
 from PIL import Image, ImageChops
 
 _SAMPLE = 48
-_COARSE = [(value & 0xE0) | 0x10 for value in range(256)] * 3
-_INK = [255 * (value > 32) for value in range(256)]
+_COARSE = bytes((value & 0xE0) | 0x10 for value in range(256))
+_INK = bytes(255 * (value > 32) for value in range(256))
 
 Colour = tuple[int, int, int]
 
@@ -24,7 +24,7 @@ def appearance(pixels: Image.Image, transparent: bool) -> tuple[Style, str]:
     """The style, and the dominant colour as #rrggbb."""
     sample = pixels.resize((_SAMPLE, _SAMPLE), Image.Resampling.NEAREST)
     exact = cast("list[tuple[int, Colour]]", sample.getcolors(_SAMPLE**2 // 4))
-    coarse = sorted(cast("list[tuple[int, Colour]]", sample.point(_COARSE).getcolors(512)), reverse=True)
+    coarse = sorted(cast("list[tuple[int, Colour]]", _mapped(sample, _COARSE).getcolors(512)), reverse=True)
     share, colour = max(exact or [(0, coarse[0][1])])
     if share < _SAMPLE**2 / 5:
         share, colour = 0, _mean_near(sample, coarse[0][1])
@@ -35,6 +35,11 @@ def appearance(pixels: Image.Image, transparent: bool) -> tuple[Style, str]:
     else:
         style = Style.MARK if _is_lone_mark(pixels, transparent) else Style.FLAT
     return style, "#{:02x}{:02x}{:02x}".format(*colour)
+
+
+def _mapped(pixels: Image.Image, table: bytes) -> Image.Image:
+    """As `point` does, which takes longer to prepare its table than to map so small a picture."""
+    return Image.frombytes(pixels.mode, pixels.size, pixels.tobytes().translate(table))
 
 
 def _ranges(pixels: Image.Image) -> tuple[tuple[int, int], ...]:
@@ -48,7 +53,7 @@ def _difference(pixels: Image.Image, colour: Colour) -> Image.Image:
 
 
 def _mean_near(sample: Image.Image, colour: Colour) -> Colour:
-    near = ImageChops.invert(_difference(sample, colour).point(_INK))
+    near = ImageChops.invert(_mapped(_difference(sample, colour), _INK))
     tinted = sample.copy()
     tinted.putalpha(near)
     red, green, blue, _ = cast("tuple[int, ...]", tinted.reduce(_SAMPLE).getpixel((0, 0)))
@@ -58,7 +63,7 @@ def _mean_near(sample: Image.Image, colour: Colour) -> Colour:
 def _is_lone_mark(pixels: Image.Image, transparent: bool) -> bool:
     """A logo sits in the middle with room around it. A designed card spreads lines of text over its area."""
     width, height = pixels.size
-    ink = _difference(pixels, cast("Colour", pixels.getpixel((0, 0)))).point(_INK)
+    ink = _mapped(_difference(pixels, cast("Colour", pixels.getpixel((0, 0)))), _INK)
     if not (box := ink.getbbox()):
         return False
     left, top, right, bottom = box

@@ -13,6 +13,7 @@ from PIL import ExifTags, IcoImagePlugin, Image, ImageCms
 
 from imgspider.imaging import plugins
 from imgspider.imaging.repair import repaired
+from imgspider.imaging.resample import resized
 from imgspider.imaging.size import Size, image_format, probe_size
 from imgspider.imaging.vector import draw_svg
 from imgspider.reasons import LinkError, Reason
@@ -125,11 +126,13 @@ def _upright(image: Image.Image, data: bytes, scale_for: Callable[[Size], float]
     scale = min(1.0, scale_for(size))
     target = max(1, round(image.width * scale)), max(1, round(image.height * scale))
     drafted = image.draft(None, target)
+    # In one call: between blocks, a thread has to win the interpreter's lock back.
+    image.decodermaxblock = max(len(data), 1)  # type: ignore[attr-defined]
     box = drafted[1] if drafted else (0, 0, image.width, image.height)
     factor = max(1, int(image.width / target[0] / 2))
     pixels = _reduced(image, factor)
     # Always a new image, since the file's own is closed.
-    pixels = pixels.resize(target, Image.Resampling.BICUBIC, (0, 0, box[2] / factor, box[3] / factor))
+    pixels = resized(pixels, target, (0, 0, box[2] / factor, box[3] / factor))
     return (pixels.transpose(_TURNS[orientation]) if orientation in _TURNS else pixels), size
 
 

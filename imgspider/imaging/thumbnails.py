@@ -6,6 +6,7 @@ from itertools import accumulate
 
 from PIL import Image, ImageFilter
 
+from imgspider.imaging.resample import resized
 from imgspider.imaging.size import Size
 
 # A picture more elongated than the first ratio would become a sliver, so it is cut to the second.
@@ -55,7 +56,7 @@ def make_thumbnail(pixels: Image.Image, frame: Frame, size: Size | None = None) 
     elif held.height - height >= 1:
         top = _most_detailed(pixels.transpose(Image.Transpose.TRANSPOSE), height / held.height) * (held.height - height)
     box = left, top, min(left + width, held.width), min(top + height, held.height)
-    return pixels.resize(target, Image.Resampling.BICUBIC, box)
+    return resized(pixels, target, box)
 
 
 def _most_detailed(pixels: Image.Image, share: float) -> float:

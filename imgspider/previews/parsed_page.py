@@ -26,7 +26,8 @@ _MOST_PLACES_KEPT = 50_000
 _places: OrderedDict[int, Place] = OrderedDict()
 
 
-@dataclass(frozen=True, slots=True)
+# These have no slots: they go to another process and back, and a frozen class with slots is slow to pickle.
+@dataclass(frozen=True)
 class RawPage:
     url: str
     requested_url: str
@@ -41,7 +42,7 @@ class RawPage:
         return values[-1] if (values := self.headers.get(name)) else None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class ParseOptions:
     robot_name: str
     all_images: bool = False
@@ -55,7 +56,7 @@ class ParseOptions:
     refresh_seconds: float = 0
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class ParsedPage:
     url: str
     page: Page = field(default_factory=Page)

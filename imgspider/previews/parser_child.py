@@ -12,6 +12,7 @@ if __name__ == "__main__":
     parent = parent_connection()
     gc.freeze()
     with contextlib.suppress(EOFError, ConnectionError):
+        parent.send(("ready",))
         while True:
             raw, options, seconds, memory = parent.recv()
             with contextlib.suppress(ValueError):  # macOS has no such limit

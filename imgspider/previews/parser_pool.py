@@ -1,11 +1,10 @@
 """Parse where it can be stopped, since the next page that takes minutes or gigabytes cannot be foreseen."""
 
 import asyncio
-import contextlib
 import os
 import re
-import time
 from dataclasses import replace
+from multiprocessing.connection import Connection
 from subprocess import DEVNULL, Popen
 
 from imgspider.children import as_streams, receive, send, start_connected_child
@@ -17,7 +16,7 @@ _MEMORY_BYTES, _MEMORY_FOR_A_BYTE = 100 << 20, 40
 _MOST_PROCESSES = 3
 # No page this small can take long, and a process would cost more than the parsing.
 _SAFE_BYTES, _SAFE_TAGS = 16 * 1024, 600
-_PATIENCE_SECONDS, _SLOW_SECONDS = 0.03, 0.5
+_SLOW_SECONDS, _LONG_QUEUE = 0.25, 4
 _SPARE_CORES = max(1, (os.cpu_count() or 1) - 1)
 _END_OF_HEAD = re.compile(rb"</head|<body", re.I)
 
@@ -29,11 +28,14 @@ class ParserPool:
         self._idle: asyncio.Queue[_Parser] = asyncio.LifoQueue()
         # With their streams: the loop holds a reader weakly, and would let the task that waits on it be collected.
         self._children: dict[Popen[bytes], _Parser | None] = {}
-        self._last_taken = 0.0
+        self._starting: set[asyncio.Task[None]] = set()
+        self._waiting = 0
+        self._is_closed = False
 
     async def warm_up(self) -> None:
         while len(self._children) < _MOST_PROCESSES - 1:
-            await self._add()
+            self._add()
+        await asyncio.gather(*self._starting)
 
     async def parse(self, raw: RawPage, options: ParseOptions) -> ParsedPage:
         """A page that passes a limit gives what its head says. Raises LinkError if even that is too much."""
@@ -49,43 +51,52 @@ class ParserPool:
 
     async def _in_child(self, raw: RawPage, options: ParseOptions) -> ParsedPage | None:
         parser = child, reader, writer = await self._take()
-        self._last_taken = time.monotonic()
+        beside_a_slow_page = asyncio.get_running_loop().call_later(_SLOW_SECONDS, self._add)
         size, reply = max(len(raw.body), 2 << 20) + sum(map(len, raw.loaded)), None
         try:
             send(writer, raw, options, PARSE_SECONDS * max(1, size / 3e6), _MEMORY_BYTES + _MEMORY_FOR_A_BYTE * size)
             reply = await receive(reader)
         finally:
+            beside_a_slow_page.cancel()
             if reply:
                 self._idle.put_nowait(parser)
             else:
                 writer.close()
                 child.kill()
                 del self._children[child]
-                await self._add()
+                self._add()
                 await asyncio.to_thread(child.wait)
         return reply[0] if reply else None
 
     async def _take(self) -> _Parser:
         """A process costs as much as forty pages, so one is added only for a spare core, or beside a slow page."""
-        while self._idle.empty() and len(self._children) < _MOST_PROCESSES:
-            with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(_PATIENCE_SECONDS * bool(self._children)):
-                    return await self._idle.get()
-            is_stalled = time.monotonic() - self._last_taken >= _SLOW_SECONDS
-            if len(self._children) < (_MOST_PROCESSES if is_stalled else min(_MOST_PROCESSES, _SPARE_CORES)):
-                self._last_taken = time.monotonic()
-                await self._add()
-        return await self._idle.get()
+        if len(self._children) < _SPARE_CORES and self._waiting >= _LONG_QUEUE * len(self._children):
+            self._add()
+        self._waiting += 1
+        try:
+            return await self._idle.get()
+        finally:
+            self._waiting -= 1
 
-    async def _add(self) -> None:
-        child, connection = start_connected_child("imgspider.previews.parser_child", stderr=DEVNULL)
-        self._children[child] = None
+    def _add(self) -> None:
+        if len(self._children) < _MOST_PROCESSES and not self._is_closed:
+            child, connection = start_connected_child("imgspider.previews.parser_child", stderr=DEVNULL)
+            self._children[child] = None
+            self._starting.add(starting := asyncio.create_task(self._offer_when_ready(child, connection)))
+            starting.add_done_callback(self._starting.discard)
+
+    async def _offer_when_ready(self, child: "Popen[bytes]", connection: Connection) -> None:
+        """Not sooner, or a page would wait for its imports while another process is free."""
         self._children[child] = parser = (child, *await as_streams(connection))
+        await receive(parser[1])
         self._idle.put_nowait(parser)
 
     def close(self) -> None:
-        for child in self._children:
+        self._is_closed = True
+        for starting in self._starting:
+            starting.cancel()
+        for child, parser in self._children.items():
             child.kill()
             child.wait()
-        while not self._idle.empty():
-            self._idle.get_nowait()[2].close()
+            if parser:
+                parser[2].close()

@@ -79,7 +79,9 @@ class ImageServices:
         self.requests = ImageRequests(crawler)
         self.opt_outs = OptOutChecker(crawler)
         self.takedowns = memory.state.takedowns if memory and memory.state else Takedowns()
-        self.processor = ImageProcessor(self.config, store, self.takedowns, MemoryBudget.of(crawler))
+        self.processor = ImageProcessor(
+            self.config, store, self.takedowns, MemoryBudget.of(crawler), in_crawl=memory is not None
+        )
         self.deduplicator = ImageDeduplicator(memory, store) if memory and store else None
         self.icons = IconFetcher(crawler, store)
         self.underway: dict[str, asyncio.Event] = {}

@@ -1,8 +1,9 @@
-"""Decode image files in a few threads, away from the event loop, and store their thumbnails."""
+"""Decode image files, all but small ones in a few threads, and store their thumbnails."""
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from imgspider.config import Config
@@ -16,6 +17,8 @@ from imgspider.storage.image_cache import ImageInfo
 from imgspider.storage.image_store import ImageStore, source_path, thumbnail_path
 from imgspider.storage.takedowns import FORGOTTEN, Takedowns
 
+_SMALL_AREA, _SMALL_BYTES = 200_000, 64 * 1024
+
 
 @dataclass(frozen=True, slots=True)
 class Original:
@@ -25,8 +28,17 @@ class Original:
     fingerprint: Fingerprint
 
 
+def _is_small(info: ImageInfo, data: bytes) -> bool:
+    """Whether handing it to a thread, and the interpreter's lock back and forth, would cost as much as the work."""
+    return bool(info.size and info.size.area <= _SMALL_AREA and len(data) <= _SMALL_BYTES and info.format != "svg")
+
+
 class ImageProcessor:
-    def __init__(self, config: Config, store: ImageStore | None, takedowns: Takedowns, budget: MemoryBudget) -> None:
+    def __init__(
+        self, config: Config, store: ImageStore | None, takedowns: Takedowns, budget: MemoryBudget, *, in_crawl: bool
+    ) -> None:
+        # Where callers wait for their links, even a small file must not be able to hold the loop up.
+        self._in_crawl = in_crawl
         self._budget = budget
         self._takedowns = takedowns
         self._store = store
@@ -49,8 +61,12 @@ class ImageProcessor:
         )
         try:
             async with self._budget.working_on(len(data), is_heavy=is_heavy), self._slots:
-                loop = asyncio.get_running_loop()
-                made, spooled, original = await loop.run_in_executor(self._threads, self._work, data, wanted, harvest)
+                work = partial(self._work, data, wanted, harvest)
+                made, spooled, original = (
+                    work()
+                    if self._in_crawl and _is_small(info, data)
+                    else await asyncio.get_running_loop().run_in_executor(self._threads, work)
+                )
         except LinkError as error:
             info.fail(error)
             return None, None

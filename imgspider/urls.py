@@ -31,7 +31,10 @@ _NOISE_PARAMETER = re.compile(
     re.I,
 )
 # Most references need no normalising, and the full parser costs ten times as much.
-_PLAIN_ORIGIN = re.compile(r"https?://(?:(?!xn--)[a-z0-9-]++\.)++[a-w][a-z]++(?=/)")
+_PLAIN_NAME = r"(?:(?!xn--)[a-z0-9-]++\.)++[a-w][a-z]++"
+_OCTET = r"(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"
+_PLAIN_PORT = r":(?:[1-9]\d{3}|[1-5]\d{4})"
+_PLAIN_ORIGIN = re.compile(rf"https?://(?:{_PLAIN_NAME}|(?:{_OCTET}\.){{3}}{_OCTET})(?:{_PLAIN_PORT})?(?=/)", re.A)
 _PLAIN_PATH = re.compile(r"(?!//)(?:/(?!\.|%2[eE])[\w.~!$&()*+,;=:@%-]*+)++(?:\?[\w.~!$&()*+,;=:@%/?-]*+)?", re.A)
 _LOCAL_HOST = re.compile(
     r"(?:.+\.)?localhost|.+\.(?:local|internal)|::1|0\.0\.0\.0|(?:127\.\d+|10\.\d+|192\.168|172\.(?:1[6-9]|2\d|3[01]))\.\d+\.\d+"
@@ -58,6 +61,8 @@ class PastedLink:
 
 def parse_link(text: str) -> PastedLink:
     """Read a link that was typed or pasted, with the wrapping that mail and chat leave around it."""
+    if len(text) <= MAX_URL_LENGTH and _is_resolved(text):
+        return PastedLink(text, text)
     text = _unwrap(_INVISIBLE.sub("", text[: MAX_URL_LENGTH * 2]).strip())
     shown = _USERINFO.sub(r"\1", text, count=1)
     try:
@@ -102,7 +107,7 @@ def resolve(base: str, reference: str | None) -> str | None:
         return None
     if reference[0] == "/" and _PLAIN_PATH.fullmatch(reference) and (origin := _origin_for(base)):
         return url if len(url := origin + reference) <= MAX_URL_LENGTH else None
-    if (plain := _PLAIN_ORIGIN.match(reference)) and _PLAIN_PATH.fullmatch(reference, plain.end()):
+    if _is_resolved(reference):
         return reference
     try:
         url = str(join_url(base, reference))
@@ -114,9 +119,15 @@ def resolve(base: str, reference: str | None) -> str | None:
     return _USERINFO.sub(r"\1", url, count=1) if "@" in url else url
 
 
+def _is_resolved(url: str) -> bool:
+    return bool((origin := _PLAIN_ORIGIN.match(url)) and _PLAIN_PATH.fullmatch(url, origin.end()))
+
+
 @lru_cache(maxsize=64)
 def _origin_for(base: str) -> str | None:
     """A page has hundreds of links, and one base."""
+    if _is_resolved(base):
+        return origin_of(base)
     root = resolve(base, "/.")
     return root and root.removesuffix("/")
 
@@ -129,7 +140,7 @@ def host_of(url: str) -> str:
 def site_of(text: str) -> str:
     """The host of whatever stands in a record's `url`, for grouping."""
     try:
-        return host_of(parse_link(text).url)
+        return host_of(text if _PLAIN_ORIGIN.match(text) else parse_link(text).url)
     except InvalidUrlError:
         return "(invalid)"
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from imgspider.urls import InvalidUrlError, host_of, parse_link, resolve, without_noise
+from imgspider.urls import InvalidUrlError, host_of, parse_link, resolve, site_of, without_noise
 
 CLEAN = "https://xn--bcher-kva.example/%C3%BC"
 
@@ -126,3 +126,21 @@ def test_the_quick_way_to_resolve_agrees_with_the_full_parser(start, pieces):
     reference, base = start + "".join(pieces), "https://a.example/b/c?d"
     # A leading space means nothing to the parser, and keeps the reference off the quick way.
     assert resolve(base, reference) == resolve(base, " " + reference)
+
+
+NUMBERS = st.sampled_from(["0", "1", "01", "99", "255", "256", "0x1", "", "٣"])
+HOSTS = st.lists(NUMBERS, min_size=3, max_size=5).map(".".join) | st.sampled_from(["a.example", "8.8.8.8"])
+PORTS = st.sampled_from(["", ":", ":80", ":443", ":0443", ":8080", ":59999", ":65536"])
+
+
+@settings(max_examples=1000)
+@given(HOSTS, PORTS, st.lists(PIECES | st.sampled_from([")", ",", "&amp;", ";"]), max_size=3))
+def test_the_quick_way_to_read_a_link_agrees_with_the_full_parser(host, port, pieces):
+    def read(text):
+        try:
+            return parse_link(text)
+        except InvalidUrlError:
+            return None
+
+    url = f"http://{host}{port}/{''.join(pieces)}"
+    assert (read(url), site_of(url)) == (read(" " + url), site_of(" " + url))

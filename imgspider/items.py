@@ -1,13 +1,11 @@
 """The records. docs/records.md describes each field, and imgspider/schemas/ holds their JSON Schemas."""
 
 import contextlib
-import hashlib
 import json
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
@@ -17,22 +15,7 @@ from itemadapter.adapter import DataclassAdapter
 
 from imgspider.extract.sniff import Kind
 from imgspider.reasons import Reason
-
-SCHEMA_VERSION = 1
-RECORD_FILES = {"preview": "previews.jsonl", "image": "images.jsonl"}
-
-
-class Status(StrEnum):
-    OK = "ok"
-    REJECTED = "rejected"
-    DUPLICATE = "duplicate"
-    UNCHANGED = "unchanged"
-    FAILED = "failed"
-
-
-def record_id(record_type: str, url: str) -> str:
-    """The same for one URL in every crawl and on every worker."""
-    return hashlib.sha256(f"{record_type} {url}".encode(errors="replace")).hexdigest()[:32]
+from imgspider.record_format import RECORD_FILES, SCHEMA_VERSION, Status, record_id
 
 
 def now() -> str:

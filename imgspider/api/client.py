@@ -19,8 +19,9 @@ from typing import Any
 
 from imgspider.arguments import CRAWL_ARGUMENTS, Arguments
 from imgspider.children import start_connected_child
-from imgspider.items import PreviewItem, Status, record_id
+from imgspider.items import PreviewItem
 from imgspider.reasons import Reason, SetupError
+from imgspider.record_format import Status, record_id
 from imgspider.urls import without_secrets
 
 _CLOSE_SECONDS = 10

@@ -10,7 +10,8 @@ from scrapy.crawler import AsyncCrawlerProcess
 
 from imgspider.cli.engine import add_engine_arguments
 from imgspider.extensions.explain import explain
-from imgspider.items import PreviewItem, Status, as_preview_item, as_record, to_json
+from imgspider.items import PreviewItem, as_preview_item, as_record, to_json
+from imgspider.record_format import Status
 from imgspider.runner import project_settings, run_crawl
 
 

@@ -21,7 +21,7 @@ from imgspider.dataset.output import in_store
 from imgspider.dataset.selection import MOST_COMPARED, MOST_IN_A_BAND, NEAR, fingerprint_of
 from imgspider.extensions.tally import Tally
 from imgspider.imaging.fingerprint import same_picture
-from imgspider.items import RECORD_FILES, Status
+from imgspider.record_format import RECORD_FILES, Status
 
 # Of two records with one id, the earlier in this order stays.
 _PREFERRED = (Status.OK, Status.UNCHANGED, Status.DUPLICATE, Status.REJECTED, Status.FAILED)

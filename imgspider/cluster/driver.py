@@ -30,10 +30,11 @@ from imgspider.items import now
 from imgspider.locations import Location
 from imgspider.reasons import SetupError
 from imgspider.runner import project_settings
+from imgspider.storage.state import parts_folder
 from imgspider.url_list import UrlList
 
-# A crawl mostly waits, so two share a core.
-_CPUS_FOR_A_CRAWL = 0.5
+# A crawl of many hosts fills a core. One of a few sites mostly waits for them, so two share a core.
+_CPUS_FOR_FEW_SITES = 0.5
 _RETRIES: dict[str, Any] = {"max_retries": 3, "retry_exceptions": True}
 _RECORDS_FOR_A_REDUCER = 250_000
 _NOT_ON_A_CLUSTER = {
@@ -64,9 +65,9 @@ def run_cluster(address: str, arguments: dict[str, str], given: dict[str, str]) 
         return bool(error)
     with _connected(address):
         cpus = int(ray.cluster_resources().get("CPU", 1))
-        plan = plan or make_plan(job, listed, config, int(cpus / _CPUS_FOR_A_CRAWL), harvests)
+        plan = plan or make_plan(job, listed, config, int(cpus / _CPUS_FOR_FEW_SITES) if harvests else cpus, harvests)
         job = replace(job, settings=job.settings | {"IMGSPIDER_CRAWL_ID": plan.crawl_id})
-        done, faults, totals = _crawl(job, plan, cpus, config.summary)
+        done, faults, totals = _crawl(job, plan, cpus, harvests=harvests, speaks=config.summary)
         tally = _publish(job, done, totals["records"])
     seconds, ending = time.monotonic() - start, "parts_failed" if len(done) < len(plan.parts) else "finished"
     summary = {"schema_version": SUMMARY_VERSION, "crawl_id": plan.crawl_id, "started_at": started_at}
@@ -112,7 +113,8 @@ def _checked(arguments: dict[str, str], given: Mapping[str, str]) -> tuple[Clust
     store, state = absolute(settings.get("IMAGES_STORE") or output / "images"), config.state and config.state.resolve()
     if parsed.cookies:
         arguments = arguments | {"cookies": str(absolute(parsed.cookies))}
-    return ClusterJob(output, store, state, arguments, inherited | dict(given)), config, bool(parsed.depth)
+    job = ClusterJob(output, store, state, state and parts_folder(state), arguments, inherited | dict(given))
+    return job, config, bool(parsed.depth)
 
 
 @contextlib.contextmanager
@@ -132,12 +134,17 @@ def _connected(address: str) -> Iterator[None]:
         ray.shutdown()
 
 
-def _crawl(job: ClusterJob, plan: Plan, cpus: int, speaks: bool) -> tuple[list[Part], list[str], Counter[str]]:
+def _crawl(
+    job: ClusterJob, plan: Plan, cpus: int, *, harvests: bool, speaks: bool
+) -> tuple[list[Part], list[str], Counter[str]]:
     limiter: Any = ray.remote(num_cpus=0, max_restarts=-1, max_task_retries=-1)(Limiter)
     limiters = [limiter.remote() for _ in range(1 + cpus // 8)]
-    crawl_part: Any = ray.remote(num_cpus=_CPUS_FOR_A_CRAWL, **_RETRIES)(tasks.crawl_part)
+    crawl_part: Any = ray.remote(**_RETRIES)(tasks.crawl_part)
     chunks = ray.put(plan.chunks)
-    pending = {crawl_part.remote(job, part, chunks, limiters): part for part in plan.parts}
+    pending = {}
+    for part in plan.parts:
+        task = crawl_part.options(num_cpus=_CPUS_FOR_FEW_SITES if harvests or part.pieces > 1 else 1)
+        pending[task.remote(job, part, chunks, limiters)] = part
     done, faults, totals, is_live, spoke = [], list(plan.faults), Counter[str](), sys.stderr.isatty(), time.monotonic()
     while pending:
         for ready in ray.wait(list(pending), timeout=1)[0]:
@@ -168,6 +175,8 @@ def _publish(job: ClusterJob, parts: list[Part], records: int) -> Tally:
     publish: Any = ray.remote(**_RETRIES)(dedupe.publish)
     shares = [keys_of.remote(job, part, reducers, bands) for part in parts]
     found = [find_edits.remote(job, *each) for each in zip(*shares, strict=True)]
+    # A task that waited for them would give up its core, and Ray would start another worker for it.
+    ray.wait(found, num_returns=len(found), fetch_local=False)
     tally, pending = Tally(), [publish.remote(job, part, found) for part in parts]
     while pending:
         try:

@@ -12,7 +12,7 @@ from scrapy.crawler import AsyncCrawlerProcess
 from scrapy.utils.project import ENVVAR
 
 from imgspider.children import parent_connection
-from imgspider.cluster.limiter import ClusterHostDelays
+from imgspider.cluster.quotas import ClusterHostDelays
 from imgspider.config import Config
 from imgspider.downloader.transport import GuardedTransport
 from imgspider.previews.start import start_outputs

@@ -73,14 +73,18 @@ def entries_of(part: Part, folder: Location, chunks: Iterable[str]) -> Iterator[
 def plan_parts(counts: list[int], part_rows: int, may_cut: bool) -> list[Part]:
     """Every bucket is in some part, so that another night's list fits the same plan. A harvested site is never cut."""
     parts: list[Part] = []
-    first = rows = 0
+    first = rows = share = 0
     for bucket, count in enumerate(counts):
-        if rows and rows + count > part_rows:
+        is_cut = may_cut and count > 1.5 * part_rows
+        # By the running total, so that what one part lacks does not pile up as a small part at the end.
+        own_share = (rows + count // 2) // part_rows
+        if count and (is_cut or own_share > share) and any(counts[first:bucket]):
             parts.append(Part(first, bucket))
-            first, rows = bucket, 0
-        rows += count
-        if may_cut and count > 1.5 * part_rows:
+            first = bucket
+        if is_cut:
             pieces = -(-count // part_rows)
             parts += [Part(first, bucket + 1, piece, pieces) for piece in range(pieces)]
-            first, rows = bucket + 1, 0
+            first = bucket + 1
+        elif count:
+            rows, share = rows + count, own_share
     return [*parts, Part(first, BUCKETS)] if first < BUCKETS else parts

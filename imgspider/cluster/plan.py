@@ -17,7 +17,6 @@ from imgspider.config import Config
 from imgspider.dataset.failures import Failures
 from imgspider.locations import Location
 from imgspider.reasons import SetupError
-from imgspider.storage.state import parts_folder
 from imgspider.url_list import UrlList
 
 PLAN_VERSION = 1
@@ -65,9 +64,9 @@ def make_plan(job: ClusterJob, listed: UrlList | None, config: Config, slots: in
     chunks, counts, faults = _spill_all(job, listed)
     total = sum(counts)
     least, most = (1, _MOST_SITES) if harvests else (_LEAST_ROWS, _MOST_ROWS)
-    parts = plan_parts(counts, config.part_rows or max(least, min(most, -(-total * 21 // (slots * 20)))), not harvests)
-    if job.state:  # each part has a state of its own, so the parts of the first night are those of every night
-        layout = Location.of(parts_folder(job.state) / "layout.json")
+    parts = plan_parts(counts, config.part_rows or max(least, min(most, -(-total // slots))), not harvests)
+    if job.part_states:  # each part has a state of its own, so the parts of the first night are those of every night
+        layout = Location.of(job.part_states / "layout.json")
         if not (stored := _read(layout)):
             layout.write(orjson.dumps({"plan_version": PLAN_VERSION, "parts": parts}))
         parts = stored["parts"] if stored else parts

@@ -15,11 +15,10 @@ import ray
 
 from imgspider.children import start_connected_child
 from imgspider.cluster.partition import Part, entries_of, spill
-from imgspider.items import RECORD_FILES
 from imgspider.locations import Location
 from imgspider.reasons import SetupError
+from imgspider.record_format import RECORD_FILES
 from imgspider.storage.database import copy_database
-from imgspider.storage.state import parts_folder
 from imgspider.url_list import EmptyListError, UrlList
 
 MANIFEST_VERSION = 1
@@ -35,6 +34,7 @@ class ClusterJob:
     output: Location
     store: Location
     state: Path | None
+    part_states: Path | None
     arguments: dict[str, str] = field(repr=False)
     settings: dict[str, str] = field(repr=False)
 
@@ -74,7 +74,7 @@ def crawl_part(job: ClusterJob, part: Part, chunks: list[str], limiters: Sequenc
         folder, entries, state = (Path(scratch, name) for name in ("output", "entries", "state"))
         with entries.open("wb") as file:
             file.writelines(entries_of(part, job.work / "rows", chunks))
-        own_state = job.state and parts_folder(job.state) / f"{part.name}.sqlite3"
+        own_state = job.part_states and job.part_states / f"{part.name}.sqlite3"
         if job.state and (earlier := next((each for each in (own_state, job.state) if each and each.exists()), None)):
             copy_database(earlier, state)
         settings = job.settings | {"IMGSPIDER_OUTPUT": str(folder), "IMGSPIDER_SUMMARY": "false"}

@@ -18,9 +18,9 @@ from imgspider.dataset.output import Record, in_store
 from imgspider.dataset.search import DISTANCE
 from imgspider.dataset.selection import fingerprint_of
 from imgspider.imaging.fingerprint import MAX_DISTANCE
-from imgspider.items import RECORD_FILES, record_id
 from imgspider.locations import Location
 from imgspider.reasons import SetupError
+from imgspider.record_format import RECORD_FILES, record_id
 from imgspider.storage.takedowns import Takedowns
 from imgspider.urls import site_of
 

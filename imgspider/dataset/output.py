@@ -9,9 +9,9 @@ from typing import Any
 
 import orjson
 
-from imgspider.items import RECORD_FILES
 from imgspider.locations import Location
 from imgspider.reasons import SetupError
+from imgspider.record_format import RECORD_FILES
 
 Record = dict[str, Any]
 _MOST_LEVELS = 4

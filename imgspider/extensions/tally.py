@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from typing import Any
 
-from imgspider.items import Status
+from imgspider.record_format import Status
 from imgspider.urls import site_of
 
 Record = Mapping[str, Any]

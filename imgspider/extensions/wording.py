@@ -5,7 +5,7 @@ from pathlib import Path
 
 from imgspider.extensions.tally import Counts, Tally
 from imgspider.extract.text import shorten
-from imgspider.items import Status
+from imgspider.record_format import Status
 
 _MOST_SITES_SHOWN = 15
 

@@ -12,9 +12,10 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
 
 from imgspider.config import Config
-from imgspider.items import RECORD_FILES, as_record, record_id, to_json
+from imgspider.items import as_record, to_json
 from imgspider.previews.page_images import CrawlStoppingError
 from imgspider.reasons import SetupError
+from imgspider.record_format import RECORD_FILES, record_id
 from imgspider.storage.feed_journal import FeedJournal
 from imgspider.storage.job import Job
 from imgspider.storage.outbox import LineFile

@@ -6,9 +6,10 @@ from scrapy.crawler import Crawler
 
 from imgspider.imaging.candidates import Source
 from imgspider.imaging.rank import Ranked
-from imgspider.items import CandidateRecord, PreviewItem, Status, as_record, update_record
+from imgspider.items import CandidateRecord, PreviewItem, as_record, update_record
 from imgspider.previews.page_images import ImageBatches, ImageResults
 from imgspider.reasons import Reason, is_temporary
+from imgspider.record_format import Status
 from imgspider.storage.image_cache import ImageInfo
 
 # A harvested page may have a thousand images; they have records of their own.

@@ -15,10 +15,11 @@ from imgspider.extract.sized_addresses import guesses_from
 from imgspider.imaging.candidates import Candidate, Source
 from imgspider.imaging.pickers import Picker
 from imgspider.imaging.rank import rank
-from imgspider.items import ImageItem, PreviewItem, Record, Status, record_id
+from imgspider.items import ImageItem, PreviewItem, Record
 from imgspider.previews.link import Link, Preview
 from imgspider.previews.page_images import ImageBatch, ImageBatches, PageImages
 from imgspider.reasons import LinkError
+from imgspider.record_format import Status, record_id
 from imgspider.storage.page_request import PageRequest
 from imgspider.storage.run import Run
 

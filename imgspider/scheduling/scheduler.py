@@ -18,9 +18,10 @@ from imgspider.config import Config
 from imgspider.downloader import internals
 from imgspider.downloader.transport import GuardedTransport
 from imgspider.imaging.size import Size
-from imgspider.items import Status, as_record
+from imgspider.items import as_record
 from imgspider.middlewares.completion import OpenPage, PageCompletionMiddleware
 from imgspider.previews.traits import with_parent_yield
+from imgspider.record_format import Status
 from imgspider.scheduling import stored_requests
 from imgspider.scheduling.learner import gain_of
 from imgspider.scheduling.open_pages import OpenPages

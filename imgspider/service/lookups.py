@@ -10,9 +10,10 @@ from typing import Any
 
 from imgspider.arguments import Arguments
 from imgspider.config import Config
-from imgspider.items import PreviewItem, Status
+from imgspider.items import PreviewItem
 from imgspider.previews.seeds import seed
 from imgspider.reasons import Reason, is_temporary
+from imgspider.record_format import Status
 from imgspider.service.admission import Admission, OverShareError
 from imgspider.service.cache import Cache, Entry, Key
 from imgspider.service.messages import Preview, Query

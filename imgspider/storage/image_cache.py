@@ -8,8 +8,9 @@ import orjson
 
 from imgspider.imaging.appearance import Style
 from imgspider.imaging.size import Size
-from imgspider.items import now, record_id
+from imgspider.items import now
 from imgspider.reasons import LinkError, Reason
+from imgspider.record_format import record_id
 from imgspider.storage.database import key_of
 
 SCHEMA = "CREATE TABLE looks (key INTEGER UNIQUE, seen REAL, look BLOB);"

@@ -7,8 +7,8 @@ from scrapy.crawler import Crawler
 
 from imgspider.components import PerCrawler
 from imgspider.config import Config, arguments_of
-from imgspider.items import RECORD_FILES
 from imgspider.reasons import SetupError
+from imgspider.record_format import RECORD_FILES
 from imgspider.storage import known_images, outbox
 from imgspider.storage.database import Format, key_of, open_database
 from imgspider.storage.known_images import KnownImages

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 import orjson
 
 from imgspider.extract.sitemaps import SitemapImage
-from imgspider.items import record_id
+from imgspider.record_format import record_id
 from imgspider.storage.database import key_of
 from imgspider.urls import host_of
 

@@ -7,7 +7,8 @@ from typing import Any
 
 import orjson
 
-from imgspider.items import RECORD_FILES, Record, Status, as_item, record_id
+from imgspider.items import Record, as_item
+from imgspider.record_format import RECORD_FILES, Status, record_id
 from imgspider.storage.database import key_of
 
 # A resumed job reads its list again, so these need not outlive the process.

@@ -1,6 +1,7 @@
 """One small run on Ray. `benchmarks/cluster.py` has several nodes, and kills them."""
 
 import json
+import sys
 import threading
 import time
 from contextlib import ExitStack
@@ -14,7 +15,7 @@ from imgspider.cluster.partition import entries_of, plan_parts, spill
 from imgspider.locations import Location
 from tests.support.namespace import ran_in_a_namespace
 from tests.support.pictures import images, page, photo
-from tests.support.runs import command, crawl, read_records
+from tests.support.runs import command, crawl, read_records, run
 from tests.support.web import Web
 
 
@@ -88,3 +89,13 @@ def test_quotas_never_add_up_to_more_than_the_limit(turns):
         report = Report(quotas.get(crawl_name, 0) * wants, wants, 3, 0, False, 0)
         quotas[crawl_name] = limiter.exchange(crawl_name, {"host": report})["host"].quota
         assert sum(quotas.values()) <= 3
+
+
+def test_what_runs_in_rays_workers_does_not_import_scrapy():
+    code = "import sys, imgspider.cluster.dedupe, imgspider.cluster.limiter; print('scrapy' in sys.modules)"
+    assert run([sys.executable, "-c", code]).stdout == "False\n"
+
+
+def test_equal_sites_are_shared_out_evenly():
+    counts = [400, 0, 0] * 50
+    assert [sum(counts[part.first : part.end]) for part in plan_parts(counts, 10_000, True)] == [10_000, 10_000]

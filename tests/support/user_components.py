@@ -8,7 +8,8 @@ import scrapy
 from itemadapter import ItemAdapter
 from scrapy.exceptions import DropItem, IgnoreRequest
 
-from imgspider.items import ImageItem, PreviewItem, record_id
+from imgspider.items import ImageItem, PreviewItem
+from imgspider.record_format import record_id
 from imgspider.spiders.preview import PreviewSpider
 
 

@@ -7,9 +7,9 @@ from scrapy.utils.datatypes import LocalCache
 from imgspider.imaging.appearance import Style
 from imgspider.imaging.crops import is_larger
 from imgspider.imaging.filters import is_named_placeholder
-from imgspider.items import record_id
 from imgspider.pipelines.images.processor import Original
 from imgspider.reasons import LinkError, Reason
+from imgspider.record_format import record_id
 from imgspider.storage.image_cache import ImageInfo
 from imgspider.storage.image_store import ImageStore, original_path
 from imgspider.storage.known_images import KnownImages

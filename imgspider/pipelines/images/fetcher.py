@@ -16,7 +16,7 @@ from imgspider.imaging.filters import SPRITE, is_sprite
 from imgspider.imaging.fingerprint import Fingerprint
 from imgspider.imaging.pickers import could_be_thumbnail
 from imgspider.imaging.size import Size
-from imgspider.items import CandidateRecord, record_id
+from imgspider.items import CandidateRecord
 from imgspider.pipelines.images.deduplicator import ImageDeduplicator, placeholder_fault
 from imgspider.pipelines.images.icons import Icon, IconFetcher
 from imgspider.pipelines.images.opt_outs import OptOutChecker
@@ -24,6 +24,7 @@ from imgspider.pipelines.images.processor import ImageProcessor, Original
 from imgspider.pipelines.images.requests import ImageRequests, Wanted
 from imgspider.previews.page_images import PageImages
 from imgspider.reasons import LinkError, Reason, is_temporary
+from imgspider.record_format import record_id
 from imgspider.storage.image_cache import ImageInfo
 from imgspider.storage.image_store import ImageStore, thumbnail_path
 from imgspider.storage.known_images import KnownImages

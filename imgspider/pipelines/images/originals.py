@@ -11,10 +11,10 @@ from imgspider.imaging.candidates import Candidate, Guess, Source
 from imgspider.imaging.crops import is_cut_from, is_larger
 from imgspider.imaging.fingerprint import Fingerprint, same_picture
 from imgspider.imaging.size import Size
-from imgspider.items import record_id
 from imgspider.pipelines.images.fetcher import Download, ImageFetcher
 from imgspider.previews.track_record import TrackRecord
 from imgspider.reasons import Reason, is_temporary
+from imgspider.record_format import record_id
 from imgspider.storage.image_cache import ImageInfo
 from imgspider.urls import host_of
 

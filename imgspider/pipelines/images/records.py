@@ -3,8 +3,8 @@
 from typing import Any
 
 from imgspider.imaging.filters import Filters
-from imgspider.items import Status
 from imgspider.reasons import Reason
+from imgspider.record_format import Status
 from imgspider.storage.image_cache import ImageInfo
 
 _REJECTIONS = frozenset(

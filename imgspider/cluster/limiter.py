@@ -1,7 +1,7 @@
 """One host's limits for the whole cluster.
 
 A crawl holds a quota of a host's connections for as long as it uses them, so a request costs no message. Its task
-passes its reports to the actors, a few times a second and whenever it lacks a quota.
+passes its reports to the actors whenever it lacks a quota, and otherwise once a second or more.
 """
 
 import math
@@ -27,6 +27,7 @@ class Grant(NamedTuple):
     # Where requests must be spaced, only the crawl that has the turn may start one.
     turn: bool
     pause: float
+    is_shared: bool
 
 
 @dataclass(slots=True)
@@ -67,4 +68,4 @@ class Limiter:
             host.holders[crawl] = max(quota, report.holds), now + _LEASE_SECONDS
         if quota and report.gap and not host.turn and now >= host.free_at:
             host.turn = crawl
-        return Grant(quota, host.turn == crawl, host.paused_until - now)
+        return Grant(quota, host.turn == crawl, host.paused_until - now, bool(host.holders.keys() - {crawl}))

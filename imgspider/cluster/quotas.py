@@ -10,7 +10,9 @@ from imgspider.cluster.limiter import Report
 from imgspider.config import Config
 from imgspider.downloader.host_limiter import HostDelays, HostLimiter
 
-_IDLE_SECONDS = 0.25
+# How long an unused quota is kept, and how often a crawl reports, by whether another crawl wants the host too.
+_IDLE_SECONDS = {True: 0.25, False: 2.0}
+_REPORT_SECONDS = {True: 0.2, False: 1.0}
 _POLL_SECONDS = 0.01
 
 
@@ -23,6 +25,7 @@ class _OwnHost:
     turns_used: int = 0
     pause: float = 0
     wanted_at: float = 0
+    is_shared: bool = False
 
 
 class ClusterHostDelays(HostDelays):
@@ -59,7 +62,8 @@ class ClusterHostDelays(HostDelays):
     async def _keep_reporting(self) -> None:
         while True:
             await asyncio.sleep(2 * _POLL_SECONDS)
-            await asyncio.wait([lacking := asyncio.create_task(self._lacking.wait())], timeout=0.2)
+            interval = _REPORT_SECONDS[any(own.is_shared for own in self._hosts.values())]
+            await asyncio.wait([lacking := asyncio.create_task(self._lacking.wait())], timeout=interval)
             lacking.cancel()
             self._lacking.clear()
             reports = {name: self._report(name, own) for name, own in self._hosts.items()}
@@ -72,6 +76,7 @@ class ClusterHostDelays(HostDelays):
             for name, grant in grants.items():
                 own = self._hosts[name]
                 own.quota, own.turn = grant.quota, grant.turn and own.turns_used == used[name]
+                own.is_shared = grant.is_shared
                 if grant.pause > _POLL_SECONDS:
                     super().pause(name, grant.pause)
                 if not (reports[name].holds or own.quota or own.pause or _is_wanted(own)):
@@ -85,4 +90,4 @@ class ClusterHostDelays(HostDelays):
 
 
 def _is_wanted(own: _OwnHost) -> bool:
-    return time.monotonic() - own.wanted_at < _IDLE_SECONDS
+    return time.monotonic() - own.wanted_at < _IDLE_SECONDS[own.is_shared]

@@ -85,24 +85,29 @@ def ask(origin, path):
     return 1000 * (time.perf_counter() - start)
 
 
-def main(folder, origin, pool):
-    rows = [behind_nginx(folder, origin, pool), scaling(folder)]
+def saturated(folder, origin, pool):
     with instance(folder, 8003):
         ask(origin, "/1-0/")
         load = pool.submit(wrk, folder, 8003, origin, 10**8, 4, 64)
-        rows.append(("cached p99 while uncached links saturate it", wrk(folder, 8003, origin, 1, 3, 1)[1]))
-        load.result(), time.sleep(1)
+        slowest = wrk(folder, 8003, origin, 1, 3, 1)[1]
+        load.result()
+    return "cached p99 while uncached links saturate it", slowest
+
+
+def among_hostile_pages(folder, origin, pool):
+    with instance(folder / "hostile", 8003):
         calm = [ask(origin, f"/calm{number}") for number in range(15)]
         hostile = pool.submit(lambda: [ask(origin, path) for path in HEAVY])
         beside = [
-            ask(origin, f"/beside{n}")
-            for n in itertools.takewhile(lambda _, hostile=hostile: not hostile.done(), itertools.count())
+            ask(origin, f"/beside{n}") for n in itertools.takewhile(lambda _: not hostile.done(), itertools.count())
         ]
-        slowest = (
-            f"{statistics.median(calm):.0f} ms alone; {statistics.median(beside):.0f} beside, at most {max(beside):.0f}"
-        )
-        rows.append(("an uncached answer beside hostile pages", slowest))
-    print_table("The service under load", ("", "measured"), rows)
+    times = f"{statistics.median(calm):.0f} ms alone; {statistics.median(beside):.0f} beside, at most {max(beside):.0f}"
+    return "an uncached answer beside hostile pages", times
+
+
+def main(folder, origin, pool):
+    rows = [each(folder, origin, pool) for each in (behind_nginx, saturated, among_hostile_pages)]
+    print_table("The service under load", ("", "measured"), [*rows, scaling(folder)])
     with instance(folder, 8004):
         tool = Path(sys.executable).with_name("schemathesis")
         subprocess.run(

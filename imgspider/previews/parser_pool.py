@@ -33,7 +33,8 @@ class ParserPool:
         self._is_closed = False
 
     async def warm_up(self) -> None:
-        while len(self._children) < _MOST_PROCESSES - 1:
+        """For callers who wait: one process may be on a slow page while another is being replaced."""
+        while len(self._children) < _MOST_PROCESSES:
             self._add()
         await asyncio.gather(*self._starting)
 

@@ -1,6 +1,7 @@
 """A worker process: one open crawler that makes previews for the server."""
 
 import asyncio
+import importlib
 import os
 import sys
 from multiprocessing.connection import Connection
@@ -39,6 +40,7 @@ class _Worker:
 
     async def _serve(self) -> None:
         reader, self._writer = await as_streams(self._server)
+        importlib.import_module("scrapy_playwright.handler")  # at the first render, it would hold every caller up
         await PreviewBuilder.of(self._crawler).parsers.warm_up()
         send(self._writer, "ready", 0, None)
         while message := await receive(reader):

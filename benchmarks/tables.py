@@ -50,7 +50,7 @@ def accounted(folder, count=20_000):
 
 
 def peer(folder, count=600):
-    """Both end with WebDataset shards of 256 px pictures."""
+    """Both end with WebDataset shards of 256 px pictures, and keep no originals."""
     photos = [photo(number, (1600, 1067), grain=40, quality=85) for number in range(count)]
 
     def route(request):
@@ -60,7 +60,8 @@ def peer(folder, count=600):
     with served(route, hosts=6) as origins:
 
         def ours(listed, to):
-            crawl = measure(crawl_command(to, urls_file=listed, IMAGES_THUMBS='{"small": [256, 256]}', **ALLOWED))
+            small = {"IMAGES_THUMBS": '{"small": [256, 256]}', "IMGSPIDER_KEEP_ORIGINALS": False}
+            crawl = measure(crawl_command(to, urls_file=listed, **small, **ALLOWED))
             return crawl, measure(
                 [*IMGSPIDER, "export", to / "output", "--format=webdataset", "--resize=256", "--to", to / "set"]
             )

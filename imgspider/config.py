@@ -45,6 +45,7 @@ class Config(BaseModel):
     opt_outs: Listed[frozenset[Keyword[OptOut]]] = frozenset(OptOut) - {OptOut.NOINDEX}
     oembed_providers: UserPath = None
     thumbnail_crop: Keyword[bool] = False
+    keep_originals: Keyword[bool] = True
     summary: Keyword[bool] = True
 
     max_html_bytes: int = Field(default=2 * _MEGABYTE + _MEGABYTE // 2, ge=1024)

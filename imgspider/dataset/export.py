@@ -25,6 +25,7 @@ from imgspider.reasons import LinkError, SetupError
 FORMATS = ("parquet", "webdataset", "imagefolder")
 DEFAULT_SHARD_SIZE = 1000
 _ROWS_AT_ONCE = 50_000
+_STORED_FORMAT = "CASE WHEN path = thumbnail_path THEN 'jpeg' ELSE format END"
 _KEPT_AND_COPIES = "(SELECT input FROM images WHERE path IS NOT NULL OR duplicate_of IS NOT NULL)"
 
 
@@ -65,7 +66,9 @@ def export_pictures(catalog: Catalog, options: ExportOptions, how: Treatment) ->
     count, target = int(catalog.one("SELECT count(*) FROM chosen")), options.target
     names = _input_names(catalog, input_sql)
     how = replace(how, caption_column=caption_column(names, how.caption_column))
-    formats = {name for (name,) in catalog.all("SELECT DISTINCT format FROM kept SEMI JOIN chosen USING (place)")}
+    formats = {
+        name for (name,) in catalog.all(f"SELECT DISTINCT {_STORED_FORMAT} FROM kept SEMI JOIN chosen USING (place)")
+    }
     if options.format == "webdataset" and not how.format and (len(formats) > 1 or formats & set(NEEDS_A_PLUGIN)):
         how = replace(how, format="jpeg")  # Hugging Face datasets wants the same members in every sample
     samples = _with_progress(_samples(catalog, _records(catalog, input_sql, names), how), count)

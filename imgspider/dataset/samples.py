@@ -99,15 +99,21 @@ def make_sample(record: Record, data: bytes, how: Treatment, *, is_resized: bool
         "original_width": record["width"],
         "original_height": record["height"],
     }
+    if record["path"] == record["thumbnail_path"] and not is_resized and (stored := probe_size(data)):
+        record |= _described(data, "jpeg", stored)  # the crawl kept no original
     metadata = {name: record[name] for name in (*TEXT_COLUMNS, *NUMBER_COLUMNS, "input")}
     if how.side or record["format"] in NEEDS_A_PLUGIN or how.format not in (None, record["format"]):
         format_name, (width, height) = how.format or "jpeg", how.result(Size(record["width"], record["height"]))
         if not is_resized:
             (pixels := _pixels(record, data, how)).save(encoded := io.BytesIO(), format_name, quality=how.quality)
             data, (width, height) = encoded.getvalue(), pixels.size
-        metadata |= {"format": format_name, "width": width, "height": height, "byte_size": len(data)}
-        metadata["sha256"] = hashlib.sha256(data).hexdigest()
+        metadata |= _described(data, format_name, Size(width, height))
     return Sample(metadata, data)
+
+
+def _described(data: bytes, format_name: str, size: Size) -> Record:
+    content = {"format": format_name, "byte_size": len(data), "sha256": hashlib.sha256(data).hexdigest()}
+    return content | size._asdict()
 
 
 def _pixels(record: Record, data: bytes, how: Treatment) -> Image.Image:

@@ -46,20 +46,20 @@ class ImageDeduplicator:
             if len(self._flat_files.get(info.sha256 or "", ())) >= _STAND_IN_PATHS:
                 info.fail(LinkError(Reason.PLACEHOLDER, "The host serves this same graphic at many addresses."))
             elif path := self._decide(record_id("image", url), info, original):
-                await self._store.keep(original.spooled, path, info.content_type or f"image/{info.format}")
+                if original.spooled:
+                    await self._store.keep(original.spooled, path, info.content_type or f"image/{info.format}")
                 info.path = path
                 continue
-            original.spooled.unlink()
+            original.discard()
 
     def _decide(self, image_id: str, info: ImageInfo, original: Original) -> str | None:
         """Where to store the file, or None for a copy."""
         sha256, mark = info.sha256, original.fingerprint
-        assert sha256 and info.format
+        assert sha256 and info.format and info.thumbnail_path
+        path = original_path(sha256, info.format) if original.spooled else info.thumbnail_path
         found = self._memory.copies_of(sha256, mark)
         # An image finds itself after a crash, and when it is fetched again because IMAGES_EXPIRES has passed.
-        info.from_earlier_run = self._memory.was_kept_earlier(image_id, sha256) and self._store.may_have(
-            original_path(sha256, info.format)
-        )
+        info.from_earlier_run = self._memory.was_kept_earlier(image_id, sha256) and self._store.may_have(path)
         copies = [kept for kept in found if image_id not in (kept.id, kept.first_id)]
         largest = max(copies, key=lambda kept: kept.fingerprint.size.area, default=None)
         if largest and not is_larger(mark, largest.fingerprint):
@@ -70,4 +70,4 @@ class ImageDeduplicator:
             return None
         info.duplicate_of = largest.first_id if largest else None
         self._memory.keep(Kept(image_id, info.duplicate_of or image_id, sha256, mark))
-        return original_path(sha256, info.format)
+        return path

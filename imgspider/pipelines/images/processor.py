@@ -24,8 +24,12 @@ _SMALL_AREA, _SMALL_BYTES = 200_000, 64 * 1024
 class Original:
     """A file that waits on disk while it is decided whether to keep it."""
 
-    spooled: Path
+    spooled: Path | None  # None where only its thumbnail is kept
     fingerprint: Fingerprint
+
+    def discard(self) -> None:
+        if self.spooled:
+            self.spooled.unlink()
 
 
 def _is_small(info: ImageInfo, data: bytes) -> bool:
@@ -43,6 +47,7 @@ class ImageProcessor:
         self._takedowns = takedowns
         self._store = store
         self._frames = config.frames
+        self._keeps_originals = config.keep_originals
         self._max_pixels = config.max_pixels
         self._threads = ThreadPoolExecutor(config.decode_threads, "decode")
         self._slots = asyncio.Semaphore(4 * config.decode_threads)
@@ -98,11 +103,9 @@ class ImageProcessor:
         }
         if self._store.keeps_sources:
             thumbnails = {source_path(made.sha256): self._store.spool(data)} | thumbnails
-        return (
-            made,
-            thumbnails,
-            Original(self._store.spool(data), made.fingerprint) if made.fingerprint and harvest else None,
-        )
+        if not (made.fingerprint and harvest):
+            return made, thumbnails, None
+        return made, thumbnails, Original(self._store.spool(data) if self._keeps_originals else None, made.fingerprint)
 
     def close(self) -> None:
         self._threads.shutdown()

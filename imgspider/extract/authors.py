@@ -1,33 +1,27 @@
 """Everyone who wrote the page, without job titles or the publisher."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 
-from selectolax.lexbor import LexborNode
-
+from imgspider.extract.bylines import (
+    MOST_AUTHORS,
+    beside_headline,
+    credits_in,
+    is_linked,
+    nearest_byline,
+    under_headline,
+)
 from imgspider.extract.document import is_top_level, item_value, text_of
 from imgspider.extract.layout import Layout
 from imgspider.extract.linked_data import type_of
-from imgspider.extract.names import ACCOUNT, is_joiner, is_lead_in, opens_with_lead_in, people_in
+from imgspider.extract.names import ACCOUNT, is_company, is_lead_in, people_in
 from imgspider.extract.placeholders import is_placeholder
-from imgspider.extract.regions import OFF_TOPIC, Region, label_of
 from imgspider.extract.rules import Found
 from imgspider.extract.site_name import names_host
 from imgspider.extract.text import clean, squash
 from imgspider.extract.threads import starter
 from imgspider.urls import host_of, path_of
 
-_MOST_AUTHORS = 20
-_MOST_ELEMENTS = 60
-_FAR = 99
-_BYLINES = (
-    "[rel~=author], [class*=byline i], [class*=author i], [class*=autor i], [class*=auteur i], [class*=writer i], "
-    "[data-testid*=author i], [data-testid*=byline i], [id*=byline i], [id*=author i]"
-)
-_PROFILE_LINK = re.compile(
-    r"/(?:authors?|autor(?:en|es|e)?|auteurs?|by|profiles?|people|staff|writers?|contributors?)/."
-)
-_PROFILE_LINKS = ", ".join(f"a[href*='/{word}']" for word in ("author", "autor", "auteur", "by/", "profile/", "staff/"))
 _CHANNEL = re.compile(rf"/(?:@|(?:channels?|users?|c|accounts|a|artists?)/){ACCOUNT}")
 # In a forum, /c/ is a category.
 _MEMBER = re.compile(rf"/(?:@|(?:users?|u|members?|profile)/){ACCOUNT}")
@@ -38,9 +32,6 @@ _ACCOUNT_FOLDER = re.compile(r"/(?:photos|people|profile|users?)/[^/]+")
 _AUTHOR_META = re.compile(r"(?:authors?|byline)(?:[-_]?names?)?$")
 # A collective byline stands only where no person is named.
 _DESK = re.compile(r"\b(?:staff|team|desk|newsroom|redaktion|rédaction|redacción|editorial)\b", re.I)
-_UP_TO_THE_YEAR = re.compile(r"^.{0,50}\b(?:19|20)\d\d[\s,|·]+(?=(?:by|von|par|por|door)\b)")
-_NOT_A_BYLINE = re.compile(r"bio|desc|image|photo|avatar|follow|twitter|social|job|role|title|date|time", re.I)
-_NOT_THE_AUTHOR = OFF_TOPIC & ~Region.SIDEBAR | Region.CAPTION | Region.FIGURE
 
 
 def _json_ld(page: Layout) -> Iterable[str]:
@@ -49,80 +40,20 @@ def _json_ld(page: Layout) -> Iterable[str]:
     return next(filter(None, found), [])
 
 
-def _credits(page: Layout, selector: str, most: int = _MOST_ELEMENTS) -> Iterator[tuple[int, LexborNode]]:
-    """Elements that may credit this page and not another, each with its distance from the headline."""
-    for node in dict.fromkeys(page.near_headline(selector)[:most]) if page.is_credited else ():
-        if node.mem_id in page.spine or node.tag in ("body", "html", "link"):
-            continue
-        distance = page.spot(node).distance
-        regions = page.regions(node)
-        if regions & Region.ARTICLE:
-            regions &= ~Region.FOOTER  # a post's own <footer> holds its byline
-        if not (regions & _NOT_THE_AUTHOR or page.is_in_teaser(node)):
-            yield _FAR if distance is None else distance, node
-
-
 def _microdata(page: Layout) -> Iterable[str]:
     if not page.document.item_nodes("author") and not page.document.item_nodes("creator"):
         return []
-    found = [each for each in _credits(page, "[itemprop~=author], [itemprop~=creator]") if is_top_level(each[1])]
+    found = [each for each in credits_in(page, "[itemprop~=author], [itemprop~=creator]") if is_top_level(each[1])]
     nearest = min((distance for distance, _ in found), default=0)
     return [
         item_value(node.css_first("[itemprop~=name]") or node) or "" for distance, node in found if distance == nearest
     ]
 
 
-def _byline(page: Layout) -> Iterable[str]:
-    """The byline or the links to profiles that are nearest to the headline."""
-    marked = sorted(_credits(page, _BYLINES), key=lambda each: each[0])
-    named = (
-        (distance, _names_in(node)) for distance, node in marked if not _NOT_A_BYLINE.search(label_of(node.attributes))
-    )
-    distance, names = next((each for each in named if each[1]), (_FAR, []))
-    if len(names) == 1:
-        names = _with_co_authors(names[0], [node for each, node in marked if each == distance])
-    links = [each for each in _credits(page, _PROFILE_LINKS) if each[0] < min(distance, 4)]
-    nearest = min((distance for distance, _ in links), default=0)
-    return [
-        name for distance, link in links if distance == nearest for name in people_in(text_of(link), strict=True)
-    ] or names
-
-
-def _with_co_authors(name: str, near: list[LexborNode]) -> list[str]:
-    """A template repeats its element for each author, side by side."""
-    first = next(node for node in near if _names_in(node) == [name])
-    label, parent = first.attrs.get("class") or "", first.parent.mem_id if first.parent else None
-    twins = [
-        _names_in(node)
-        for node in near
-        if node.attrs.get("class") == label and node.parent and node.parent.mem_id == parent
-    ]
-    return [names[0] for names in twins] if "author" in label and all(len(names) == 1 for names in twins) else [name]
-
-
-def _beside_headline(page: Layout) -> Iterable[str]:
-    """Right beside the headline, a block that is named like a teaser or a row of buttons is the page's own."""
-    if not page.is_credited:
-        return []
-    nodes = page.near_headline(f"{_BYLINES}, {_PROFILE_LINKS}")[:_MOST_ELEMENTS]
-    spots = (page.spot(node) for node in nodes if node.mem_id not in page.spine)
-    near = [
-        spot.node
-        for spot in spots
-        if spot.distance in (1, 2) and not spot.regions & (Region.COMMENTS | Region.CAPTION | Region.ADVERT)
-    ]
-    named = (
-        _names_in(node)
-        for node in near
-        if not (_NOT_A_BYLINE.search(label_of(node.attributes)) or page.is_in_teaser(node))
-    )
-    return next(filter(None, named), [])
-
-
 def _only_profile_link(page: Layout) -> Iterable[str]:
     """Wherever it stands, if an article links to one author's page and no other's."""
     links = (
-        _credits(page, "a[href*='/author/'], a[href*='/@'], a[href*='/user/']")
+        credits_in(page, "a[href*='/author/'], a[href*='/@'], a[href*='/user/']")
         if page.page_type in ("article", "recipe")
         else ()
     )
@@ -151,59 +82,18 @@ def _account_in_title(page: Layout) -> Iterable[str]:
         return [found[1]] if found and (not found[2] or names_host(found[2], page.document.url)) else []
     # Without the comma it may be the work's own name, unless a link has it too.
     found = _MADE_BY.search(title)
-    return [found[2]] if found and (found[1] or _is_linked(page, found[2])) else []
-
-
-def _is_linked(page: Layout, name: str) -> bool:
-    return any(text_of(link) == name for link in page.document.tree.tags("a")[:300])
-
-
-def _names_in(byline: LexborNode) -> list[str]:
-    links = [
-        text_of(link)
-        for link in byline.css("a")[:_MOST_AUTHORS]
-        if "author" in (link.attrs.get("rel") or "") or _PROFILE_LINK.search(link.attrs.get("href") or "")
-    ]
-    if byline.tag == "a" and "author" in (byline.attrs.get("rel") or "") + label_of(byline.attributes):
-        links = [text_of(byline)]
-    if linked := [name for text in links for name in people_in(text)]:
-        return linked
-    pieces = [piece for piece in map(clean, byline.text(separator="\0")[:4000].split("\0")) if piece]
-    if sum(map(len, pieces)) > 250:
-        return []
-    return _run_of_names(pieces)
-
-
-def _run_of_names(pieces: list[str]) -> list[str]:
-    """The first names in the text, up to whatever follows them: a job title, a place or a date."""
-    names: list[str] = []
-    only_names = all(people_in(piece, strict=True) for piece in pieces)
-    joined = introduced = False
-    for piece in pieces:
-        found = people_in(f"By {piece}" if introduced else piece, strict=True)
-        if names and not (is_joiner(piece) or (found and (joined or only_names))):
-            break
-        names += found
-        joined, introduced = is_joiner(piece), is_lead_in(piece)
-    return names
-
-
-def _under_headline(page: Layout) -> Iterable[str]:
-    """A line that starts with "By", or has it right after the date, in markup that says nothing."""
-    lines = [_UP_TO_THE_YEAR.sub("", line) for line in page.lines_under_headline]
-    starts = (at for at, line in enumerate(lines) if is_lead_in(line) or opens_with_lead_in(line))
-    return next((names for at in starts if (names := _run_of_names([*lines[at : at + 12], "."]))), [])
+    return [found[2]] if found and (found[1] or is_linked(page, found[2])) else []
 
 
 def _microformats(page: Layout) -> Iterable[str]:
-    cards = [node for _, node in _credits(page, ".p-author, .u-author")]
+    cards = [node for _, node in credits_in(page, ".p-author, .u-author")]
     return [text_of(card.css_first(".p-name") or card) for card in cards[:1]]
 
 
 def _named_in_title(page: Layout) -> Iterable[str]:
     """ "… by Jane Roe", where a link on the page has just that name."""
     found = re.search(r"\sby ((?:(?! [-–—|] ).){3,50})", page.document.title or "") if page.is_credited else None
-    return [found[1]] if found and _is_linked(page, found[1]) else []
+    return [found[1]] if found and is_linked(page, found[1]) else []
 
 
 def _artist(page: Layout) -> Iterable[str]:
@@ -219,7 +109,7 @@ def _account_link(page: Layout) -> Iterable[str]:
         return []  # the links there are to its cast and its reviewers
     here, found = path_of(page.document.url), []
     account = _MEMBER if page.page_type == "discussion" else _CHANNEL
-    for distance, link in _credits(page, "a[href]", 400):
+    for distance, link in credits_in(page, "a[href]", 400):
         there = path_of(page.document.resolve(link.attrs.get("href")) or "http://none/").rstrip("/")
         if (account.fullmatch(there) or (here.startswith(there + "/") and _ACCOUNT_FOLDER.fullmatch(there))) and (
             text := text_of(link)
@@ -232,8 +122,12 @@ def _meta(name: str) -> tuple[str, Callable[[Layout], Iterable[str]]]:
     return f"meta {name}", lambda page: page.document.all_meta(name)
 
 
+def _meta_author(page: Layout) -> Iterable[str]:
+    return page.document.all_meta("author")
+
+
 def _other_meta(page: Layout) -> Iterable[str]:
-    tags = (content for name, content in page.document.meta_tags if _AUTHOR_META.search(name))
+    tags = (content for name, content in page.document.meta_tags if name != "author" and _AUTHOR_META.search(name))
     return (name for content in tags for name in people_in(content, strict=True))
 
 
@@ -247,7 +141,7 @@ AUTHORS: tuple[tuple[str, Callable[[Layout], Iterable[str]]], ...] = (
     ("meta citation_author", _citation),
     _meta("article:author"),
     _meta("og:article:author"),
-    _meta("author"),
+    ("meta author", _meta_author),
     _meta("parsely-author"),
     _meta("sailthru.author"),
     _meta("dc.creator"),
@@ -255,12 +149,12 @@ AUTHORS: tuple[tuple[str, Callable[[Layout], Iterable[str]]], ...] = (
     _meta("byl"),
     ("microdata author", _microdata),
     ("twitter:data", _labelled_meta),
-    ("byline", _byline),
-    ("line under the headline", _under_headline),
+    ("byline", nearest_byline),
+    ("line under the headline", under_headline),
     ("meta author", _other_meta),
     ("h-card", _microformats),
     ("title", _named_in_title),
-    ("byline", _beside_headline),
+    ("byline", beside_headline),
     ("link to the author", _only_profile_link),
 )
 # Where anyone can publish, the author is an account, whose name need not look like a person's.
@@ -296,23 +190,36 @@ def _account_name(text: str, site_name: str | None) -> str | None:
 
 
 def find_authors(page: Layout, site_name: str | None) -> Found | None:
-    if page.page_type in ("home", "listing", "profile") or (page.page_type == "product" and not is_a_work(page)):
+    is_product = page.page_type == "product"
+    if page.page_type in ("home", "listing", "profile") or (is_product and not is_a_work(page)):
         return None
     is_publisher = _publisher_test(page, site_name)
     for source, rule in ACCOUNTS.get(page.page_type or "", ()):
         if name := next((name for text in rule(page) if (name := _account_name(text, site_name))), None):
             return Found(name, source)
-    desk = None
+    reserve = None
     for source, rule in AUTHORS:
         # An h-card is a person's, also on a site that has their name.
         excluded = is_publisher if rule is not _microformats else lambda _: False
-        bylines = [text for text in rule(page) if not excluded(text)]
+        # A company is the author of an app. Elsewhere it is the site's owner or its builder.
+        bylines = [text for text in rule(page) if not excluded(text) and (is_product or not is_company(text))]
         names = {squash(name): name for text in bylines for name in people_in(text) if not excluded(name)}
-        found = Found(", ".join(list(names.values())[:_MOST_AUTHORS]), source)
-        if not all(map(_DESK.search, names.values())):
+        found = Found(", ".join(list(names.values())[:MOST_AUTHORS]), source)
+        if not names:
+            continue
+        # A theme or a site's builder leaves a name in this tag. It stands unseen only in an article with no byline.
+        if rule is _meta_author and not _is_shown(page, next(iter(names))):
+            reserve = reserve or (found if page.page_type or len(page.paragraphs) > 4 else None)
+        elif all(map(_DESK.search, names.values())):
+            reserve = reserve or found
+        else:
             return found
-        desk = desk or (found if names else None)
-    return desk
+    return reserve
+
+
+def _is_shown(page: Layout, squashed_name: str) -> bool:
+    body = page.document.tree.body
+    return bool(body and squashed_name in squash(body.text()[:300_000]))
 
 
 def _publisher_test(page: Layout, site_name: str | None) -> Callable[[str], bool]:

@@ -13,7 +13,7 @@ from selectolax.lexbor import LexborNode
 
 from imgspider.extract.document import Document, ancestors, text_of
 from imgspider.extract.placeholders import is_placeholder
-from imgspider.extract.regions import OFF_TOPIC, Region, own_regions
+from imgspider.extract.regions import OFF_TOPIC, Region, label_of, own_regions
 from imgspider.extract.text import SEPARATOR, clean, squash, words
 from imgspider.urls import path_of
 
@@ -24,6 +24,8 @@ _MOST_LEVELS = 40
 _MOST_PARAGRAPHS = 150
 _SHORTEST_PARAGRAPH = 60
 _MOST_NODES_UNDER_HEADLINE = 400
+_CONTROLS = ("select", "button", "textarea", "script", "style")
+_POST_FOOTER = re.compile("(?:post|entry|article)[-_]{0,2}footer")
 _NOT_A_CREDIT = Region.FIGURE | Region.CAPTION | Region.TEASER | Region.ADVERT | Region.COMMENTS
 _INHERITED = OFF_TOPIC | Region.HIDDEN | Region.FIGURE | Region.CAPTION | Region.ARTICLE | Region.BYLINE
 _NOT_PROSE = OFF_TOPIC | Region.HIDDEN | Region.FIGURE | Region.CAPTION | Region.BYLINE
@@ -92,8 +94,10 @@ class Layout:
 
     @cached_property
     def headline(self) -> LexborNode | None:
-        """The heading that best echoes the declared titles; failing that, the first <h1> that is no logo."""
+        """The heading that best echoes the titles or the address; failing that, the first <h1> that is no logo."""
         titles = [set(words(title.replace(self.masthead or "", ""))) for title in self.declared_titles]
+        slug = max(map(words, unquote(path_of(self.document.url)).replace("_", "-").split("/")), key=len)
+        titles += [set(slug)] * (len(slug) > 3)
         best, best_score = None, 0.0
         for floor in (0.0, 0.6):
             for node in (self.document.tree.css(_LESSER_HEADINGS) if floor else self._top_headings)[:100]:
@@ -161,6 +165,23 @@ class Layout:
         """Not where a visible name is a reviewer's or a listed item's, and a date is no publication."""
         return self.page_type not in _UNCREDITED and not _MANUALS.search(self.document.meta("generator") or "")
 
+    def may_credit(self, node: LexborNode, elsewhere: int) -> bool:
+        """Whether a name or a date in this element can be the page's own. `elsewhere` are the regions where not."""
+        if node.mem_id in self.spine or node.tag in ("body", "html", "link", "option", "select"):
+            return False
+        spot = self.spot(node)
+        regions = spot.regions
+        if regions & Region.FOOTER and (
+            regions & Region.ARTICLE
+            or any(_POST_FOOTER.search(label_of(each.node.attributes)) for each in spot.upwards(6))
+        ):
+            regions &= ~Region.FOOTER  # a post's own footer holds its byline
+        if regions & elsewhere or self.is_in_teaser(node):
+            return False
+        # A form or a landing page has names and dates in its furniture too.
+        is_near = self.headline is not None and (len(self.spine) if spot.distance is None else spot.distance) <= 3
+        return is_near or self.page_type is not None or len(self.paragraphs) > 2
+
     def is_in_teaser(self, node: LexborNode) -> bool:
         """Whether an <article> around it has a heading that links to another page."""
         card = next((spot for spot in self.spot(node).upwards(6) if spot.node.tag == "article"), None)
@@ -214,21 +235,36 @@ class Layout:
         holders = self.main_text.upwards() if self.main_text else ()
         return next((spot for spot in holders if spot.node.mem_id in self.spine), self.main_text)
 
+    def text_under_headline(self) -> Iterator[tuple[LexborNode, str]]:
+        """The pieces of text that follow the headline, each with its node."""
+        node = _after(self.headline) if self.headline else None
+        for _ in range(_MOST_NODES_UNDER_HEADLINE):
+            if node is None:
+                return
+            if node.is_text_node and (text := clean(node.text_content)):
+                yield node, text
+            skipped = not node.is_element_node or node.tag in _CONTROLS or own_regions(node) & _NOT_A_CREDIT
+            skipped = skipped or (node.tag == "article" and self.is_in_teaser(node))
+            node = (not skipped and node.first_child) or _after(node)
+
     @cached_property
     def lines_under_headline(self) -> list[str]:
         """The short pieces of text between the headline and the story, where a byline and a date stand."""
         lines: list[str] = []
-        node, long_ones = _after(self.headline) if self.headline and self.is_credited else None, 0
-        for _ in range(_MOST_NODES_UNDER_HEADLINE):
-            if node is None or len(lines) >= 30 or long_ones > 2:
+        long_ones = 0
+        for node, text in self.text_under_headline() if self.is_credited else ():
+            if len(text) > 120:
+                long_ones += 1
+            elif not _is_column_heading(node):
+                lines.append(text)
+            if len(lines) >= 30 or long_ones > 2:
                 break
-            if node.is_text_node and (text := clean(node.text_content)):
-                long_ones += len(text) > 120
-                lines += [text] * (len(text) <= 120)
-            skipped = not node.is_element_node or own_regions(node) & _NOT_A_CREDIT
-            skipped = skipped or (node.tag == "article" and self.is_in_teaser(node))
-            node = (not skipped and node.first_child) or _after(node)
         return lines
+
+
+def _is_column_heading(text: LexborNode) -> bool:
+    cell = text.parent
+    return bool(cell and cell.tag == "th" and cell.parent and not cell.parent.css_first("td"))
 
 
 def _after(node: LexborNode) -> LexborNode | None:

@@ -4,13 +4,19 @@ import re
 
 from imgspider.extract.text import clean
 
+_WRITTEN = (
+    "written|posted|reported|story|words|text|reviewed|published|reporting|analysis|opinion|edited|recipe|created"
+    "|submitted|shared|uploaded|started|article|post|geschrieben|verfasst|veröffentlicht|erstellt|gespeichert|[ée]crit"
+    "|publié|rédigé|posté|soumis|escrito|publicado|enviado|postado|geschreven|geplaatst|skrevet|skriven"
+)
 _LEAD_IN = re.compile(
-    r"^(?:(?:written|posted|reported|story|words|text|reviewed|published|reporting|analysis|opinion|edited"
-    r"|recipe|created|submitted|shared|uploaded|started|article|post)\s+)?"
-    r"(?:by|von|par|por|door|av|af|di|de|from|authors?|autor(?:in)?(?:/autor)?|auteur|text|автор|yazar|بقلم)(?:\s*:\s*|\s+)"
+    rf"^(?:(?:(?:{_WRITTEN})\s+)?"
+    r"(?:by|von|durch|par|por|door|av|af|di|de|from|authors?|autor(?:/?in)?(?:/autor)?|auteur|text|автор|yazar|بقلم)"
+    r"|(?:scritto|pubblicato) da|(?:ditulis |diposting )?oleh)(?:\s*:\s*|\s+)"
     r"|^(?:文|作者|记者|撰文)\s*[:：/]\s*",
     re.I,
 )
+_COMPANY = re.compile(r"[^,]*?,?\s(?:(?i:gmbh|ltd|llc|inc)\b|d\.o\.o\.|s\.r\.[ol]\.|e\.\s?V\.|B\.V\.|AG$)")
 _ASIDE = re.compile(r"\([^()]*\)|（[^（）]*）|\S+@\S+|(?<!\S)@\w+|https?://\S+")
 _TAIL = re.compile(r"\s+(?:for|für|pour|in|on|at|via|[-–—])\s.*|\s*[|·•].*|\s+(?i:updated|published|posted|last)\b.*")
 _JOINER = re.compile(
@@ -25,12 +31,16 @@ _ROLE = re.compile(
 )
 _NOT_A_PERSON = re.compile(
     r"admin(?:istrator)?|authors?|staff|unknown|anonymous|none|null|undefined|guest|in|on|at|by|von|par|por|share|follow.*"
-    r"|about.*|read more|(?:view|see|all|show) .*|more .*|written by|posted.*|updated.*|published.*"
+    r"|about.*|(?:read|learn) more|for .*|www\..*|webmaster|super ?user|others"
+    r"|(?:view|see|all|show) .*|more .*|written by|posted.*|updated.*|published.*"
     r"|(?:inc|llc|ltd|gmbh)\.?",
     re.I,
 )
 # In an address after /user/, where the pages for signing in are too.
-ACCOUNT = r"(?!(?:log[-_]?(?:in|out)|sign[-_]?(?:in|up|out)|register|password|settings|edit|new|me)\b)[^/]+"
+ACCOUNT = (
+    r"(?!(?:log[-_]?(?:in|out)|sign[-_]?(?:in|up|out)|regist(?:er|ration)|(?:forgot|reset)?[-_]?password|settings"
+    r"|edit|new|me)\b)[^/]+"
+)
 _ALSO_ORDINARY = frozenset({"de", "di", "from", "text"})
 _SUFFIX = re.compile(r",\s*((?:Jr|Sr)\.?|II|III)(?!\w)")
 _PARTICLES = frozenset(
@@ -71,6 +81,10 @@ def opens_with_lead_in(text: str) -> bool:
     return bool(found and found[0].strip().lower() not in _ALSO_ORDINARY)
 
 
+def is_company(byline: str) -> bool:
+    return bool(_COMPANY.match(byline.strip()[:600]))
+
+
 def is_joiner(text: str) -> bool:
     return text.lower().strip(" ,") in ("", "&", "/", "and", "und", "et", "y", "e", "og", "och")
 
@@ -96,7 +110,7 @@ def _is_name(text: str, strict: bool) -> bool:
     parts = text.split()
     if not 0 < len(parts) <= 5 or not 2 <= len(text) <= 60 or _NOT_A_PERSON.fullmatch(text):
         return False
-    if not re.search(r"[^\W\d_]", text) or re.search(r"(?<![^\W\d])\d|[{}<>:=]", text):
+    if not re.search(r"[^\W\d_]", text) or re.search(r"(?<![^\W\d])\d|[{}<>:=?®™]", text):
         return False
     if not strict:
         return True

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Callable, Iterator
 from decimal import Decimal
+from itertools import islice
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from selectolax.lexbor import LexborNode
 
@@ -16,9 +18,12 @@ from imgspider.extract.text import clean
 from imgspider.urls import hostname_of, path_of
 
 _MOST_ELEMENTS = 150
+_PRICE_WORDS = ("price", "preis", "prix", "prec", "prezzo", "cena", "prijs")
 _PRICES = (
-    ", ".join(f"[class*={word} i]" for word in ("price", "preis", "prix", "prec", "prezzo", "cena", "prijs"))
-    + ", [id*=price i], [data-testid*=price i]"
+    ", ".join(f"[class*={word} i]" for word in _PRICE_WORDS) + ", [id*=price i], [id*=prix i], [data-testid*=price i]"
+)
+_PRICE_LABEL = re.compile(
+    r"(?:(?:our|your|sale|unser|notre) )?(?:price|preis|prix|precio|preço|prezzo|cena|prijs|цена)\b", re.I
 )
 _OLD = re.compile(
     r"(?<![a-z])old|(?<![a-z])was|compare|before|original|strike|through|cross|rrp|msrp|uvp|list[-_]?price|previous|retail",
@@ -27,7 +32,7 @@ _OLD = re.compile(
 _OTHER_COST = re.compile(
     r"ship|deliver|versand|livraison|env[ií]o|postage|freight|sav(?:e\b|ing)|you.?save"
     r"|per[-_ ]?(?:unit|month)|unit[-_]?price|/ ?mo\b|monthly"
-    r"|install?ment|financ|mini-?cart|basket|subtotal|cart-?total|filter|warranty|protection|coupon|\boff\b",
+    r"|install?ment|financ|mini-?(?:cart|basket)|subtotal|cart-?total|filter|warranty|protection|coupon|\boff\b",
     re.I,
 )
 _OLD_WORDS = re.compile(r"\b(?:was|rrp|msrp|uvp|list price|originally|statt|antes|avant|compare at)\b", re.I)
@@ -156,9 +161,22 @@ def shown_prices(page: Layout) -> list[ShownPrice]:
         found = (
             _shown_price(page, node, texts[node], money) for node, money in priced.items() if node.mem_id not in outer
         )
-        page.memo["prices"] = [each for each in found if each]
+        shown = [each for each in found if each]
+        page.memo["prices"] = shown if not all(each.is_listed for each in shown) else [*_labelled_price(page), *shown]
     prices: list[ShownPrice] = page.memo["prices"]
     return prices
+
+
+def _labelled_price(page: Layout) -> list[ShownPrice]:
+    """Where no class says so: the amount that follows a label such as "Price:" under the headline."""
+    is_labelled = False
+    for node, text in islice(page.text_under_headline(), 80):
+        is_short = len(text) <= 40 and text.count(" ") < 4
+        is_label = is_short and bool(_PRICE_LABEL.match(text))
+        if (is_label or is_labelled) and is_short and node.parent and (money := find_money(text, _places(page))):
+            return [price] if (price := _shown_price(page, node.parent, text, money)) else []
+        is_labelled = is_label
+    return []
 
 
 def _shown_price(page: Layout, node: LexborNode, text: str, money: list[tuple[str, str | None]]) -> ShownPrice | None:
@@ -200,7 +218,11 @@ def _is_listed(page: Layout, node: LexborNode) -> bool:
         link = spot.node if spot.node.tag == "a" else spot.node.css_first(":is(h2, h3, h4, h5) a[href], a[href] > img")
         link = link.parent if link is not None and link.tag == "img" else link
         target = page.document.resolve(link.attrs.get("href")) if link is not None else None
-        if target and path_of(target) != here and not _BUY.search(target) and len(spot.node.text().split()) < 70:
+        # A button for sharing has this page's address in its query.
+        is_elsewhere = (
+            target and path_of(target) != here and not (len(here) > 1 and here in unquote(target.partition("?")[2]))
+        )
+        if target and is_elsewhere and not _BUY.search(target) and len(spot.node.text().split()) < 70:
             return True
     return False
 

@@ -94,7 +94,8 @@ _ADDRESSES = _table(
     (r"/(?:episodes?|podcasts?|tracks?|albums?)/.", PageType.AUDIO, 1),
     (r"/events?/[^/]|/e/.+\d{6}", PageType.EVENT, 1.5),
     (r"/status(?:es)?/\d|/@[\w.@-]+/\d{6}|/profile/[^/]+/post/|/photos/[^/]+/\d{6}|/pin/\d", PageType.POST, 5),
-    (r"^[^/]+/(?:@|(?:users?|u|people|members?|profile|authors?|in)/)[^/]+/?$", PageType.PROFILE, 3.5),
+    (r"/forum\.php(?:\?s=\w+)?$|/forums?/index\.php$", PageType.LISTING, 6),
+    (rf"^[^/]+/(?:@|(?:users?|u|people|members?|profile|authors?|in)/){ACCOUNT}/?$", PageType.PROFILE, 3.5),
     (r"/(?:blob|tree|commit)/[\w.-]+|/(?:packages?|crates|gems)/[^/]", PageType.CODE, 2),
     (
         r"/(?:categor(?:y|ies)|product-category|collections|tags?|c|kategorie)/(?!.*(?:/products?/|\d{5}|-.*-.*-))"

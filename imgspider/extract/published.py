@@ -2,6 +2,7 @@
 
 import re
 from datetime import date, timedelta
+from itertools import islice
 
 from imgspider.extract.authors import is_a_work
 from imgspider.extract.dates import date_in_url, parse_date
@@ -9,15 +10,19 @@ from imgspider.extract.document import text_of
 from imgspider.extract.layout import Layout
 from imgspider.extract.regions import OFF_TOPIC, Region, label_of
 from imgspider.extract.rules import Found, Rule, first, json_ld, meta, microdata
+from imgspider.extract.text import SEPARATOR
 from imgspider.extract.threads import started_at
 
 _DATE_ELEMENTS = (
     "time, [datetime], [class*=date i], [class*=time i], [class*=publish i], [class*=posted i], [class*=byline i], "
-    "[class*=meta i], [id*=date i]"
+    "[class*=meta i], [id*=date i], .submitted"
 )
 _PUBLISHED_NAME = re.compile(r"pub(?:lish|licat)?\w*[-_.:]?(?:date|time|at)|date[-_.]?(?:pub|creat)|(?:^|[.:_-])date$")
 _CHANGED = re.compile(r"update|modif|aktualis|edited", re.I)
-_OTHER_OCCASION = re.compile(r"(?:\w+ )?(?:joined|registered|since|until|expires?|deadline|born|starts|ends)\b", re.I)
+_OTHER_OCCASION = re.compile(
+    r"(?:\w+ )?(?:joined|registered|since|until|expires?|deadline|born|starts|ends|format)\b", re.I
+)
+_MONTH_IN_ADDRESS = re.compile(r"/((?:19|20)\d\d)/([01]\d)/[^/?]*[^\W\d]")
 _ELSEWHERE = OFF_TOPIC & ~Region.SIDEBAR | Region.CAPTION
 
 
@@ -35,13 +40,13 @@ def _shown(page: Layout) -> str | None:
     """The dated element nearest to the headline; a date of change only where there is no other."""
     found = []
     for node in page.near_headline(_DATE_ELEMENTS)[:80] if page.is_credited else ():
-        if node.mem_id in page.spine or node.tag in ("body", "html") or page.regions(node) & _ELSEWHERE:
+        if not page.may_credit(node, _ELSEWHERE):
             continue
         shown = text_of(node)
         texts = node.attrs.get("datetime"), node.attrs.get("title"), shown if len(shown) < 160 else None
-        if (text := next((text for text in texts if text and _is_past(text, "en-US")), None)) and not (
-            _OTHER_OCCASION.match(shown) or page.is_in_teaser(node)
-        ):
+        if (
+            text := next((text for text in texts if text and _is_past(text, "en-US")), None)
+        ) and not _OTHER_OCCASION.match(shown):
             distance = page.spot(node).distance
             changed = bool(_CHANGED.search(label_of(node.attributes)) or _CHANGED.match(shown))
             found.append(((99 if distance is None else distance) + 2 * changed, node.tag != "time", text))
@@ -56,9 +61,36 @@ def _shown(page: Layout) -> str | None:
 
 def _under_headline(page: Layout) -> str | None:
     """Only a short line: a date inside a sentence is what the page is about."""
-    dated = [line for line in page.lines_under_headline if len(line) <= 70 and _is_past(line, None)]
-    dated = [line for line in dated if not _OTHER_OCCASION.match(line)]
-    return dated[0] if 0 < len(set(map(parse_date, dated))) <= 4 else None
+    lines = page.lines_under_headline
+    dated = [line for line in lines if len(line) <= 70 and _is_past(line, None) and not _OTHER_OCCASION.match(line)]
+    if not 0 < len(set(map(parse_date, dated))) <= 4:
+        return None
+    # On a form or a landing page, a date further down is today's or another page's.
+    return dated[0] if lines.index(dated[0]) < 12 or page.page_type or len(page.paragraphs) > 2 else None
+
+
+def _in_month_of_address(page: Layout) -> str | None:
+    """Many blogs put the year and the month in a post's address. The first such day that the page shows is its own."""
+    month, body = _MONTH_IN_ADDRESS.search(page.document.url), page.document.tree.body
+    if not (month and body and page.is_credited):
+        return None
+    year = month[1]
+    lines = (line for line in body.text(separator="\0")[:300_000].split("\0") if year[2:] in line and len(line) < 200)
+    days = (parse_date(re.sub(rf"(\d\.\d\d?\.){year[2:]}\b", rf"\g<1>{year}", line)) for line in islice(lines, 200))
+    return next((day for day in days if day and day.startswith(f"{year}-{month[2]}")), None)
+
+
+def _dateline(page: Layout) -> str | None:
+    """A date alone above the headline, at the end of the title, or in brackets before the story's first word."""
+    if not (page.is_credited and page.headline and page.paragraphs):
+        return None
+    above = page.headline.prev
+    while above and not above.text().strip():
+        above = above.prev
+    opening = re.match(r"\s*\(([^)]{8,24})\)", page.main_paragraphs[0].text())
+    parts = SEPARATOR.split(page.document.title or "")
+    texts = above and text_of(above), opening and opening[1], parts[-1] if len(parts) > 2 else None
+    return next((text for text in texts if text and len(text) <= 30 and _is_past(text, None)), None)
 
 
 PUBLISHED: tuple[Rule, ...] = (
@@ -75,6 +107,8 @@ PUBLISHED: tuple[Rule, ...] = (
     ("visible date", _shown),
     ("url", lambda page: date_in_url(page.document.url)),
     ("visible date", _under_headline),
+    ("url and visible date", _in_month_of_address),
+    ("visible date", _dateline),
 )
 
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 
 from imgspider.extract.layout import Layout
-from imgspider.extract.rules import Found, Rule, first, json_ld, meta
+from imgspider.extract.rules import Found, Rule, first, meta
 from imgspider.extract.text import SEPARATOR, clean, squash
 from imgspider.urls import hostname_of, path_of
 
@@ -14,6 +14,8 @@ _HOST_LIKE = re.compile(r"[\w.-]{1,80}\.[a-z]{2,3}\b", re.I)
 _NAME_SEPARATOR = re.compile(rf"{SEPARATOR.pattern}|\s?: | (?:on|at) (?=\S+$)")
 _LOGO_WORDS = re.compile(r"(?i)\s+(?:logo|home(?:page)?|search)\s*$")
 _COPYRIGHT = re.compile(r"(?:©|copyright).{0,80}", re.I | re.S)
+HOME_WORDS = r"home ?(?:page)?|index|startseite|inicio|início|accueil|главная|首页|トップページ"
+_PAGE_LABEL = re.compile(rf"{HOME_WORDS}|log ?in|sign in|forums?|blog|news|welcome", re.I)
 _NOT_A_NAME = frozenset({"www", "com", "org", "net", "co", "blog", "news", "en", "m"})
 
 
@@ -35,6 +37,16 @@ def names_host(text: str, url: str) -> bool:
 def _website_name(page: Layout) -> str | None:
     data = page.document.linked_data
     return next((name for node in data.of_type("WebSite") for name in data.texts(node, "name")), None)
+
+
+def _publisher(page: Layout) -> str | None:
+    """Not a company that owns the site, where the title ends with the site's own name."""
+    name, last = page.document.linked_data.text("publisher", "name"), _title_parts(page)[-1]
+    return (
+        None
+        if name and squash(last) in _host_names(page.document.url) and not names_host(name, page.document.url)
+        else name
+    )
 
 
 def _title_parts(page: Layout) -> list[str]:
@@ -188,7 +200,7 @@ def _after_headline_in_title(page: Layout) -> str | None:
 
 SITE_NAME: tuple[Rule, ...] = (
     meta("og:site_name"),
-    json_ld("publisher", "name"),
+    ("json-ld publisher", _publisher),
     ("json-ld WebSite", _website_name),
     meta("application-name"),
     ("title", _named_in_title),
@@ -222,9 +234,10 @@ def find_site_name(page: Layout) -> Found | None:
 
 
 def _plain_name(name: str, page: Layout) -> str | None:
-    if name.startswith(("http://", "https://", "{{", "%%")):
+    if name.startswith(("http://", "https://", "{{", "%%")) or _PAGE_LABEL.fullmatch(name):
         return None
     first_part, *slogan = SEPARATOR.split(name := re.sub(r" [!:|-]+$", "", name))
-    if slogan and name == page.document.title:  # a template that gives the whole title as the name
+    # A template may give the whole title as the name, or put the slogan first.
+    if slogan and (name == page.document.title or len(first_part.split()) > 4):
         return next((part for part in (first_part, *slogan) if names_host(part, page.document.url)), first_part)
     return first_part if first_part and len(" ".join(slogan).split()) > 2 else name

@@ -13,12 +13,13 @@ from imgspider.extract.text import shorten
 # One post, in the markup of the forum engines and in schema.org's.
 _POSTS = (
     "[itemtype*=Question], [itemtype*=DiscussionForumPosting], article.message, .crawler-post, .topic-post, .post, "
-    "[id^=post_], [id^=post-], .postbit, .postcontainer, .post_wrapper, .bbp-body, .ipsComment, .ItemDiscussion, "
+    "[id^=post_], [id^=post-], .postbit, .post_block, tr:has(> td > .postauthor), .postcontainer, .post_wrapper, "
+    ".bbp-body, .ipsComment, .ItemDiscussion, "
     ".lia-message-view-wrapper, .timeline-comment, .fatitem, .forum-post, .author-content, [data-author], [author]"
 )
 _NAMES = (
     "[class*=username i], [class*=user-name i], [class*=author-name i], "
-    "[class*=author_name i], [class*=authorname i], .creator a, a.author, a[class$=user]"
+    "[class*=author_name i], [class*=authorname i], .creator a, a.author, li.author, .postauthor, a[class$=user]"
 )
 _LIKELY_NAMES = (
     "[class*=poster] a, [class*=author] a, a[href*='/member'], a[href*='/user'], a[href*='/u/'], a[href*='profile']"

@@ -8,7 +8,7 @@ from imgspider.extract.layout import Layout
 from imgspider.extract.offers import main_product
 from imgspider.extract.placeholders import is_placeholder
 from imgspider.extract.rules import Found, Rule, first, json_ld, meta, microdata
-from imgspider.extract.site_name import names_host
+from imgspider.extract.site_name import HOME_WORDS, names_host
 from imgspider.extract.text import SEPARATOR, squash, words
 from imgspider.urls import path_of
 
@@ -24,9 +24,11 @@ TITLE: tuple[Rule, ...] = (
     microdata("headline"),
 )
 _EMPTY_TITLE = re.compile(
-    r"untitled(?: document| page)?|home ?(?:page)?|index|document|(?:react|vue|vite) app|vite \+ \w+(?: \+ ts)?|\W*",
+    rf"untitled(?: document| page)?|{HOME_WORDS}|document|(?:react|vue|vite) app|vite \+ \w+(?: \+ ts)?|\W*",
     re.I,
 )
+# What a template leaves where a part of the title is empty, or says only that this is the home page.
+_LOOSE_SEPARATOR = re.compile(rf"^[|»·•–—-] | [|»·•–—-](?: (?:{HOME_WORDS}))?$", re.I)
 
 
 def find_title(page: Layout, site_name: str | None) -> Found | None:
@@ -42,7 +44,7 @@ def find_title(page: Layout, site_name: str | None) -> Found | None:
         )
 
     def tidy(title: str) -> str | None:
-        title = _without_site(title, is_site, None if page.page_type == "home" else site_name)
+        title = _without_site(_LOOSE_SEPARATOR.sub("", title), is_site, None if page.page_type == "home" else site_name)
         is_empty = _EMPTY_TITLE.fullmatch(title) or is_placeholder(title)
         return None if is_empty or squash(title) == squash(site_name or "") else title
 

@@ -3,8 +3,10 @@
 import pytest
 
 from imgspider.extract import extract
+from tests.support.pictures import PROSE
 
 ARTICLE = '<meta property="og:type" content="article">'
+OWNER = '<script type="application/ld+json">{"@type": "Article", "publisher": {"name": "Big Media"}}</script>'
 CARD = "<h1>Soup</h1><ul class=recipe-ingredients><li>Fish</ul><ol class=recipe-instructions><li>Boil</ol>"
 
 
@@ -17,6 +19,9 @@ CARD = "<h1>Soup</h1><ul class=recipe-ingredients><li>Fish</ul><ol class=recipe-
         ("/a", "<title>Harbour Rope 8 mm, blue, by the metre</title>", "Harbour Rope"),
         ("/how_to_splice_a_line", "<title>How to splice a line - Knot Wiki</title><h1>Knot Wiki</h1>", "Knot Wiki"),
         ("/a", "<title>Boats</title><p>The harbour rope works closed.", None),
+        ("/a", "<meta property=og:site_name content=Forums>", None),
+        ("/a", OWNER + "<title>Boats - HarbourRopeWorks</title>", "HarbourRopeWorks"),
+        ("/a", OWNER + "<title>Boats</title>", "Big Media"),
     ],
 )
 def test_the_sites_name(path, html, name):
@@ -39,6 +44,17 @@ def test_the_sites_name(path, html, name):
         ("/post/12", "<div><h1>Boats?</h1><a href=/c/sea>sea</a> <a href=/u/ann>ann</a></div>", "ann"),
         ("/threads/12", "<div class=post><a href=/members/1>AL</a><a href=/members/1>Ann Lee</a></div>", "Ann Lee"),
         ("/ann/status/12", '<meta property=og:title content="Ann Lee (@ann) on Chirp">', "Ann Lee"),
+        ("/a", "<h1>Boote</h1><p>Geschrieben von Ann Lee", "Ann Lee"),
+        ("/a", "<h1>Join</h1><p>By clicking here you agree", None),
+        ("/a", "<h1>Boats</h1><p>Author of two books", None),
+        ("/a", "<h1>Boats</h1><table><tr><th>Author<th>Last Message</table>", None),
+        ("/a", "<h1>Cart</h1><div class=authorize>Card Processing</div>", None),
+        ("/a", ARTICLE + "<meta name=author content='Pixel Works GmbH, Bonn'><h1>Boats</h1>", None),
+        ("/a", ARTICLE + "<meta name=author content='Bo Kim'><h1>Boats</h1><p class=byline>By Ann Lee", "Ann Lee"),
+        ("/a", ARTICLE + "<meta name=author content='Bo Kim'><h1>Boats</h1>", "Bo Kim"),
+        ("/a", "<meta name=author content='Bo Kim'><h1>Contact</h1>", None),
+        ("/a", ARTICLE + "<h1>Boats</h1><div class=post-footer><a rel=author href=/p>Ann Lee</a></div>", "Ann Lee"),
+        ("/viewtopic.php?t=12", "<h1>Boats?</h1><table><tr><td><b class=postauthor>ann_82</b></table>", "ann_82"),
     ],
 )
 def test_the_author(path, html, author):
@@ -64,3 +80,34 @@ def test_the_bodys_pictures_are_left_out_only_behind_a_good_declared_one():
     good, logo = (extract(html.format(name), "https://site.example/a", fallbacks=False) for name in ("boats", "logo"))
     assert ([each.alt for each in good.candidates], good.has_fallbacks) == (["Boats"], False)
     assert len(logo.candidates) == 3 and logo.has_fallbacks
+
+
+@pytest.mark.parametrize(
+    ("path", "html", "day"),
+    [
+        ("/2021/05/boats/", "<p>2 April 2021<p>Filed on 17.05.21<h1>Boats</h1>", "2021-05-17"),
+        ("/2021/05/boats/", "<p>2 April 2021<p>Filed<h1>Boats</h1>", None),
+        ("/a", f"<div><p>3 May 2021</p> <h1>Boats</h1>{PROSE}</div>", "2021-05-03"),
+        ("/a", f"<title>Boats | Sea | 03.05.2021</title><h1>Boats</h1>{PROSE}", "2021-05-03"),
+        ("/a", "<h1>Tickets</h1><select><option class=date>3 May 2021</select>", None),
+        ("/a", "<h1>Tickets</h1>" + "<label>A field</label>" * 15 + "<p>3 May 2021", None),
+    ],
+)
+def test_the_date(path, html, day):
+    assert extract(html, "https://site.example" + path).published_at == day
+
+
+@pytest.mark.parametrize(
+    ("path", "html", "title"),
+    [
+        ("/a", "<title>Search -</title>", "Search"),
+        ("/", "<title>The Chess League - Inicio</title>", "The Chess League"),
+        (
+            "/boats-return-to-the-harbour",
+            "<h1>Newsletter</h1><h2>Boats return to the harbour</h2>",
+            "Boats return to the harbour",
+        ),
+    ],
+)
+def test_the_title(path, html, title):
+    assert extract(html, "https://site.example" + path).title == title

@@ -208,7 +208,7 @@ def find_authors(page: Layout, site_name: str | None) -> Found | None:
         if not names:
             continue
         # A theme or a site's builder leaves a name in this tag. It stands unseen only in an article with no byline.
-        if rule is _meta_author and not _is_shown(page, next(iter(names))):
+        if rule is _meta_author and not _is_shown(page, next(iter(names.values()))):
             reserve = reserve or (found if page.page_type or len(page.paragraphs) > 4 else None)
         elif all(map(_DESK.search, names.values())):
             reserve = reserve or found
@@ -217,9 +217,9 @@ def find_authors(page: Layout, site_name: str | None) -> Found | None:
     return reserve
 
 
-def _is_shown(page: Layout, squashed_name: str) -> bool:
-    body = page.document.tree.body
-    return bool(body and squashed_name in squash(body.text()[:300_000]))
+def _is_shown(page: Layout, name: str) -> bool:
+    text = body.text().lower() if (body := page.document.tree.body) else ""
+    return all(word in text for word in name.lower().split())
 
 
 def _publisher_test(page: Layout, site_name: str | None) -> Callable[[str], bool]:

@@ -69,7 +69,7 @@ def beside_headline(page: Layout) -> Iterable[str]:
     """Right beside the headline, a block that is named like a teaser or a row of buttons is the page's own."""
     if not page.is_credited:
         return []
-    nodes = page.near_headline(f"{_BYLINES}, {_PROFILE_LINKS}")[:_MOST_ELEMENTS]
+    nodes = page.near_headline(_BYLINES)[:_MOST_ELEMENTS] + page.near_headline(_PROFILE_LINKS)[:_MOST_ELEMENTS]
     spots = (page.spot(node) for node in nodes if node.mem_id not in page.spine)
     near = [
         spot.node

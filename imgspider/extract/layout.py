@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
 from typing import Any
 from urllib.parse import unquote
 
@@ -56,6 +55,7 @@ class Layout:
     def __init__(self, document: Document) -> None:
         self.document = document
         self._spots: dict[int, Spot] = {}
+        self._near: dict[str, list[LexborNode]] = {}
         # Set once it is known, for the rules of the other fields.
         self.page_type: str | None = None
         # For rules whose findings several fields use.
@@ -190,11 +190,11 @@ class Layout:
 
     def near_headline(self, selector: str) -> list[LexborNode]:
         """Elements in the part of the page that can hold its byline and its date."""
-        holders = list(self.spot(self.headline).upwards()) if self.headline else []
-        for spot in holders:
-            if spot.node.tag == "main":
-                return spot.node.css(selector)
-        return self.document.tree.css(selector)
+        if selector not in self._near:
+            holders = ancestors(self.headline) if self.headline else ()
+            main = next((node for node in holders if node.tag == "main"), self.document.tree.body)
+            self._near[selector] = main.css(selector) if main else []
+        return self._near[selector]
 
     @cached_property
     def paragraphs(self) -> dict[Spot, int]:
@@ -268,7 +268,7 @@ def _is_column_heading(text: LexborNode) -> bool:
 
 
 def _after(node: LexborNode) -> LexborNode | None:
-    return next((each.next for each in chain((node,), ancestors(node)) if each.next is not None), None)
+    return node.next or next((each.next for each in ancestors(node) if each.next is not None), None)
 
 
 def _is_masthead(heading: LexborNode) -> bool:

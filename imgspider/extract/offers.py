@@ -22,9 +22,8 @@ _PRICE_WORDS = ("price", "preis", "prix", "prec", "prezzo", "cena", "prijs")
 _PRICES = (
     ", ".join(f"[class*={word} i]" for word in _PRICE_WORDS) + ", [id*=price i], [id*=prix i], [data-testid*=price i]"
 )
-_PRICE_LABEL = re.compile(
-    r"(?:(?:our|your|sale|unser|notre) )?(?:price|preis|prix|precio|preço|prezzo|cena|prijs|цена)\b", re.I
-)
+_LABEL_WORDS = ("price", "preis", "prix", "precio", "preço", "prezzo", "cena", "prijs", "цена")
+_PRICE_LABEL = re.compile(rf"(?:(?:our|your|sale|unser|notre) )?(?:{'|'.join(_LABEL_WORDS)})\b", re.I)
 _OLD = re.compile(
     r"(?<![a-z])old|(?<![a-z])was|compare|before|original|strike|through|cross|rrp|msrp|uvp|list[-_]?price|previous|retail",
     re.I,
@@ -169,6 +168,11 @@ def shown_prices(page: Layout) -> list[ShownPrice]:
 
 def _labelled_price(page: Layout) -> list[ShownPrice]:
     """Where no class says so: the amount that follows a label such as "Price:" under the headline."""
+    holders = list(ancestors(page.headline, 6)) if page.headline else []
+    holder = holders[-1] if len(holders) == 6 else page.document.tree.body
+    around = holder.text()[:20_000].lower() if holder else ""
+    if not any(word in around for word in _LABEL_WORDS):  # far cheaper than the walk below
+        return []
     is_labelled = False
     for node, text in islice(page.text_under_headline(), 80):
         is_short = len(text) <= 40 and text.count(" ") < 4

@@ -40,12 +40,13 @@ _NUMERIC_DATE = re.compile(r"(?<![\d/.-])(\d\d?)[/.-](\d\d?)[/.-](\d\d|\d{4})(?!
 
 def _posts(page: Layout) -> list[LexborNode]:
     """A sidebar of latest posts has the same markup."""
-    nodes = dict.fromkeys(page.document.tree.css(_POSTS)[:60])
-    return [
-        node
-        for node in nodes
-        if node.tag not in ("body", "html") and not page.regions(node) & (FURNITURE | Region.TEASER)
-    ]
+    if "posts" not in page.memo:
+        nodes = (
+            node for node in dict.fromkeys(page.document.tree.css(_POSTS)[:60]) if node.tag not in ("body", "html")
+        )
+        page.memo["posts"] = [node for node in nodes if not page.regions(node) & (FURNITURE | Region.TEASER)]
+    posts: list[LexborNode] = page.memo["posts"]
+    return posts
 
 
 def starter(page: Layout) -> str | None:

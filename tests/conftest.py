@@ -13,6 +13,12 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """The files that take longest come first, so that the quick ones fill the end."""
+    slow = ("tests/cluster", "tests/service", "tests/test_api", "tests/e2e", "tests/dataset", "")
+    items.sort(key=lambda item: next(at for at, start in enumerate(slow) if item.nodeid.startswith(start)))
+
+
 @pytest.fixture
 def web():
     with Web() as server:

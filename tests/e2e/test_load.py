@@ -1,6 +1,7 @@
 """No page stalls the others, and the worst that can come at once fits the memory that the manual states."""
 
 import gzip
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -11,7 +12,7 @@ from PIL import Image
 from tests.support import files
 from tests.support.heavy_pages import BODIES, heavy_page
 from tests.support.pictures import encode, images, page, photo
-from tests.support.runs import Run, crawl, start_crawl
+from tests.support.runs import ENVIRONMENT, ROOT, Run, crawl, crawl_command
 
 
 def megabytes_with_children(pid, parent_command=None):
@@ -41,9 +42,8 @@ def test_sixty_four_worst_cases_stay_under_a_gigabyte_and_ordinary_links_finish(
         web.put(f"/plain{number}", page("Plain", og_image=web.image("/a.jpg", photo(2)))) for number in range(8)
     ]
     peak, settings = 0, {"CONCURRENT_REQUESTS_PER_DOMAIN": 72, "CONCURRENT_REQUESTS": 72, "DOWNLOAD_TIMEOUT": 45}
-    with start_crawl(
-        tmp_path, [*worst, *heavy, *ordinary], images="best", max_images=1, render="never", **settings
-    ) as process:
+    line = crawl_command(tmp_path, [*worst, *heavy, *ordinary], images="best", max_images=1, render="never", **settings)
+    with subprocess.Popen(line, cwd=ROOT, env=ENVIRONMENT) as process:  # a fork's memory would not all be counted
         give_up = time.monotonic() + 150
         while process.poll() is None:
             if time.monotonic() > give_up:

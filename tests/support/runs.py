@@ -14,6 +14,8 @@ from pathlib import Path
 import jsonschema
 from PIL import Image
 
+from tests.support.forked import Forked
+
 ROOT = Path(__file__).parents[2]
 # Nothing of the caller's may send a test elsewhere or change its result.
 ENVIRONMENT = {
@@ -93,6 +95,12 @@ def run(command, cwd=ROOT, environment=None, **options):
     )
 
 
+def run_forked(command, cwd=ROOT):
+    process = Forked(command, cwd, ENVIRONMENT)
+    outputs = process.communicate()
+    return subprocess.CompletedProcess(command, process.returncode, *outputs)
+
+
 def copy_checkout(target):
     shutil.copytree(ROOT / "imgspider", target / "imgspider")
     for name in ("setup.py", "pyproject.toml", "requirements.txt", "README.md", "scrapy.cfg"):
@@ -100,20 +108,21 @@ def copy_checkout(target):
 
 
 def crawl(folder, links=None, *, status=0, environment=None, process=None, **given):
-    done = run(crawl_command(folder, links, **given), environment=environment, **(process or {}))
+    """With an `environment` or options for the `process`, it gets an interpreter of its own."""
+    line = crawl_command(folder, links, **given)
+    done = run(line, environment=environment, **(process or {})) if environment or process else run_forked(line)
     assert "Traceback" not in done.stderr, done.stderr
     assert done.returncode == status, done.stderr
     return Run(Path(given.get("IMGSPIDER_OUTPUT", folder / "output")), done.returncode, done.stderr)
 
 
 def start_crawl(folder, links=None, **given):
-    return subprocess.Popen(
-        crawl_command(folder, links, **given), cwd=ROOT, env=ENVIRONMENT, stderr=subprocess.PIPE, text=True
-    )
+    return Forked(crawl_command(folder, links, **given), ROOT, ENVIRONMENT)
 
 
 def command(*arguments, cwd=None, status=0, **options):
-    done = run([sys.executable, "-m", "imgspider", *arguments], cwd=cwd, **options)
+    line = [sys.executable, "-m", "imgspider", *arguments]
+    done = run(line, cwd=cwd, **options) if options or arguments[:1] == ("cluster",) else run_forked(line, cwd)
     assert "Traceback" not in done.stderr, done.stderr
     assert done.returncode == status, done.stderr
     return done

@@ -72,6 +72,6 @@ if __name__ == "__main__":
     with (
         served(route, hosts=2) as origins,
         scratch() as folder,
-        Service(folder, IMGSPIDER_ALLOW_NETWORKS="127.0.0.0/24") as running,
+        Service(folder, environment={}, IMGSPIDER_ALLOW_NETWORKS="127.0.0.0/24") as running,
     ):
         asyncio.run(study(running, *origins))

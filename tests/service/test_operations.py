@@ -114,7 +114,7 @@ def test_a_long_retry_after_is_logged_and_each_look_up_is_a_line_without_secrets
     for _ in range(2):  # a link that was not tried is not cached as failed
         reply = service.get("/preview", url=story(web))
         assert "asks for a pause" in reply.json["detail"] and reply.headers["X-Cache"] == "miss"
-    (line,) = wait_for(lambda: [each for each in service.log.read_text().splitlines() if "abc-1" in each])
+    (line,) = wait_for(lambda: [each for each in service.process.stdout.read_text().splitlines() if "abc-1" in each])
     assert line.endswith(url) and "http_error" in line
 
 

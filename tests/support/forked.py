@@ -8,6 +8,7 @@ import runpy
 import sys
 import tempfile
 import threading
+from pathlib import Path
 
 _PRELOADED = "tests.support.preloaded"
 _CONTEXT = multiprocessing.get_context("forkserver")
@@ -15,14 +16,15 @@ _CONTEXT.set_forkserver_preload([__name__, _PRELOADED])
 
 
 class Forked:
-    """With the part of Popen's interface that the tests use."""
+    """With the part of Popen's interface that the tests use. A `fresh` one does its own imports, as a user's would."""
 
-    def __init__(self, command, cwd, environment):
+    def __init__(self, command, cwd, environment, fresh=False):
         self._outputs = [tempfile.NamedTemporaryFile("w+") for _ in range(2)]  # noqa: SIM115
-        arguments = list(map(str, command[2:])), cwd or os.curdir, environment, [each.name for each in self._outputs]
-        self._process = _CONTEXT.Process(target=_main, args=arguments, daemon=True)
-        self._process.start()
-        self.pid, self.kill = self._process.pid, self._process.kill
+        self.stdout, self.stderr = outputs = [Path(each.name) for each in self._outputs]
+        arguments = list(map(str, command)), cwd or os.curdir, environment, outputs, fresh
+        self._process = process = _CONTEXT.Process(target=_main, args=arguments, daemon=True)
+        process.start()
+        self.pid, self.kill, self.terminate, self.wait = process.pid, process.kill, process.terminate, process.join
 
     def __enter__(self):
         return self
@@ -50,16 +52,18 @@ class Forked:
             return out.read(), errors.read()
 
 
-def _main(argv, cwd, environment, outputs):
+def _main(command, cwd, environment, outputs, fresh):
     importlib.import_module(_PRELOADED)  # the server says nothing where that failed
     os.chdir(cwd)
     os.environ.clear()
     os.environ.update(environment)
-    sys.argv, sys.path[0] = argv, os.path.abspath(os.curdir)  # noqa: PTH100
+    sys.argv, sys.path[0] = command[2:], os.path.abspath(os.curdir)  # noqa: PTH100
     for descriptor, name in enumerate(outputs, 1):
         os.dup2(os.open(name, os.O_WRONLY | os.O_APPEND), descriptor)
+    if fresh:
+        os.execv(command[0], command)
     try:
-        runpy.run_module(argv[0], run_name="__main__", alter_sys=True)
+        runpy.run_module(command[2], run_name="__main__", alter_sys=True)
     finally:
         # The interpreter does these two as it ends; multiprocessing leaves the second out.
         threading._shutdown()

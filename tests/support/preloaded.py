@@ -14,6 +14,7 @@ for module in (
     "scrapy.core.downloader.handlers.http11",
     "twisted.internet.asyncioreactor",
     "imgspider.scheduling.scheduler",
+    "imgspider.service.server",
 ):
     importlib.import_module(module)
 

@@ -3,7 +3,6 @@
 import http.client
 import json
 import re
-import subprocess
 import sys
 from dataclasses import dataclass
 from email.message import Message
@@ -11,7 +10,8 @@ from urllib.parse import urlencode
 
 import jsonschema
 
-from tests.support.runs import ENVIRONMENT
+from tests.support.forked import Forked
+from tests.support.runs import ENVIRONMENT, wait_for
 
 
 @dataclass
@@ -27,22 +27,15 @@ class Reply:
 
 class Service:
     def __init__(self, folder, *flags, warns=None, environment=None, **settings):
-        self._warns, self.log = warns, folder / f"lookups-{id(self)}.log"
+        self._warns = warns
         options = [part for name, value in settings.items() for part in ("-s", f"{name}={value}")]
         command = [sys.executable, "-m", "imgspider", "serve", "--port", "0", *map(str, flags), *options]
-        with self.log.open("w") as log:
-            self.process = subprocess.Popen(
-                command,
-                cwd=folder,
-                env=ENVIRONMENT | (environment or {}),
-                stdout=log,
-                stderr=subprocess.PIPE,
-                text=True,
-            )
-        line = self.process.stderr.readline()
-        found = re.search(r"http://127\.0\.0\.1:(\d+)", line)
-        assert found, line + self.process.stderr.read()
-        self.origin, self.port = found[0], int(found[1])
+        self.process = Forked(command, folder, ENVIRONMENT | (environment or {}), fresh=environment is not None)
+        wait_for(lambda: "\n" in self.process.stderr.read_text() or self.process.poll() is not None)
+        said = self.process.stderr.read_text()
+        found = re.match(r".*(http://127\.0\.0\.1:(\d+))", said)
+        assert found, said
+        self.origin, self.port = found[1], int(found[2])
         self.document = self.send("GET", "/openapi.json").json
 
     def __enter__(self):
@@ -50,7 +43,7 @@ class Service:
 
     def __exit__(self, *_):
         self.process.terminate()
-        errors = self.process.communicate(timeout=60)[1]
+        errors = self.process.communicate(timeout=60)[1].partition("\n")[2]
         assert self.process.returncode == 0 and "Traceback" not in errors, errors
         assert self._warns in errors if self._warns else not errors, errors
 

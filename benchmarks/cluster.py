@@ -1,6 +1,6 @@
 """`imgspider cluster` on a head and two nodes, with a node and then the driver killed; and its speed. Use a namespace.
 
-python -m benchmarks.cluster [faults | speed [LINKS]]
+python -m benchmarks.cluster [faults | nights | speed [LINKS] | driver_memory]
 """
 
 import os
@@ -9,17 +9,26 @@ import signal
 import subprocess
 import sys
 import time
+from collections import Counter
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from benchmarks.measure import measure, print_table, read_lines, scratch, served
 from benchmarks.static_site import articles
-from tests.support.pictures import PROSE, images, page, photo
-from tests.support.runs import ENVIRONMENT, crawl_command, is_listening, wait_for
+from tests.support.pictures import PROSE, images, links, page, photo
+from tests.support.runs import ENVIRONMENT, ROOT, crawl_command, is_listening, wait_for
 from tests.support.web import Web
 
 ALLOWED = {"IMGSPIDER_ALLOW_NETWORKS": "127.0.0.0/24"}
 RAY = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "1"}
+DIES = """
+import os, pathlib
+
+class Dies:
+    def process_request(self, request):
+        if "//127.0.0.3:" in request.url and pathlib.Path(__file__).with_name("broken").exists():
+            os._exit(9)
+"""
 
 
 def cluster_command(address, folder, urls, **given):
@@ -86,14 +95,47 @@ def faults(folder):
     print_table("A node killed, then the driver", header, [(len(many), one == many, max(most))])
 
 
-def speed(folder, links="20000"):
+def nights(folder):
+    """A harvest whose part for one site always dies, the same command once that is mended, and a second night."""
+    (folder / "dies.py").write_text(DIES)
+    (broken := folder / "broken").touch()
+
+    def route(request):
+        if request.path.endswith(".jpg"):
+            return request.reply(photo(request.headers["Host"] + request.path, (120, 90)), "image/jpeg")
+        if not (number := request.path[1:]).isdigit():
+            return request.reply(status=404)
+        return request.reply(page(number, images(f"/{number}.jpg") + links(f"/{(int(number) + 1) % 5}")))
+
+    def night(name, **more):
+        command = cluster_command("local", folder / name, seeds, IMGSPIDER_STATE=folder / "state", **given, **more)
+        environment = ENVIRONMENT | {"PYTHONPATH": f"{folder}:{ROOT}"}
+        done = subprocess.run(command, env=environment, stderr=subprocess.PIPE, text=True)
+        found = records(folder / name / "output")
+        statuses = dict(Counter(status for _, status, *_ in found))
+        return done.returncode, done.stderr.count("failed each time"), statuses, found == records(folder / "one/output")
+
+    with served(route, hosts=4) as origins:
+        seeds, given = [f"{origin}/0" for origin in origins], ALLOWED | {"depth": 9}
+        measure(crawl_command(folder / "one", seeds, **given))
+        given["DOWNLOADER_MIDDLEWARES"] = '{"dies.Dies": 1}'
+        rows = [("a part always dies", *night("first"))]
+        broken.unlink()
+        rows.append(("the same command, mended", *night("first")))
+        rows.append(("the next night, asked for other parts", *night("second", IMGSPIDER_PART_ROWS=4)))
+    print_table(
+        "A harvest of 40 records", ("", "exit status", "parts named", "records", "equal to one process's"), rows
+    )
+
+
+def speed(folder, count="20000"):
     html = page(body=PROSE * 20, og_image="lead.jpg")
     with articles(folder, html, photo(1, (300, 200)), hosts=50) as origins:
-        urls = [f"{origins[number % 50]}/{number}/" for number in range(int(links))]
+        urls = [f"{origins[number % 50]}/{number}/" for number in range(int(count))]
         one = measure(crawl_command(folder / "one", urls, images="best", **ALLOWED))
         many = measure(cluster_command("local", folder / "ray", urls, images="best", **ALLOWED))
     print_table(
-        f"{links} links",
+        f"{count} links",
         ("one process, s", "its CPU ms a link", "cores that it used", "cluster, s", "ratio"),
         [(one.wall, one.cpu * 1000 / len(urls), one.cpu / one.wall, many.wall, one.wall / many.wall)],
     )
@@ -115,7 +157,7 @@ def driver_memory(folder):
 
 
 if __name__ == "__main__":
-    for task in (faults, speed, driver_memory):
+    for task in (faults, nights, speed, driver_memory):
         if sys.argv[1:2] in ([], [task.__name__]):
             with scratch() as temporary:
                 task(temporary, *sys.argv[2:])

@@ -14,12 +14,13 @@ Box = tuple[float, float, float, float]
 
 def resized(pixels: Image.Image, size: tuple[int, int], box: Box) -> Image.Image:
     """That part of the picture, by the bicubic filter. Always a new image."""
-    is_worth_it = box != (0, 0, *size) and pixels.width * pixels.height <= _MOST_AREA
-    if not (_HAS_RESIZER and is_worth_it and pixels.mode == "RGB"):
+    left, top, right, bottom = box
+    # Asked to enlarge from between two pixels, the resizer can crash the process.
+    shrinks = right - left > size[0] and bottom - top > size[1]
+    if not (_HAS_RESIZER and shrinks and pixels.width * pixels.height <= _MOST_AREA and pixels.mode == "RGB"):
         return pixels.resize(size, Image.Resampling.BICUBIC, box)
     import cykooz_resizer as simd
 
-    left, top, right, bottom = box
     options = simd.ResizeOptions(
         simd.ResizeAlg.convolution(simd.FilterType.catmull_rom),
         use_alpha=False,

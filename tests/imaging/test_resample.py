@@ -16,3 +16,8 @@ def test_any_part_at_any_size_looks_as_pillow_would_make_it(held, size, left, to
     difference = ImageChops.difference(resized(pixels, size, box), pixels.resize(size, Image.Resampling.BICUBIC, box))
     assert difference.size == size
     assert max(difference.tobytes()) <= 2
+
+
+def test_a_crop_that_is_enlarged_from_between_two_pixels():
+    box = 156.07142857142858, 0, 258.92857142857144, 540
+    assert resized(Image.new("RGB", (415, 540), "red"), (120, 630), box).getcolors() == [(120 * 630, (255, 0, 0))]

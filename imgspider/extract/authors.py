@@ -202,14 +202,15 @@ def find_authors(page: Layout, site_name: str | None) -> Found | None:
         # An h-card is a person's, also on a site that has their name.
         excluded = is_publisher if rule is not _microformats else lambda _: False
         # A company is the author of an app. Elsewhere it is the site's owner or its builder.
-        bylines = [text for text in rule(page) if not excluded(text) and (is_product or not is_company(text))]
+        takes_any = is_product or rule is _citation  # there "AG" is two initials
+        bylines = [text for text in rule(page) if not excluded(text) and (takes_any or not is_company(text))]
         names = {squash(name): name for text in bylines for name in people_in(text) if not excluded(name)}
         found = Found(", ".join(list(names.values())[:MOST_AUTHORS]), source)
         if not names:
             continue
         # A theme or a site's builder leaves a name in this tag. It stands unseen only in an article with no byline.
         if rule is _meta_author and not _is_shown(page, next(iter(names.values()))):
-            reserve = reserve or (found if page.page_type or len(page.paragraphs) > 4 else None)
+            reserve = reserve or (found if page.is_content else None)
         elif all(map(_DESK.search, names.values())):
             reserve = reserve or found
         else:

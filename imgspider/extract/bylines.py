@@ -24,7 +24,9 @@ _PROFILE_LINK = re.compile(
 _PROFILE_LINKS = ", ".join(f"a[href*='/{word}']" for word in ("author", "autor", "auteur", "by/", "profile/", "staff/"))
 _UP_TO_THE_YEAR = re.compile(r"^.{0,50}\b(?:19|20)\d\d[\s,|·\d:]+(?=(?i:by|von|par|por|door)\b)")
 _NOT_A_BYLINE = re.compile(
-    r"authori[zst]|bio|desc|image|photo|avatar|follow|twitter|social|job|role|title|date|time", re.I
+    r"authori[sz][ea]|authorit|bio|desc|image|photo|avatar|follow|twitter|social|job|role|title|date|time"
+    r"|quote|testimonial|book[-_]?author",
+    re.I,
 )
 _NOT_THE_AUTHOR = OFF_TOPIC & ~Region.SIDEBAR | Region.CAPTION | Region.FIGURE
 
@@ -120,12 +122,13 @@ def _run_of_names(pieces: list[str]) -> list[str]:
 
 def under_headline(page: Layout) -> Iterable[str]:
     """A line that starts with "By", or has it right after the date, in markup that says nothing."""
-    lines = [_UP_TO_THE_YEAR.sub("", line) for line in page.lines_under_headline]
+    lines = [_UP_TO_THE_YEAR.sub("", line) for line in page.lines_under_headline if line != ":"]
     for at, line in enumerate(lines):
-        # "By clicking here" and "Author of two books" open alike. An account's name in small letters is a link.
+        # "By clicking here" and "Author of two books" open alike. An account's name in small letters needs more.
         opening = f"By {''.join(lines[at + 1 : at + 2])}" if is_lead_in(line) else line
         if opens_with_lead_in(opening) and people_in(opening, strict=True):
             names = _run_of_names([*lines[at : at + 12], "."])
-            if names and not (names[0].islower() and not is_linked(page, names[0])):
+            is_set_apart = is_lead_in(line) or (len(line.split()) > 2 and is_lead_in(" ".join(line.split()[:2])))
+            if names and (is_set_apart or not names[0].islower() or is_linked(page, names[0])):
                 return names
     return []

@@ -2,9 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import Any
 from urllib.parse import unquote
 
@@ -22,7 +23,7 @@ _LESSER_HEADINGS = "h2, h3, [itemprop~=headline], .title, .headline"
 _MOST_LEVELS = 40
 _MOST_PARAGRAPHS = 150
 _SHORTEST_PARAGRAPH = 60
-_MOST_NODES_UNDER_HEADLINE = 400
+_MOST_NODES, _MOST_NODES_UNDER_HEADLINE = 8000, 400
 _CONTROLS = ("select", "button", "textarea", "script", "style")
 _POST_FOOTER = re.compile("(?:post|entry|article)[-_]{0,2}footer")
 _NOT_A_CREDIT = Region.FIGURE | Region.CAPTION | Region.TEASER | Region.ADVERT | Region.COMMENTS
@@ -179,8 +180,28 @@ class Layout:
         if regions & elsewhere or self.is_in_teaser(node):
             return False
         # A form or a landing page has names and dates in its furniture too.
-        is_near = self.headline is not None and (len(self.spine) if spot.distance is None else spot.distance) <= 3
-        return is_near or self.page_type is not None or len(self.paragraphs) > 2
+        distance = len(self.spine) if spot.distance is None else spot.distance
+        is_near = distance <= 3 if self.headline else len(self.paragraphs) > 1
+        return is_near or bool(regions & Region.ARTICLE) or self.is_content
+
+    @property
+    def is_content(self) -> bool:
+        """Whether it has a type or some prose, as a form or a landing page has not."""
+        return self.page_type is not None or len(self.paragraphs) > 2 or self._has_loose_prose
+
+    @cached_property
+    def _has_loose_prose(self) -> bool:
+        """Between line breaks or in <div>s. Measured in bytes, because Chinese says as much in fewer letters."""
+        sentences = self.texts_outside(_NOT_PROSE, lambda text: len(text.strip().encode(errors="replace")) >= 100)
+        return len(list(islice(sentences, 3))) == 3
+
+    def texts_outside(self, regions: int, is_wanted: Callable[[str], bool]) -> Iterator[str]:
+        body = self.document.tree.body
+        for node in islice(body.traverse(include_text=True), _MOST_NODES) if body else ():
+            text = node.text_content if node.is_text_node else None
+            holder = node.parent if text and is_wanted(text) else None
+            if text and holder and holder.tag not in _CONTROLS and not self.regions(holder) & regions:
+                yield text
 
     def is_in_teaser(self, node: LexborNode) -> bool:
         """Whether an <article> around it has a heading that links to another page."""

@@ -12,11 +12,12 @@ _WRITTEN = (
 _LEAD_IN = re.compile(
     rf"^(?:(?:(?:{_WRITTEN})\s+)?"
     r"(?:by|von|durch|par|por|door|av|af|di|de|from|authors?|autor(?:/?in)?(?:/autor)?|auteur|text|автор|yazar|بقلم)"
-    r"|(?:scritto|pubblicato) da|(?:ditulis |diposting )?oleh)(?:\s*:\s*|\s+)"
+    r"|(?:scritto|pubblicato) da|(?:ditulis|diposting) oleh"
+    r"|(?-i:oleh|Oleh(?=\s*(?::|$)|\s+[A-Z]\w+\s+[A-Z])))(?:\s*:\s*|\s+)"  # Oleh is a Ukrainian name too
     r"|^(?:文|作者|记者|撰文)\s*[:：/]\s*",
     re.I,
 )
-_COMPANY = re.compile(r"[^,]*?,?\s(?:(?i:gmbh|ltd|llc|inc)\b|d\.o\.o\.|s\.r\.[ol]\.|e\.\s?V\.|B\.V\.|AG$)")
+_COMPANY = re.compile(r"[^,]*?,?\s(?:(?i:gmbh|ltd|llc|inc)\b|d\.o\.o\.|s\.r\.[ol]\.|e\.\s?V\.|(?:B\.V\.|AG)(?:$|,))")
 _ASIDE = re.compile(r"\([^()]*\)|（[^（）]*）|\S+@\S+|(?<!\S)@\w+|https?://\S+")
 _TAIL = re.compile(r"\s+(?:for|für|pour|in|on|at|via|[-–—])\s.*|\s*[|·•].*|\s+(?i:updated|published|posted|last)\b.*")
 _JOINER = re.compile(
@@ -82,7 +83,7 @@ def opens_with_lead_in(text: str) -> bool:
 
 
 def is_company(byline: str) -> bool:
-    return bool(_COMPANY.match(byline.strip()[:600]))
+    return bool(_COMPANY.match(_TAIL.sub("", _ASIDE.sub("", byline[:600])).strip()))
 
 
 def is_joiner(text: str) -> bool:

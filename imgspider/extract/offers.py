@@ -31,7 +31,8 @@ _OLD = re.compile(
 _OTHER_COST = re.compile(
     r"ship|deliver|versand|livraison|env[ií]o|postage|freight|sav(?:e\b|ing)|you.?save"
     r"|per[-_ ]?(?:unit|month)|unit[-_]?price|/ ?mo\b|monthly"
-    r"|install?ment|financ|mini-?(?:cart|basket)|subtotal|cart-?total|filter|warranty|protection|coupon|\boff\b",
+    r"|install?ment|financ|mini-?cart|(?<!to)(?<!to[-_ ])basket(?!ball)"
+    r"|subtotal|cart-?total|filter|warranty|protection|coupon|\boff\b",
     re.I,
 )
 _OLD_WORDS = re.compile(r"\b(?:was|rrp|msrp|uvp|list price|originally|statt|antes|avant|compare at)\b", re.I)
@@ -173,6 +174,8 @@ def _labelled_price(page: Layout) -> list[ShownPrice]:
     around = holder.text()[:20_000].lower() if holder else ""
     if not any(word in around for word in _LABEL_WORDS):  # far cheaper than the walk below
         return []
+    if len(page.paragraphs) > 4 and page.document.tree.css_first("[rel~=author], [class*=byline], time[datetime]"):
+        return []  # a review gives the price of what it is about
     is_labelled = False
     for node, text in islice(page.text_under_headline(), 80):
         is_short = len(text) <= 40 and text.count(" ") < 4

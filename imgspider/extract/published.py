@@ -23,7 +23,9 @@ _OTHER_OCCASION = re.compile(
     r"(?:\w+ )?(?:joined|registered|since|until|expires?|deadline|born|starts|ends|format)\b", re.I
 )
 _MONTH_IN_ADDRESS = re.compile(r"/((?:19|20)\d\d)/([01]\d)/[^/?]*[^\W\d]")
+_SITE_BAR = re.compile(r"(?<![\w-])(?:site[-_]?)?header|masthead|top[-_]?bar|today|clock", re.I)
 _ELSEWHERE = OFF_TOPIC & ~Region.SIDEBAR | Region.CAPTION
+_OTHER_PAGES = Region.NAVIGATION | Region.SIDEBAR | Region.TEASER | Region.COMMENTS
 
 
 def _other_meta(page: Layout) -> str | None:
@@ -66,16 +68,16 @@ def _under_headline(page: Layout) -> str | None:
     if not 0 < len(set(map(parse_date, dated))) <= 4:
         return None
     # On a form or a landing page, a date further down is today's or another page's.
-    return dated[0] if lines.index(dated[0]) < 12 or page.page_type or len(page.paragraphs) > 2 else None
+    return dated[0] if lines.index(dated[0]) < 12 or page.is_content else None
 
 
 def _in_month_of_address(page: Layout) -> str | None:
     """Many blogs put the year and the month in a post's address. The first such day that the page shows is its own."""
-    month, body = _MONTH_IN_ADDRESS.search(page.document.url), page.document.tree.body
-    if not (month and body and page.is_credited):
+    month = _MONTH_IN_ADDRESS.search(page.document.url)
+    if not (month and page.is_credited):
         return None
     year = month[1]
-    lines = (line for line in body.text(separator="\0")[:300_000].split("\0") if year[2:] in line and len(line) < 200)
+    lines = page.texts_outside(_OTHER_PAGES, lambda line: year[2:] in line and len(line) < 200)
     days = (parse_date(re.sub(rf"(\d\.\d\d?\.){year[2:]}\b", rf"\g<1>{year}", line)) for line in islice(lines, 200))
     return next((day for day in days if day and day.startswith(f"{year}-{month[2]}")), None)
 
@@ -87,6 +89,8 @@ def _dateline(page: Layout) -> str | None:
     above = page.headline.prev
     while above and not above.text().strip():
         above = above.prev
+    if above and above.is_element_node and _SITE_BAR.search(label_of(above.attributes)):
+        above = None  # it shows today's date
     opening = re.match(r"\s*\(([^)]{8,24})\)", page.main_paragraphs[0].text())
     parts = SEPARATOR.split(page.document.title or "")
     texts = above and text_of(above), opening and opening[1], parts[-1] if len(parts) > 2 else None

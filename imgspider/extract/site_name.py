@@ -234,7 +234,9 @@ def find_site_name(page: Layout) -> Found | None:
 
 
 def _plain_name(name: str, page: Layout) -> str | None:
-    if name.startswith(("http://", "https://", "{{", "%%")) or _PAGE_LABEL.fullmatch(name):
+    if name.startswith(("http://", "https://", "{{", "%%")):
+        return None
+    if _PAGE_LABEL.fullmatch(name) and squash(name) not in hostname_of(page.document.url).split(".")[-2:-1]:
         return None
     first_part, *slogan = SEPARATOR.split(name := re.sub(r" [!:|-]+$", "", name))
     # A template may give the whole title as the name, or put the slogan first.

@@ -27,8 +27,9 @@ _EMPTY_TITLE = re.compile(
     rf"untitled(?: document| page)?|{HOME_WORDS}|document|(?:react|vue|vite) app|vite \+ \w+(?: \+ ts)?|\W*",
     re.I,
 )
-# What a template leaves where a part of the title is empty, or says only that this is the home page.
-_LOOSE_SEPARATOR = re.compile(rf"^[|»·•–—-] | [|»·•–—-](?: (?:{HOME_WORDS}))?$", re.I)
+# What a template leaves where a part of the title is empty.
+_LOOSE_SEPARATOR = re.compile("^[|»·•–—-] | [|»·•–—-]$")
+_HOME_SUFFIX = re.compile(rf" [|»·•–—-] (?:{HOME_WORDS})$", re.I)
 
 
 def find_title(page: Layout, site_name: str | None) -> Found | None:
@@ -44,6 +45,7 @@ def find_title(page: Layout, site_name: str | None) -> Found | None:
         )
 
     def tidy(title: str) -> str | None:
+        title = _HOME_SUFFIX.sub("", title) if page.page_type in ("home", "listing", None) else title
         title = _without_site(_LOOSE_SEPARATOR.sub("", title), is_site, None if page.page_type == "home" else site_name)
         is_empty = _EMPTY_TITLE.fullmatch(title) or is_placeholder(title)
         return None if is_empty or squash(title) == squash(site_name or "") else title

@@ -74,6 +74,10 @@ def test_the_page_type(given, expected):
         (f"<p>Was <span class=price>£30</span></p><p>Now <span class=price>£24</span></p>{BUY}", ("24", "GBP")),
         (f"<p>Shipping: <span class=price>£3.99</span></p><p><b class=price>£24</b></p>{BUY}", ("24", "GBP")),
         (f"<div class=price><span>$</span>24<sup>.99</sup></div>{BUY}<ul class=related>{CARDS}</ul>", ("24.99", "USD")),
+        (
+            f"<p class=basket><b class=price>£45</b></p><p class=add-to-basket><b class=price>£24</b>{BUY}",
+            ("24", "GBP"),
+        ),
         (f"<table><tr><td>Our price:<td>£24</table>{BUY}", ("24", "GBP")),
         (f"<p>Price of a call is £1.20 a minute</p>{BUY}", (None, None)),
         (f"<meta property=og:type content=product>{BUY}<ul>{CARDS}</ul>", (None, None)),

@@ -7,6 +7,9 @@ from tests.support.pictures import PROSE
 
 ARTICLE = '<meta property="og:type" content="article">'
 OWNER = '<script type="application/ld+json">{"@type": "Article", "publisher": {"name": "Big Media"}}</script>'
+SENTENCE = (
+    "The harbour reopened on Monday after a winter of repairs, and the first boats were out by dawn, said the port."
+)
 CARD = "<h1>Soup</h1><ul class=recipe-ingredients><li>Fish</ul><ol class=recipe-instructions><li>Boil</ol>"
 
 
@@ -54,6 +57,15 @@ def test_the_sites_name(path, html, name):
         ("/a", ARTICLE + "<meta name=author content='Bo Kim'><h1>Boats</h1>", "Bo Kim"),
         ("/a", "<meta name=author content='Bo Kim'><h1>Contact</h1>", None),
         ("/a", ARTICLE + "<h1>Boats</h1><div class=post-footer><a rel=author href=/p>Ann Lee</a></div>", "Ann Lee"),
+        ("/a", f"<meta name=author content='Bo Kim'><h1>Boats</h1>{f'{SENTENCE}<br>' * 3}", "Bo Kim"),
+        ("/a", ARTICLE + "<meta name=author content='Bo Kim'><h1>Boats</h1><i class=quote-author>Ann Lee", "Bo Kim"),
+        ("/a", ARTICLE + "<meta name=author content='Bo Kim (Pixel Works GmbH)'><h1>Boats</h1>", "Bo Kim"),
+        ("/a", "<meta name=citation_author content='Kim AG'><h1>Boats</h1>", "Kim AG"),
+        ("/a", "<h1>Boats</h1><a rel=author href=/o>Oleh Petrenko</a>", "Oleh Petrenko"),
+        ("/a", "<h1>Perahu</h1><p>Oleh Budi Santoso", "Budi Santoso"),
+        ("/a", "<h1>Bateaux</h1><p><b>Auteur</b> : <i>Ann Lee</i>", "Ann Lee"),
+        ("/a", "<h1>Boats</h1><p>Posted by annlee", "annlee"),
+        ("/a", "<article class=h-entry><a class='p-author h-card' href=/>Ann Lee</a><p>At sea.</article>", "Ann Lee"),
         ("/viewtopic.php?t=12", "<h1>Boats?</h1><table><tr><td><b class=postauthor>ann_82</b></table>", "ann_82"),
     ],
 )
@@ -89,6 +101,8 @@ def test_the_bodys_pictures_are_left_out_only_behind_a_good_declared_one():
         ("/2021/05/boats/", "<p>2 April 2021<p>Filed<h1>Boats</h1>", None),
         ("/a", f"<div><p>3 May 2021</p> <h1>Boats</h1>{PROSE}</div>", "2021-05-03"),
         ("/a", f"<title>Boats | Sea | 03.05.2021</title><h1>Boats</h1>{PROSE}", "2021-05-03"),
+        ("/2021/05/boats/", f"<h1>Boats</h1>{PROSE}<div id=comments><i>Bo said on 28 May 2021</i></div>", None),
+        ("/a", f"<div id=header>Monday, 3 May 2021</div><h1>Boats</h1>{PROSE}", None),
         ("/a", "<h1>Tickets</h1><select><option class=date>3 May 2021</select>", None),
         ("/a", "<h1>Tickets</h1>" + "<label>A field</label>" * 15 + "<p>3 May 2021", None),
     ],
@@ -100,6 +114,11 @@ def test_the_date(path, html, day):
 @pytest.mark.parametrize(
     ("path", "html", "title"),
     [
+        (
+            "/watch?v=1",
+            "<meta property=og:type content=video.other><title>The Gulls - Home</title>",
+            "The Gulls - Home",
+        ),
         ("/a", "<title>Search -</title>", "Search"),
         ("/", "<title>The Chess League - Inicio</title>", "The Chess League"),
         (
@@ -111,3 +130,13 @@ def test_the_date(path, html, day):
 )
 def test_the_title(path, html, title):
     assert extract(html, "https://site.example" + path).title == title
+
+
+def test_a_site_may_be_named_as_pages_often_are():
+    assert extract("<meta property=og:site_name content=NEWS>", "https://www.news.example/a").site_name == "NEWS"
+
+
+def test_a_review_that_gives_a_price_is_no_product():
+    html = f"<h1>A mug</h1><p class=byline>By Ann Lee<p><b>Price:</b> $12{f'<p>{SENTENCE}' * 6}<button>Buy now</button>"
+    page = extract(html, "https://site.example/a-mug")
+    assert (page.author, page.price) == ("Ann Lee", None)

@@ -1,6 +1,7 @@
 """Parse where it can be stopped, since the next page that takes minutes or gigabytes cannot be foreseen."""
 
 import asyncio
+import logging
 import os
 import re
 from dataclasses import replace
@@ -10,6 +11,8 @@ from subprocess import DEVNULL, Popen
 from imgspider.children import as_streams, receive, send, start_connected_child
 from imgspider.previews.parsed_page import ParsedPage, ParseOptions, RawPage, parse_page
 from imgspider.reasons import LinkError, Reason
+
+logger = logging.getLogger(__name__)
 
 PARSE_SECONDS = 3
 _MEMORY_BYTES, _MEMORY_FOR_A_BYTE = 100 << 20, 40
@@ -52,7 +55,7 @@ class ParserPool:
 
     async def _in_child(self, raw: RawPage, options: ParseOptions) -> ParsedPage | None:
         parser = child, reader, writer = await self._take()
-        beside_a_slow_page = asyncio.get_running_loop().call_later(_SLOW_SECONDS, self._add)
+        beside_a_slow_page = asyncio.get_running_loop().call_later(_SLOW_SECONDS, self._try_adding)
         size, reply = max(len(raw.body), 2 << 20) + sum(map(len, raw.loaded)), None
         try:
             send(writer, raw, options, PARSE_SECONDS * max(1, size / 3e6), _MEMORY_BYTES + _MEMORY_FOR_A_BYTE * size)
@@ -65,19 +68,29 @@ class ParserPool:
                 writer.close()
                 child.kill()
                 del self._children[child]
-                self._add()
+                self._try_adding()
                 await asyncio.to_thread(child.wait)
         return reply[0] if reply else None
 
     async def _take(self) -> _Parser:
         """A process costs as much as forty pages, so one is added only for a spare core, or beside a slow page."""
-        if len(self._children) < _SPARE_CORES and self._waiting >= _LONG_QUEUE * len(self._children):
+        if not self._children:
             self._add()
+        elif len(self._children) < _SPARE_CORES and self._waiting >= _LONG_QUEUE * len(self._children):
+            self._try_adding()
         self._waiting += 1
         try:
             return await self._idle.get()
         finally:
             self._waiting -= 1
+
+    def _try_adding(self) -> None:
+        try:
+            self._add()
+        except OSError as error:
+            if self._waiting and not self._children:
+                logger.warning("No parser process can be started (%s). Trying again in a second.", error)
+                asyncio.get_running_loop().call_later(1, self._try_adding)
 
     def _add(self) -> None:
         if len(self._children) < _MOST_PROCESSES and not self._is_closed:

@@ -11,7 +11,7 @@ from moto.server import ThreadedMotoServer
 
 from imgspider.items import ImageItem, PreviewItem
 from tests.support.pictures import page, photo
-from tests.support.runs import crawl, read_lines, start_crawl, validator, wait_for
+from tests.support.runs import crawl, start_crawl, validator, wait_for
 
 FORMULA = "=HYPERLINK(1)"
 
@@ -112,7 +112,7 @@ def test_feeds_survive_a_kill(web, tmp_path):
     web.on("/20", lambda request: request.hang())
     given = {"JOBDIR": tmp_path / "job", "options": ["-o", tmp_path / "feed.json", "-o", tmp_path / "feed.csv"]}
     with start_crawl(tmp_path, urls, **given) as process:
-        wait_for(lambda: len(read_lines(tmp_path / "output" / "previews.jsonl")) == 39)
+        wait_for(lambda: (file := tmp_path / "output/previews.jsonl").exists() and file.read_bytes().count(b"\n") == 39)
         process.kill()
     web.put("/20", page("Late"))
     (line,) = crawl(tmp_path, urls, status=2, IMGSPIDER_OUTPUT=tmp_path / "other", **given).stderr.splitlines()

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 from scrapy.crawler import Crawler
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
@@ -108,6 +108,15 @@ class Config(BaseModel):
     @classmethod
     def _zero_is_no_limit(cls, value: int) -> int:
         return value or 10_000
+
+    @model_validator(mode="after")
+    def _check_whole_picture_is_kept(self) -> Self:
+        if self.thumbnail_crop and not self.keep_originals:
+            raise ValueError(
+                "IMGSPIDER_THUMBNAIL_CROP needs IMGSPIDER_KEEP_ORIGINALS, since a crop cannot be matched with its "
+                "picture later. Crop with `imgspider export --resize-mode center_crop`"
+            )
+        return self
 
     @classmethod
     def parse(cls, settings: BaseSettings, *, strict: bool = False) -> Self:

@@ -27,15 +27,18 @@ def find_kept(catalog: Catalog) -> None:
     run = catalog.all
     run(
         "CREATE TABLE stored AS SELECT place, id, sha256, coalesce(duplicate_of, id) AS family, "
-        "width * height AS area, greatest(width, height) AS side FROM images WHERE path IS NOT NULL"
+        "width * height AS area, greatest(width, height) AS side, path = thumbnail_path AS is_thumbnail "
+        "FROM images WHERE path IS NOT NULL"
     )
     run(
         "CREATE TABLE copies AS SELECT * FROM (SELECT id, first_value(id) OVER "
-        "(PARTITION BY family ORDER BY side DESC, area DESC, place) AS kept_id FROM stored) WHERE id <> kept_id"
+        "(PARTITION BY family ORDER BY side DESC, area DESC, is_thumbnail, place) AS kept_id FROM stored) "
+        "WHERE id <> kept_id"
     )
     run(
-        "INSERT INTO copies SELECT * FROM (SELECT id, first_value(id) OVER (PARTITION BY sha256 ORDER BY place) "
-        "AS kept_id FROM stored ANTI JOIN copies USING (id)) WHERE id <> kept_id"
+        "INSERT INTO copies SELECT * FROM (SELECT id, first_value(id) OVER "
+        "(PARTITION BY sha256 ORDER BY is_thumbnail, place) AS kept_id FROM stored ANTI JOIN copies USING (id)) "
+        "WHERE id <> kept_id"
     )
     run(
         "CREATE VIEW kept AS SELECT * FROM images WHERE place IN (SELECT place FROM stored ANTI JOIN copies USING (id))"

@@ -59,7 +59,7 @@ class Tally:
         if record["type"] == "preview":
             self.first_preview = self.first_preview or record
             self.thumbnails += bool(record.get("thumbnail_url") or record.get("thumbnail_path"))
-        elif record.get("status") == Status.OK:
+        elif record.get("status") == Status.OK and record.get("path") != record.get("thumbnail_path"):
             self.bytes_stored += record.get("byte_size") or 0
 
     def merge(self, other: "Tally") -> None:

@@ -46,6 +46,11 @@ class KnownImages:
         earlier = self.state and self.state.pictures.get(key_of(image_id))
         return bool(earlier and earlier.sha256 == sha256)
 
+    def has_only_thumbnail(self, image_id: str) -> bool:
+        known = self._cache.get(key := key_of(image_id))
+        info = known[0] if known else self.state and self.state.image(key)
+        return bool(info and info.path and info.path == info.thumbnail_path)
+
     def keep(self, kept: Kept) -> None:
         self._pictures.add(kept)
 

@@ -51,3 +51,21 @@ def test_a_night_that_wants_originals_fetches_those_that_were_not_kept(urls, tmp
     ]
     found = [(each.images[0]["status"], each.images[0]["path"].split("/")[0]) for each in nights]
     assert found == [("ok", "thumbs"), ("unchanged", "thumbs"), ("ok", "full")]
+
+
+def test_an_original_is_preferred_to_another_address_of_its_thumbnail(web, urls, tmp_path):
+    state = {"IMGSPIDER_STATE": tmp_path / "state"}
+    small = crawl(tmp_path / "1", urls[0], **state, **SMALL)
+    whole = crawl(tmp_path / "2", web.image("/again.jpg", photo("a", (1280, 800))), **state)
+    assert small.summary["bytes_stored"] == 0 < whole.summary["bytes_stored"]
+    command("export", small.output, whole.output, "--format", "parquet", "--to", tmp_path / "set")
+    assert pyarrow.parquet.read_table(tmp_path / "set")["width"].to_pylist() == [1280]
+
+
+def test_a_picture_is_never_kept_only_as_a_crop(web, tmp_path):
+    (file := tmp_path / "strip.jpg").write_bytes(photo("strip", (1600, 400)))
+    run = crawl(tmp_path, web.image("/strip.jpg", file.read_bytes()), max_aspect=10, **SMALL)
+    assert (stored := run.output / "images" / run.images[0]["path"]).read_bytes() == file.read_bytes()
+    command("forget", run.output, "--image", file, "--yes")
+    assert not stored.exists()
+    assert "center_crop" in crawl(tmp_path, web.origin, status=2, IMGSPIDER_THUMBNAIL_CROP=True, **SMALL).stderr

@@ -62,7 +62,8 @@ class ImageDeduplicator:
         info.from_earlier_run = self._memory.was_kept_earlier(image_id, sha256) and self._store.may_have(path)
         copies = [kept for kept in found if image_id not in (kept.id, kept.first_id)]
         largest = max(copies, key=lambda kept: kept.fingerprint.size.area, default=None)
-        if largest and not is_larger(mark, largest.fingerprint):
+        adds_original = largest and original.spooled and self._memory.has_only_thumbnail(largest.id)
+        if largest and not (adds_original or is_larger(mark, largest.fingerprint)):
             info.duplicate_of = largest.id
             return None
         if (holder := self._memory.claim_content(sha256, image_id)) != image_id:

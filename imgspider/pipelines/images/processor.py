@@ -34,7 +34,10 @@ class Original:
 
 def _is_small(info: ImageInfo, data: bytes) -> bool:
     """Whether handing it to a thread, and the interpreter's lock back and forth, would cost as much as the work."""
-    return bool(info.size and info.size.area <= _SMALL_AREA and len(data) <= _SMALL_BYTES and info.format != "svg")
+    if not info.size or info.size.area > _SMALL_AREA or len(data) > _SMALL_BYTES:
+        return False
+    # With many scans or frames, a small file can still take seconds.
+    return data.count(b"\xff\xda") <= 16 if info.format == "jpeg" else info.format == "png" and b"acTL" not in data
 
 
 class ImageProcessor:
@@ -105,7 +108,9 @@ class ImageProcessor:
             thumbnails = {source_path(made.sha256): self._store.spool(data)} | thumbnails
         if not (made.fingerprint and harvest):
             return made, thumbnails, None
-        return made, thumbnails, Original(self._store.spool(data) if self._keeps_originals else None, made.fingerprint)
+        # A takedown could not recognise a picture by a thumbnail that shows only a part of it.
+        keeps = self._keeps_originals or next(iter(self._frames.values())).window(made.size) != made.size
+        return made, thumbnails, Original(self._store.spool(data) if keeps else None, made.fingerprint)
 
     def close(self) -> None:
         self._threads.shutdown()

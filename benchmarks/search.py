@@ -3,10 +3,13 @@
 from PIL import Image, ImageEnhance
 
 from benchmarks.measure import SITES, folder_route, measure, print_table, scratch, served
-from imgspider.dataset.output import Output
+from imgspider.dataset.catalog import Catalog
+from imgspider.dataset.output import find_outputs
 from imgspider.dataset.search import copies
+from imgspider.dataset.selection import find_kept
 from imgspider.dataset.similar import DEFAULT_MODEL, SimilarPictures, load_picture
 from imgspider.imaging.decode import decode
+from imgspider.locations import Location
 from tests.support.runs import crawl_command
 
 
@@ -24,26 +27,31 @@ CHANGES = {
 }
 
 
+def recall(catalog, folder):
+    find_kept(catalog)
+    index = SimilarPictures(catalog, folder, DEFAULT_MODEL)
+    index.update()
+    kept = list(catalog.rows("SELECT * FROM kept ORDER BY url"))
+    queries = [record for record in kept if min(record["width"], record["height"]) >= 200][::2]
+    rows, query = [], Location.of(folder / "query.jpg")
+    for name, change in CHANGES.items():
+        by_hash = by_model = 0
+        for record in queries:
+            change(decode(catalog.file(record).read(), lambda _: 1).pixels).save(query.local, quality=85)
+            by_hash += record["id"] in [result["id"] for result in copies(catalog, query, 5)]
+            by_model += record["id"] in [result["id"] for result in index.search(load_picture(query), 5)]
+        rows.append((name, f"{by_hash / len(queries):.0%}", f"{by_model / len(queries):.0%}"))
+    print_table(
+        f"Recall at 5: {len(queries)} queries among {len(kept)} pictures", ("query", "by hash", "--similar"), rows
+    )
+
+
 def main():
     with scratch() as folder:
         with served(folder_route(SITES["python-skimage-doc"])) as (origin,):
             measure(crawl_command(folder, origin + "/index.html", depth=20, render="never"))
-        output = Output(folder / "output")
-        index = SimilarPictures(output, DEFAULT_MODEL)
-        index.update()
-        kept = list(output.kept_images())
-        queries = [record for record in kept if min(record["width"], record["height"]) >= 200][::2]
-        rows, query = [], folder / "query.jpg"
-        for name, change in CHANGES.items():
-            by_hash = by_model = 0
-            for record in queries:
-                change(decode(output.file(record["path"]).read_bytes(), lambda _: 1).pixels).save(query, quality=85)
-                by_hash += record["id"] in [result["id"] for result in copies(output, query, 5)]
-                by_model += record["id"] in [result["id"] for result in index.search(load_picture(query), 5)]
-            rows.append((name, f"{by_hash / len(queries):.0%}", f"{by_model / len(queries):.0%}"))
-    print_table(
-        f"Recall at 5: {len(queries)} queries among {len(kept)} pictures", ("query", "by hash", "--similar"), rows
-    )
+        with Catalog(find_outputs([str(folder / "output")], None), ["image"]) as catalog:
+            recall(catalog, folder)
 
 
 if __name__ == "__main__":

@@ -57,6 +57,11 @@ class ImageInfo:
     def harvested(self) -> bool:
         return bool(self.path or self.duplicate_of)
 
+    @property
+    def has_only_thumbnail(self) -> bool:
+        """Kept, but without its original."""
+        return bool(self.path) and self.path == self.thumbnail_path
+
     def fail(self, error: LinkError) -> "ImageInfo":
         self.reason, self.detail = error.reason, error.detail
         self.http_status = self.http_status or error.http_status

@@ -49,7 +49,7 @@ class KnownImages:
     def has_only_thumbnail(self, image_id: str) -> bool:
         known = self._cache.get(key := key_of(image_id))
         info = known[0] if known else self.state and self.state.image(key)
-        return bool(info and info.path and info.path == info.thumbnail_path)
+        return bool(info and info.has_only_thumbnail)
 
     def keep(self, kept: Kept) -> None:
         self._pictures.add(kept)

@@ -157,8 +157,8 @@ class ImageFetcher:
         if info and info.from_earlier_run and self._is_forgotten(url, info):
             return ImageInfo().fail(FORGOTTEN)
         if info and info.from_earlier_run and info.sha256 and store:
-            if info.path and info.path == info.thumbnail_path and self._services.config.keep_originals:
-                return None  # the earlier run kept only its thumbnail
+            if info.has_only_thumbnail and self._services.config.keep_originals:
+                return None
             thumbnails = [thumbnail_path(info.sha256, name) for name in self._services.config.boxes]
             store.link_earlier_files(filter(None, [info.path, *thumbnails]))
             files = map(store.local_path, filter(None, [info.path, info.thumbnail_path]))

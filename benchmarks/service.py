@@ -72,6 +72,7 @@ if __name__ == "__main__":
     with (
         served(route, hosts=2) as origins,
         scratch() as folder,
+        # With an environment it is not forked, so its memory is what a user's would be.
         Service(folder, environment={}, IMGSPIDER_ALLOW_NETWORKS="127.0.0.0/24") as running,
     ):
         asyncio.run(study(running, *origins))

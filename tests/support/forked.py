@@ -24,7 +24,7 @@ class Forked:
         arguments = list(map(str, command)), cwd or os.curdir, environment, outputs, fresh
         self._process = process = _CONTEXT.Process(target=_main, args=arguments, daemon=True)
         process.start()
-        self.pid, self.kill, self.terminate, self.wait = process.pid, process.kill, process.terminate, process.join
+        self.pid, self.kill, self.terminate = process.pid, process.kill, process.terminate
 
     def __enter__(self):
         return self
@@ -42,6 +42,10 @@ class Forked:
 
     def send_signal(self, number):
         os.kill(self.pid, number)
+
+    def wait(self, timeout):
+        self._process.join(timeout)
+        assert self.returncode is not None, self.stderr.read_text()
 
     def communicate(self, timeout=150):
         self._process.join(timeout)

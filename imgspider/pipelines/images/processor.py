@@ -17,7 +17,7 @@ from imgspider.storage.image_cache import ImageInfo
 from imgspider.storage.image_store import ImageStore, source_path, thumbnail_path
 from imgspider.storage.takedowns import FORGOTTEN, Takedowns
 
-_SMALL_AREA, _SMALL_BYTES = 200_000, 64 * 1024
+_SMALL_AREA, _SMALL_BYTES = 500_000, 128 * 1024
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,6 @@
 """A table of image URLs: every row accounted for, beside img2dataset, and at millions of rows.
 
-python -m benchmarks.tables [accounted | peer | memory]
+python -m benchmarks.tables [accounted | large | small | memory]
 """
 
 import json
@@ -11,7 +11,17 @@ from pathlib import Path
 import duckdb
 import pyarrow.parquet
 
-from benchmarks.measure import Cost, measure, median, print_costs, print_table, read_lines, scratch, served
+from benchmarks.measure import (
+    Cost,
+    folder_route,
+    measure,
+    median,
+    print_costs,
+    print_table,
+    read_lines,
+    scratch,
+    served,
+)
 from tests.support.pictures import photo
 from tests.support.runs import crawl_command
 
@@ -49,19 +59,25 @@ def accounted(folder, count=20_000):
     )
 
 
-def peer(folder, count=600):
+def large(folder):
+    beside_img2dataset(folder, 600, (1600, 1067), grain=40, hosts=6)
+
+
+def small(folder):
+    beside_img2dataset(folder, 20_000, (640, 480), grain=20, hosts=200)
+
+
+def beside_img2dataset(folder, count, size, grain, hosts):
     """Both end with WebDataset shards of 256 px pictures, and keep no originals."""
-    photos = [photo(number, (1600, 1067), grain=40, quality=85) for number in range(count)]
+    (site := folder / "site").mkdir()
+    for number in range(count):
+        (site / f"{number}.jpg").write_bytes(photo(number, size, grain=grain, quality=85))
 
-    def route(request):
-        name = request.path[1:].removesuffix(".jpg")
-        return request.reply(photos[int(name)], "image/jpeg") if name.isdigit() else request.reply(status=404)
-
-    with served(route, hosts=6) as origins:
+    with served(folder_route(site), hosts) as origins:
 
         def ours(listed, to):
-            small = {"IMAGES_THUMBS": '{"small": [256, 256]}', "IMGSPIDER_KEEP_ORIGINALS": False}
-            crawl = measure(crawl_command(to, urls_file=listed, **small, **ALLOWED))
+            settings = {"IMAGES_THUMBS": '{"small": [256, 256]}', "IMGSPIDER_KEEP_ORIGINALS": False}
+            crawl = measure(crawl_command(to, urls_file=listed, **settings, **ALLOWED))
             return crawl, measure(
                 [*IMGSPIDER, "export", to / "output", "--format=webdataset", "--resize=256", "--to", to / "set"]
             )
@@ -86,7 +102,7 @@ def peer(folder, count=600):
     crawl, export, other = map(median, zip(*rounds, strict=True))
     both = Cost(crawl.cpu + export.cpu, crawl.wall + export.wall, max(crawl.megabytes, export.megabytes))
     print_costs(
-        "A list of photographs",
+        f"A list of {count:,} photographs of {size[0]}×{size[1]}",
         {"crawl, with 256 px thumbnails": crawl, "crawl and export": both, "img2dataset": other},
     )
 
@@ -115,7 +131,7 @@ def memory(folder):
 
 
 if __name__ == "__main__":
-    for task in (accounted, peer, memory):
+    for task in (accounted, large, small, memory):
         if task.__name__ in sys.argv[1:] or not sys.argv[1:]:
             with scratch() as temporary:
                 task(temporary)

@@ -6,7 +6,6 @@ python -m benchmarks.tables [accounted | large | small | memory]
 import json
 import random
 import sys
-from pathlib import Path
 
 import duckdb
 import pyarrow.parquet
@@ -22,11 +21,11 @@ from benchmarks.measure import (
     scratch,
     served,
 )
+from benchmarks.peer_img2dataset import measure_img2dataset
 from tests.support.pictures import photo
 from tests.support.runs import crawl_command
 
 IMGSPIDER = sys.executable, "-m", "imgspider"
-PEER = Path(__file__).parent / ".peers/img2dataset/bin/img2dataset"
 ALLOWED = {"IMGSPIDER_ALLOW_NETWORKS": "127.0.0.0/24"}
 
 
@@ -83,10 +82,8 @@ def beside_img2dataset(folder, count, size, grain, hosts):
             )
 
         def theirs(listed, to):
-            options = "--input_format=parquet --caption_col=caption --output_format=webdataset --image_size=256"
-            options += " --resize_mode=keep_ratio_largest --processes_count=1 --thread_count=8"
-            environment = {"NO_ALBUMENTATIONS_UPDATE": "1", "WANDB_MODE": "disabled"}
-            return [measure([PEER, listed, f"--output_folder={to}", *options.split()], folder, environment)]
+            options = "--input_format=parquet", "--caption_col=caption", "--output_format=webdataset"
+            return [measure_img2dataset(listed, to, *options)]
 
         def each(run, number):
             few, many = (

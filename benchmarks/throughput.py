@@ -16,6 +16,7 @@ from benchmarks.measure import (
     scratch,
     served,
 )
+from benchmarks.peer_img2dataset import measure_img2dataset
 from tests.support.pictures import PROSE, images, page, photo
 from tests.support.runs import crawl_command
 
@@ -36,11 +37,8 @@ def harvest(folder, rounds):
             status=200 if numbers else 404,
         )
 
-    def checked(count, pattern, command_in):
-        output = Path(tempfile.mkdtemp(dir=folder))
-        cost = measure(
-            command_in(output), cwd=output, environment={"NO_ALBUMENTATIONS_UPDATE": "1", "WANDB_MODE": "disabled"}
-        )
+    def checked(count, pattern, run_in):
+        cost = run_in(output := Path(tempfile.mkdtemp(dir=folder)))
         assert len(list(output.glob(pattern))) == count
         return cost
 
@@ -50,20 +48,19 @@ def harvest(folder, rounds):
             return [f"{origin}/{first}-{min(count, first + TO_A_PAGE)}" for first in range(0, count, TO_A_PAGE)]
 
         def ours(count):
-            def command(output):
-                return [
-                    "env",
-                    "SCRAPY_SETTINGS_MODULE=imgspider.settings",
-                    *crawl_command(output, pages(count), IMAGES_THUMBS='{"small": [256, 256]}'),
-                ]
+            def run_in(output):
+                command = crawl_command(output, pages(count), IMAGES_THUMBS='{"small": [256, 256]}')
+                return measure(command, output, {"SCRAPY_SETTINGS_MODULE": "imgspider.settings"})
 
-            return checked(count, "output/images/full/*/*", command)
+            return checked(count, "output/images/full/*/*", run_in)
 
         def stock(count):
             return checked(
                 count,
                 "thumbs/small/*",
-                lambda output: [*STOCK, "-a", "urls=" + " ".join(pages(count)), "-s", f"IMAGES_STORE={output}"],
+                lambda output: measure(
+                    [*STOCK, "-a", "urls=" + " ".join(pages(count)), "-s", f"IMAGES_STORE={output}"], output
+                ),
             )
 
         def listed(count):
@@ -74,21 +71,13 @@ def harvest(folder, rounds):
             return checked(
                 count,
                 "*.jpg",
-                lambda output: [sys.executable, HERE / "peers/floor.py", "harvest", listed(count), output],
+                lambda output: measure(
+                    [sys.executable, HERE / "peers/floor.py", "harvest", listed(count), output], output
+                ),
             )
 
         def img2dataset(count):
-            options = "--image_size=256 --resize_mode=keep_ratio_largest --processes_count=1 --thread_count=8"
-            return checked(
-                count,
-                "*/*.jpg",
-                lambda output: [
-                    HERE / ".peers/img2dataset/bin/img2dataset",
-                    listed(count),
-                    f"--output_folder={output}",
-                    *options.split(),
-                ],
-            )
+            return checked(count, "*/*.jpg", lambda output: measure_img2dataset(listed(count), output))
 
         costs = each_apart_from_start_up(
             {"imgspider": ours, "img2dataset": img2dataset, "stock ImagesPipeline": stock, "floor": floor},

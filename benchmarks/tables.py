@@ -6,6 +6,8 @@ python -m benchmarks.tables [accounted | large | small | memory]
 import json
 import random
 import sys
+import tarfile
+from collections import Counter
 
 import duckdb
 import pyarrow.parquet
@@ -66,6 +68,14 @@ def small(folder):
     beside_img2dataset(folder, 20_000, (640, 480), grain=20, hosts=200)
 
 
+def shard_contents(folder):
+    extensions = Counter()
+    for path in folder.rglob("*.tar"):
+        with tarfile.open(path) as shard:
+            extensions.update(name.rpartition(".")[2] for name in shard.getnames())
+    return extensions
+
+
 def beside_img2dataset(folder, count, size, grain, hosts):
     """Both end with WebDataset shards of 256 px pictures, and keep no originals."""
     (site := folder / "site").mkdir()
@@ -85,11 +95,15 @@ def beside_img2dataset(folder, count, size, grain, hosts):
             options = "--input_format=parquet", "--caption_col=caption", "--output_format=webdataset"
             return [measure_img2dataset(listed, to, *options)]
 
-        def each(run, number):
-            few, many = (
-                run(write_list(folder / f"{n}.parquet", origins, n), folder / f"{run.__name__}{number}-{n}")
-                for n in (6, count)
+        def checked(run, number, rows):
+            costs = run(
+                write_list(folder / f"{rows}.parquet", origins, rows), to := folder / f"{run.__name__}{number}-{rows}"
             )
+            assert shard_contents(to) == {"jpg": rows, "txt": rows, "json": rows}
+            return costs
+
+        def each(run, number):
+            few, many = (checked(run, number, rows) for rows in (6, count))
             return [
                 Cost((b.cpu - a.cpu) / (count - 6), (b.wall - a.wall) / (count - 6), b.megabytes)
                 for a, b in zip(few, many, strict=True)

@@ -14,6 +14,8 @@ from itemadapter import ItemAdapter
 from itemadapter.adapter import DataclassAdapter
 
 from imgspider.extract.sniff import Kind
+from imgspider.imaging.card_layout import CardLayout
+from imgspider.imaging.kinds import PictureKind
 from imgspider.reasons import Reason
 from imgspider.record_format import RECORD_FILES, SCHEMA_VERSION, Status, record_id
 
@@ -101,6 +103,9 @@ class PreviewItem(Record):
     thumbnail_alt: str | None = None
     icon_path: str | None = None
     input: dict[str, Any] | None = None
+    thumbnail_kind: PictureKind | None = None
+    thumbnail_focus: list[float] | None = None
+    layout: CardLayout | None = None
 
     def thumbnail_bytes(self) -> bytes | None:
         """The thumbnail's JPEG; None if there is none, or if it is only in a remote store."""
@@ -130,6 +135,7 @@ class ImageItem(Record):
     thumbnail_path: str | None = None
     duplicate_of: str | None = None
     input: dict[str, Any] | None = None
+    picture_kind: PictureKind | None = None
 
 
 class RecordAdapter(DataclassAdapter):

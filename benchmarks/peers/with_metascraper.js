@@ -15,7 +15,7 @@ async function preview(url, number) {
   } catch {
     // No usable image; the text still counts.
   }
-  fs.appendFileSync(`${folder}/previews.jsonl`, JSON.stringify(fields) + "\n");
+  fs.appendFileSync(`${folder}/previews.jsonl`, JSON.stringify({ ...fields, link: url }) + "\n");
 }
 
 async function worker() {

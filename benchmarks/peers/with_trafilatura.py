@@ -28,7 +28,7 @@ def preview(number, url):
             picture.draft("RGB", (max(1, int(picture.width * scale)), max(1, int(picture.height * scale))))
             picture.thumbnail((400, 400))
             ImageOps.exif_transpose(picture).save(Path(sys.argv[3], f"{number}.jpg"), quality=85)
-    return json.dumps(fields.as_dict(), default=str) + "\n"
+    return json.dumps(fields.as_dict() | {"link": url}, default=str) + "\n"
 
 
 lines = Path(sys.argv[2]).read_text().splitlines()

@@ -156,7 +156,7 @@ def _after(record: Record, plan: Plan) -> Record | None:
     candidates = [each for each in record["candidates"] if not is_forgotten(each["url"], each["thumbnail_path"])]
     after = record | {"candidates": candidates}
     if is_forgotten(record["thumbnail_url"], record["thumbnail_path"]):
-        after |= {name: None for name in record if name.startswith("thumbnail_")}
+        after |= {name: None for name in record if name.startswith("thumbnail_") or name == "layout"}
     return after
 
 

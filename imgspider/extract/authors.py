@@ -14,7 +14,7 @@ from imgspider.extract.bylines import (
 from imgspider.extract.document import is_top_level, item_value, text_of
 from imgspider.extract.layout import Layout
 from imgspider.extract.linked_data import type_of
-from imgspider.extract.names import ACCOUNT, is_company, is_lead_in, people_in
+from imgspider.extract.names import ACCOUNT, is_a_dateline, is_company, is_lead_in, people_in
 from imgspider.extract.placeholders import is_placeholder
 from imgspider.extract.rules import Found
 from imgspider.extract.site_name import names_host
@@ -204,7 +204,8 @@ def find_authors(page: Layout, site_name: str | None) -> Found | None:
         # A company is the author of an app. Elsewhere it is the site's owner or its builder.
         takes_any = is_product or rule is _citation  # there "AG" is two initials
         bylines = [text for text in rule(page) if not excluded(text) and (takes_any or not is_company(text))]
-        names = {squash(name): name for text in bylines for name in people_in(text) if not excluded(name)}
+        people = (name for text in bylines for name in people_in(text) if not is_a_dateline(name, page.language))
+        names = {squash(name): name for name in people if not excluded(name)}
         found = Found(", ".join(list(names.values())[:MOST_AUTHORS]), source)
         if not names:
             continue

@@ -7,9 +7,11 @@ from itertools import islice
 from selectolax.lexbor import LexborNode
 
 from imgspider.extract.document import text_of
+from imgspider.extract.inline_images import MOST_OF_A_PAGE, inline_picture
 from imgspider.extract.layout import Layout, Spot
+from imgspider.extract.referrers import referrer_policy
 from imgspider.extract.regions import ADVERT_LABEL, FURNITURE, Region
-from imgspider.extract.renditions import IMAGE_FILE, is_picture_address, shown_by
+from imgspider.extract.renditions import IMAGE_FILE, Shown, is_picture_address, shown_by
 from imgspider.extract.text import clean, squash, whole_number, words
 from imgspider.extract.zoom_attributes import guesses_around
 from imgspider.imaging.candidates import IMPLAUSIBLE, Candidate, Clue, Source
@@ -69,6 +71,7 @@ class BodyImages:
         self._subjects = {squash(title or ""), squash(text_of(page.headline)[:300] if page.headline else "")} - {""}
         self._title_words = {word for word in words(title or "") if len(word) > 3 or not word.isascii()}
         preloads = (link for link in self._document.links("preload") if link.get("as") == "image")
+        self._inlined = 0
         self._captions: dict[Spot, tuple[str | None, str | None]] = {}
         self._opening_texts: dict[Spot, str] = {}
         self._preloaded = " ".join(f"{link.get('href')} {link.get('imagesrcset')}" for link in preloads)
@@ -96,9 +99,7 @@ class BodyImages:
             if (spares_full and by_place & IMPLAUSIBLE) or not (read := self._read(spot, by_place, target)):
                 continue
             candidate, aliases = read
-            if spot.is_inside(self._page.content):
-                candidate.clues.add(Clue.MAIN_CONTENT)
-            if not candidate.clues & IMPLAUSIBLE and self._is_labelled_advert(spot):
+            if Clue.FURNITURE not in candidate.clues and self._is_labelled_advert(spot):
                 candidate.clues.add(Clue.ADVERT)
             if twin := found.get(aliases[-1]) or found.get(candidate.url):
                 _merge(twin, candidate)
@@ -111,15 +112,19 @@ class BodyImages:
                 unlikely += 1
         candidates = list({id(candidate): candidate for candidate in found.values()}.values())
         _number(candidates, above)
+        if self._page.page_type not in ("home", "listing") and len(self._page.main_paragraphs) > 2:
+            for candidate in filter(_is_elsewhere, candidates):
+                candidate.clues.add(Clue.BESIDE_A_STORY)
         return candidates
 
     def showing(self, url: str) -> Candidate | None:
-        """The picture at this address as the body shows it, with its alt text and its caption but not its place."""
+        """The picture at this address as the body shows it, with its alt text and its caption."""
         name = path_of(url).rpartition("/")[2][-40:]
         named = (node for node in self._document.tree.tags("img")[:_MOST_SEARCHED] if name in (node.html or ""))
         for spot in map(self._page.spot, islice(named, 3)):
             target = self._document.resolve(spot.link.attrs.get("href")) if spot.link else None
-            if (read := self._read(spot, set(self._link_clues(target)), target)) and read[0].url == url:
+            clues = {clue for mask, clue in _REGION_CLUES if spot.regions & mask}.union(self._link_clues(target))
+            if (read := self._read(spot, clues, target)) and read[0].url == url:
                 return read[0]
         return None
 
@@ -147,30 +152,45 @@ class BodyImages:
         attributes = spot.node.attributes
         width, height = whole_number(attributes.get("width")), whole_number(attributes.get("height"))
         shown = shown_by(spot.node, attributes, width, trust_zoom=not self._for_harvest)
-        if not shown or not (url := self._document.resolve(shown.reference)) or url == self._document.url:
+        if not (candidate := self._at_address(shown) if shown else self._inline(attributes.get("src"))):
             return None
+        url = candidate.url
+        shown = shown or Shown(url, candidate.source, [url], None)
         if shown.aliases == [attributes.get("src")] and self._is_tracker(spot, url, max(width or 0, height or 0)):
             return None
-        candidate = Candidate(url, shown.source, clean(attributes.get("alt")), clues=clues)
+        candidate.alt, candidate.clues = clean(attributes.get("alt")), clues
+        candidate.referrer_policy = referrer_policy([attributes.get("referrerpolicy") or ""])
         if width and width > 16:  # smaller numbers are a placeholder's size, or a ratio
             candidate.stated_width, candidate.stated_height = width, height
         if len(shown.aliases) > 2:
             clues.add(Clue.RESPONSIVE)
         if attributes.get("fetchpriority") == "high" or any(alias in self._preloaded for alias in shown.aliases):
             clues.add(Clue.PRIORITY)
-        self._describe_by_address(candidate)
+        if candidate.has_address:
+            self._describe_by_address(candidate)
         self._describe_by_holders(candidate, spot)
         if candidate.alt and spot.distance in (1, 2, 3) and squash(candidate.alt[:300]) in self._subjects:
             # The person on a profile, or the cover beside a book's title.
             clues -= {Clue.AVATAR, Clue.FURNITURE}
             clues.add(Clue.ECHOES_TITLE)
         if target and target != url and is_picture_address(target):
-            candidate.fallback_url, candidate.url, candidate.source = url, target, Source.ORIGINAL
+            candidate.fallback_url = url if candidate.has_address else None
+            candidate.url, candidate.source, candidate.data, candidate.size = target, Source.ORIGINAL, None, None
         elif shown.plain and (plain := self._document.resolve(shown.plain)) != url:
             candidate.fallback_url = plain
         if self._for_harvest:
             candidate.guesses, candidate.aliases = tuple(guesses_around(self._document, spot)), tuple(shown.aliases)
         return candidate, shown.aliases
+
+    def _at_address(self, shown: Shown) -> Candidate | None:
+        url = self._document.resolve(shown.reference)
+        return Candidate(url, shown.source) if url and url != self._document.url else None
+
+    def _inline(self, reference: str | None) -> Candidate | None:
+        if self._inlined < MOST_OF_A_PAGE and (found := inline_picture(reference, self._document.url, Source.IMG)):
+            self._inlined += 1
+            return found
+        return None
 
     def _is_tracker(self, spot: Spot, url: str, longest_side: int) -> bool:
         """Fetching one would count as a visit."""
@@ -192,6 +212,8 @@ class BodyImages:
 
     def _describe_by_holders(self, candidate: Candidate, spot: Spot) -> None:
         clues = candidate.clues
+        if spot.is_inside(self._page.content):
+            clues.add(Clue.MAIN_CONTENT)
         if spot.distance is not None and spot.distance <= 3 and len(self._page.spine) > spot.distance + 1:
             clues.add(Clue.BESIDE_HEADLINE)
         for level, holder in enumerate(spot.upwards(5)):
@@ -242,6 +264,13 @@ def _opening_text(node: LexborNode) -> str:
 
 def _is_plausible(candidate: Candidate) -> bool:
     return not candidate.clues & IMPLAUSIBLE and (candidate.stated_width or 999) >= 150
+
+
+def _is_elsewhere(candidate: Candidate) -> bool:
+    """Two things say that it belongs to the page's frame or to another page, since either alone can err."""
+    clues = candidate.clues
+    outside = clues & {Clue.AFTER_TEXT, Clue.BEFORE_HEADLINE} or Clue.MAIN_CONTENT not in clues
+    return len(clues & {Clue.FURNITURE, Clue.TEASER, Clue.LINKS_AWAY}) + bool(outside) > 1
 
 
 def _merge(first: Candidate, again: Candidate) -> None:

@@ -25,7 +25,7 @@ _PROFILE_LINKS = ", ".join(f"a[href*='/{word}']" for word in ("author", "autor",
 _UP_TO_THE_YEAR = re.compile(r"^.{0,50}\b(?:19|20)\d\d[\s,|·\d:]+(?=(?i:by|von|par|por|door)\b)")
 _NOT_A_BYLINE = re.compile(
     r"authori[sz][ea]|authorit|bio|desc|image|photo|avatar|follow|twitter|social|job|role|title|date|time"
-    r"|quote|testimonial|book[-_]?author",
+    r"|quote|testimonial|book[-_]?author|location|city(?![a-z])",
     re.I,
 )
 _NOT_THE_AUTHOR = OFF_TOPIC & ~Region.SIDEBAR | Region.CAPTION | Region.FIGURE

@@ -4,20 +4,18 @@ import re
 from collections.abc import Callable, Iterator
 
 from imgspider.extract.document import Document, is_top_level
+from imgspider.extract.inline_images import inline_picture
 from imgspider.extract.linked_data import Node
-from imgspider.extract.renditions import IMAGE_FILE
-from imgspider.extract.text import clean, squash, whole_number
-from imgspider.imaging.candidates import Candidate, Clue, Source
-from imgspider.urls import file_name_of, hostname_of, is_local, on_origin, path_of
+from imgspider.extract.text import clean, whole_number
+from imgspider.imaging.candidates import Candidate, Source
+from imgspider.imaging.card_layout import CardLayout
+from imgspider.urls import hostname_of, is_local, on_origin
 
 _MOST_OF_A_KIND = 10
-_LOGO_NAME = re.compile(r"(?<![a-z])logos?(?![a-z])|logos?(?:[^a-z]|$)|favicon|touch-icon|site-?icon|wordmark")
-_LOGO_ALT = re.compile(r"(?:\S+\s+){0,3}logo(?:\s+\S+){0,2}", re.I)
-_SITE_WIDE_NAME = re.compile(
-    r"(?:[a-z]+[-_])?(?:(?:og|share|sharing|social|facebook|fb|twitter|opengraph|meta|site)[-_]?(?:image|img|card)?[-_]?"
-    r"(?:default|fallback|generic)|(?:default|fallback|generic)[-_](?:og|share|social|facebook|fb|meta|image|thumb))"
-    r"[\w-]*\.\w+|(?:site-?)?(?:icon|placeholder)[-_\dx]*\.\w+"
-)
+_OTHER_TAGS = ("image", "thumbnail", "parsely-image-url", "sailthru.image.full", "dc.image")
+_LAYOUTS = {"summary": CardLayout.SMALL} | dict.fromkeys(("summary_large_image", "player", "photo"), CardLayout.LARGE)
+# Another site's address behind an origin: a template's slip, or a proxy's way.
+_INNER_ADDRESS = re.compile(r"https?://[^/]+/+(https?:/.+)")
 
 
 def _open_graph(document: Document) -> Iterator[Candidate]:
@@ -71,22 +69,33 @@ def _microdata(document: Document) -> Iterator[Candidate | None]:
             yield _candidate(document, node.attrs.get("content") or node.attrs.get("href"), Source.MICRODATA)
 
 
+def _other_tags(document: Document) -> Iterator[Candidate | None]:
+    references = (each for name in _OTHER_TAGS for each in document.all_meta(name)[:1] if re.search("[/.]", each))
+    return (_candidate(document, reference, Source.META) for reference in references)
+
+
 DECLARATIONS: tuple[Callable[[Document], Iterator[Candidate | None]], ...] = (
     _open_graph,
     _twitter,
     _json_ld,
     _image_src,
     _microdata,
+    _other_tags,
 )
 
 
 def _candidate(document: Document, reference: str | None, source: Source, alt: str | None = None) -> Candidate | None:
+    if inline := inline_picture(reference, document.url, source):
+        inline.alt = alt
+        return inline
     url = document.declared_url(reference and reference.replace("&amp;", "&"))
     if not url or url == document.url:
         return None
     # Where the page is local too, another local host may really have it.
     is_leftover = is_local(url) and hostname_of(url) != hostname_of(document.url)
-    return Candidate(url, source, alt, fallback_url=on_origin(url, document.url) if is_leftover else None)
+    inner = _INNER_ADDRESS.fullmatch(url)
+    fallback = document.resolve(inner[1]) if inner else on_origin(url, document.url) if is_leftover else None
+    return Candidate(url, source, alt, fallback_url=fallback)
 
 
 def declared_images(document: Document) -> list[Candidate]:
@@ -98,29 +107,5 @@ def declared_images(document: Document) -> list[Candidate]:
     return list(found.values())
 
 
-def mark_logos(document: Document, candidates: list[Candidate], title: str | None, site_name: str | None) -> None:
-    """Tell the site's own emblem from this page alone, so that a preview does not depend on crawl order."""
-    emblems = {path_of(url) for url in map(document.resolve, _emblem_references(document)) if url}
-    about_a_logo = "logo" in (title or "").lower()
-    for candidate in candidates:
-        name = file_name_of(candidate.url).lower()[-120:]
-        named = _LOGO_NAME.search(name) or _LOGO_ALT.fullmatch(candidate.alt or "")
-        # A long name or one with a date is an editor's upload: "company-logo-on-a-phone-2024.jpg".
-        editorial = about_a_logo or (candidate.declared and len(re.findall(r"[a-z]{3,}", name)) > 6)
-        site_wide = candidate.declared and (
-            _SITE_WIDE_NAME.fullmatch(name) or (site_name and squash(candidate.alt or "") == squash(site_name))
-        )
-        if (named and not editorial) or site_wide or (IMAGE_FILE.search(name) and path_of(candidate.url) in emblems):
-            candidate.clues.add(Clue.LOGO)
-
-
-def _emblem_references(document: Document) -> Iterator[str | None]:
-    data = document.linked_data
-    publishers = [
-        value for node in data.subjects for value in data.values(node, "publisher") if isinstance(value, dict)
-    ]
-    for node in (*publishers, *data.of_type("Organization")):
-        yield from data.texts(node, "logo", "url", "contentUrl")
-    for relation in ("icon", "apple-touch-icon"):
-        yield from (link.get("href") for link in document.links(relation))
-    yield document.meta("og:logo")
+def asked_layout(document: Document) -> CardLayout | None:
+    return _LAYOUTS.get((document.meta("twitter:card") or "").lower())

@@ -1,45 +1,61 @@
-"""The description or, where there is none, the opening of the main text."""
+"""The description: what the page declares, if that is about this page, and otherwise its opening."""
 
-import re
+from itertools import islice
 
 from imgspider.extract.document import text_of
 from imgspider.extract.layout import Layout
-from imgspider.extract.regions import OFF_TOPIC
+from imgspider.extract.opening import find_opening, is_beside_the_point
+from imgspider.extract.regions import Region
 from imgspider.extract.rules import Found, Rule, first, json_ld, meta, microdata
-from imgspider.extract.text import shorten, squash, without_markup
+from imgspider.extract.subject import is_told, own_text, stems
+from imgspider.extract.text import SEPARATOR, squash, without_markup
 from imgspider.extract.threads import opening_post
 
-_OPENING_LENGTH = 300
-_FOOTNOTE = re.compile(r"\[\w{1,3}\]")
-_NOTICE = re.compile(r"(?:enable|requires?|need|disabled?) javascript|javascript (?:is|must)|uses? cookies|^©", re.I)
-
-
-def _opening(page: Layout) -> str | None:
-    # A page with little text, such as a product's, has no long paragraph.
-    short = [node for node in page.document.tree.css("p")[:20] if not page.regions(node) & OFF_TOPIC]
-    for nodes, least in ((page.main_paragraphs[:10], 60), (short, 20)):
-        for node in nodes:
-            text = text_of(node)
-            linked = sum(len(link.text()) for link in node.css("a")[:50])
-            if len(text) >= least and linked < 0.7 * len(text) and not _NOTICE.search(text):
-                return shorten(_FOOTNOTE.sub("", text) if node.css_first("sup") else text, _OPENING_LENGTH)
-    return None
-
-
-DESCRIPTION: tuple[Rule, ...] = (
+DECLARED: tuple[Rule, ...] = (
     meta("og:description"),
     meta("twitter:description"),
     meta("description"),
     json_ld("description"),
     meta("dc.description"),
     microdata("description"),
-    ("first post", lambda page: opening_post(page) if page.page_type == "discussion" else None),
-    ("main text", _opening),
 )
+OWN_WORDS: tuple[Rule, ...] = (
+    ("first post", lambda page: opening_post(page) if page.page_type == "discussion" else None),
+    ("main text", find_opening),
+)
+_LONGEST_SLOGAN = 200
+# With fewer different words than this, a page's text cannot show that a description is foreign to it.
+_ENOUGH_WORDS = 60
 
 
 def find_description(page: Layout, title: str | None) -> Found | None:
     def tidy(text: str) -> str | None:
         return None if squash(text[:400]) in ("", squash(title or "")) else without_markup(text)
 
-    return first(page, DESCRIPTION, tidy)
+    def if_to_the_point(text: str) -> str | None:
+        own = tidy(text)
+        return own if own and not is_beside_the_point(own) and not _is_slogan(page, own) else None
+
+    return first(page, DECLARED, if_to_the_point) or first(page, OWN_WORDS, tidy) or first(page, DECLARED, tidy)
+
+
+def _is_slogan(page: Layout, text: str) -> bool:
+    """The site's words about itself, on one of its inner pages."""
+    if page.claims.is_site_wide(text) and page.page_type != "home":
+        return not is_told(page, text)
+    if page.page_type == "home" or len(text) > _LONGEST_SLOGAN:
+        return False
+    data, own = page.document.linked_data, stems(text)
+    of_the_site = [*data.of_type("WebSite"), *data.of_type("Organization")]
+    if any(text in data.texts(node, key) for node in of_the_site for key in ("description", "slogan")):
+        return not is_told(page, text)
+    if (page.headline and own & stems(text_of(page.headline)[:300])) or is_told(page, text):
+        return False
+    told = stems(own_text(page))
+    is_foreign = len(own) > 2 and len(told) > _ENOUGH_WORDS and 4 * len(own & told) <= len(own)
+    if is_foreign and page.page_type in (None, "article"):
+        return True
+    in_the_frame = (
+        () if page.page_type == "product" else page.texts_outside(Region.TEASER, lambda each: each.strip() == text)
+    )
+    return text in SEPARATOR.split(page.document.title or "")[1:] or any(islice(in_the_frame, 1))

@@ -14,8 +14,13 @@ from imgspider.extract.text import clean, to_text
 from imgspider.urls import host_of, is_local, on_origin, resolve
 
 _MOST_ANCESTORS = 40
+# <rt> and <rp> say how to pronounce the text before them.
+_NOT_READ = ("script", "style", "svg", "rt", "rp")
+_MARGIN_NOTES = ".sidenote, .marginnote, .footnote-ref, .footnote-reference, .reference:is(sup), [role=doc-noteref]"
 _MINOR_TYPES = ("Person", "Organization", "Comment", "ListItem", "Breadcrumb", "Element", "ImageObject")
 _BARE_HOST = re.compile(r"(?:www\.[\w.-]+\.[a-z]{2,}|(?:[\w-]+\.)+(?:com|org|net|edu|gov|io))(?:/|$)")
+# A template puts its origin before an address that has one.
+_GLUED = re.compile(r"(?:https?:)?//(?P<host>[^/]+?)(?P<slash>/*)(?=https?:/)")
 # Read as HTML, one of these would swallow the rest of the page.
 _SELF_CLOSED = re.compile(r"(<(script|style|title|textarea|iframe)\b[^<>]{0,2000}?)/>")
 
@@ -45,8 +50,8 @@ class Document:
         blocks = []
         has_base = False
         unseen = []
-        for node in self.tree.css("meta, link, script, style, svg, title, base"):
-            if (tag := node.tag) in ("script", "style", "svg"):
+        for node in self.tree.css("meta, link, script, style, svg, title, base, rt, rp"):
+            if (tag := node.tag) in _NOT_READ:
                 unseen.append(node)
             if tag == "meta":
                 self._add_meta(node.attributes)
@@ -122,10 +127,12 @@ class Document:
         return found
 
     def declared_url(self, reference: str | None) -> str | None:
-        """An address in a meta tag, with the slips that are made there: no scheme, or the developer's own machine."""
+        """An address in a meta tag, with the slips that are made there: no origin, two, or the developer's own."""
         if not reference or is_placeholder(reference := reference.strip()) or "{{" in reference:
             return None
         host = host_of(self.url)
+        if (glued := _GLUED.match(reference)) and (not glued["slash"] or glued["host"] == host):
+            reference = re.sub(":/*", "://", reference[glued.end() :], count=1)
         if reference.partition("/")[0].removeprefix("www.") == host.removeprefix("www.") or _BARE_HOST.match(reference):
             reference = "//" + reference
         url = self.resolve(reference)
@@ -150,6 +157,18 @@ def ancestors(node: LexborNode, most: int = _MOST_ANCESTORS) -> Iterator[LexborN
 
 def text_of(node: LexborNode) -> str:
     return clean(node.text()) or ""
+
+
+def spoken_text(node: LexborNode) -> str:
+    """With a space for each line break, and without the notes that stand in the margin."""
+    if node.css_first(f"br, {_MARGIN_NOTES}"):
+        node = node.clone()
+        for each in node.css("br")[:200]:
+            each.replace_with(" ")
+        for each in reversed(node.css(_MARGIN_NOTES)[:200]):
+            if each != node:
+                each.decompose(recursive=False)
+    return text_of(node)
 
 
 def is_top_level(node: LexborNode) -> bool:

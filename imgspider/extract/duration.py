@@ -8,13 +8,20 @@ from imgspider.extract.regions import OFF_TOPIC
 from imgspider.extract.rules import Found, Rule, first, meta, microdata
 
 _NUMBER = r"(\d{1,7}(?:[.,]\d+)?)"
-_ISO = re.compile(rf"P(?:0+Y)?(?:0+M)?(?:{_NUMBER}D)?T?(?:{_NUMBER}H)?(?:{_NUMBER}M)?(?:{_NUMBER}S)?", re.I)
+# Templates forget the T, so "P45M" and "P5M30S" are minutes. "P1M" is a month.
+_ISO = re.compile(
+    rf"P(?:{_NUMBER}Y)?(?:(0*(?:1[0-2]|\d))M(?![\d.,]+S))?(?:{_NUMBER}W)?(?:{_NUMBER}D)?"
+    rf"T?(?:{_NUMBER}H)?(?:{_NUMBER}M)?(?:{_NUMBER}S)?",
+    re.I,
+)
 _CLOCK = re.compile(r"(?:(\d{1,3}):)?(\d{1,3}):(\d\d)")
 _WORDS = re.compile(
     rf"{_NUMBER}\s*(?:(d(?:ays?)?)|(h(?:ours?|rs?|eures?|oras?)?|std|stunden?)|(m(?:in\w*|n)?)|(s(?:ec\w*)?))(?![a-z])",
     re.I,
 )
-_UNITS = (86_400, 3600, 60, 1)
+_DAY = 86_400
+_UNITS = (_DAY, 3600, 60, 1)
+_ISO_UNITS = (365 * _DAY, 30 * _DAY, 7 * _DAY, *_UNITS)
 _RUNNING_TIME = re.compile(r"(?:run(?:ning)? ?time|duration|length|dauer|durée|duración)\W{0,3}(\d[\w :]{2,24})", re.I)
 # Up to the next label: "6 hours hrs 20 mins", where the first word of each pair is for screen readers.
 _UNIT = r"(?:d|days?|h|hrs?|hours?|heures?|horas?|std|stunden?|m|mn|min[a-z]*|sec[a-z]*|and|et|und|y|e)"
@@ -36,9 +43,8 @@ def parse_duration(text: str) -> int | None:
     """Seconds, from ISO 8601, a clock's 1:02:03, a plain number of seconds, or "1 hour 30 mins"."""
     text = text.strip()[:80]
     if found := _ISO.fullmatch(text.replace(" ", "")):
-        seconds = sum(
-            float(part.replace(",", ".")) * unit for part, unit in zip(found.groups(), _UNITS, strict=True) if part
-        )
+        parts = zip(found.groups(), _ISO_UNITS, strict=True)
+        seconds = sum(float(part.replace(",", ".")) * unit for part, unit in parts if part)
     elif found := _CLOCK.match(text):
         seconds = sum(int(part) * unit for part, unit in zip(found.groups(), _UNITS[1:], strict=True) if part)
     elif re.fullmatch(r"\d{1,7}(?:\.\d+)?", text):

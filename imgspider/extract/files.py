@@ -3,6 +3,7 @@
 import io
 import re
 from email.message import Message
+from email.utils import collapse_rfc2231_value
 
 from tinytag import TinyTag
 
@@ -20,9 +21,12 @@ def file_name(url: str, content_disposition: str | None) -> str | None:
     message = Message()
     message["Content-Disposition"] = (content_disposition or "").encode("latin-1").decode("utf-8", "replace")[:2000]
     try:
-        name = message.get_filename() or file_name_of(url)
+        names = [value for key, value in message.get_params([], "Content-Disposition") if key.lower() == "filename"]
     except TypeError:  # both "filename*" and "filename*0"
-        name = file_name_of(url)
+        names = []
+    # An encoded name comes as a tuple. The plain one beside it is for clients that cannot read that.
+    stated = max(names, key=lambda name: isinstance(name, tuple), default="")
+    name = collapse_rfc2231_value(stated).strip() or file_name_of(url)
     return shorten(clean(re.split(r"[/\\]", name)[-1]), 255)
 
 

@@ -14,6 +14,7 @@ from selectolax.lexbor import LexborNode
 from imgspider.extract.document import Document, ancestors, text_of
 from imgspider.extract.placeholders import is_placeholder
 from imgspider.extract.regions import OFF_TOPIC, Region, label_of, own_regions
+from imgspider.extract.site_wide import Claims
 from imgspider.extract.text import SEPARATOR, clean, squash, words
 from imgspider.urls import path_of
 
@@ -28,7 +29,8 @@ _CONTROLS = ("select", "button", "textarea", "script", "style")
 _POST_FOOTER = re.compile("(?:post|entry|article)[-_]{0,2}footer")
 _NOT_A_CREDIT = Region.FIGURE | Region.CAPTION | Region.TEASER | Region.ADVERT | Region.COMMENTS
 _INHERITED = OFF_TOPIC | Region.HIDDEN | Region.FIGURE | Region.CAPTION | Region.ARTICLE | Region.BYLINE
-_NOT_PROSE = OFF_TOPIC | Region.HIDDEN | Region.FIGURE | Region.CAPTION | Region.BYLINE
+_INHERITED |= Region.NOTE
+NOT_PROSE = OFF_TOPIC | Region.HIDDEN | Region.FIGURE | Region.CAPTION | Region.BYLINE
 
 
 @dataclass(slots=True, eq=False)
@@ -53,12 +55,14 @@ class Spot:
 
 
 class Layout:
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, site_wide: frozenset[int] = frozenset()) -> None:
         self.document = document
+        self.claims = Claims(site_wide)
         self._spots: dict[int, Spot] = {}
         self._near: dict[str, list[LexborNode]] = {}
-        # Set once it is known, for the rules of the other fields.
+        # Set once they are known, for the rules of the other fields.
         self.page_type: str | None = None
+        self.language: str | None = None
         # For rules whose findings several fields use.
         self.memo: dict[str, Any] = {}
 
@@ -192,7 +196,7 @@ class Layout:
     @cached_property
     def _has_loose_prose(self) -> bool:
         """Between line breaks or in <div>s. Measured in bytes, because Chinese says as much in fewer letters."""
-        sentences = self.texts_outside(_NOT_PROSE, lambda text: len(text.strip().encode(errors="replace")) >= 100)
+        sentences = self.texts_outside(NOT_PROSE, lambda text: len(text.strip().encode(errors="replace")) >= 100)
         return len(list(islice(sentences, 3))) == 3
 
     def texts_outside(self, regions: int, is_wanted: Callable[[str], bool]) -> Iterator[str]:
@@ -224,7 +228,7 @@ class Layout:
         for node in self.document.tree.tags("p")[:2000]:
             if (length := len(node.text())) >= _SHORTEST_PARAGRAPH and not (
                 spot := self.spot(node)
-            ).regions & _NOT_PROSE:
+            ).regions & NOT_PROSE:
                 found[spot] = length
                 if len(found) == _MOST_PARAGRAPHS:
                     break

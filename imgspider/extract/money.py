@@ -74,8 +74,11 @@ _SHARED_SIGNS: dict[str, tuple[dict[str, str], str | None]] = {
     "р": ({"ru": "RUB", "by": "BYN"}, None),
 }
 _KNOWN = frozenset(_CODES.split())
-# These have no cents, so 24.990 is thousands even where a machine wrote it.
-_WHOLE_UNITS = frozenset({"CLP", "COP", "HUF", "IDR", "ISK", "JPY", "KRW", "VND"})
+# These have no cents in use and part thousands with a point, so 24.990 is thousands even where a machine wrote it.
+_POINT_PARTS_THOUSANDS = frozenset({"CLP", "COP", "HUF", "IDR", "ISK", "VND"})
+# Decimal places, where ISO 4217 has not two.
+_PLACES = dict.fromkeys(("BHD", "IQD", "JOD", "KWD", "LYD", "OMR", "TND"), 3) | dict.fromkeys(("JPY", "KRW"), 0)
+_EXPONENT = re.compile(r"\s*\d(?:\.\d{1,20})?[eE][-+]?[01]?\d\s*")
 _SIGN = "|".join(map(re.escape, sorted([*_SIGNS, *_SHARED_SIGNS, *map(str.lower, _KNOWN)], key=len, reverse=True)))
 _NUMBER = r"\d{1,3}(?:[ .,'’]\d{3}|,\d\d(?=,\d))+(?:[.,]\d\d?)?(?!\d)|\d{1,9}(?:[.,]\d{1,4})?"
 _MONEY = re.compile(
@@ -97,19 +100,28 @@ def currency_code(text: str | None, places: tuple[str, ...] = ()) -> str | None:
 
 def parse_amount(text: str, currency: str | None = None, *, shown: bool = False) -> str | None:
     """A plain decimal string. In text that is shown, a mark before three last digits parts thousands."""
+    if _EXPONENT.fullmatch(text):
+        text = f"{Decimal(text):f}"
     if not (found := re.search(r"\d[\d .,'’]{0,24}", text)):
         return None
     number = re.sub(r"[ '’]", "", found[0]).rstrip(".,")
     whole, fraction = re.fullmatch(r"(.*?)(?:[.,](\d+))?", number).groups("")  # type: ignore[union-attr]
-    mark = number[len(whole) : len(whole) + 1]
-    is_group = (
-        len(fraction) == 3 and whole != "0" and (shown or mark == "," or mark in whole or currency in _WHOLE_UNITS)
-    )
-    digits = re.sub(r"\D", "", whole)
-    if is_group and not (("." in whole or "," in whole) and mark not in whole):
+    digits, places = re.sub(r"\D", "", whole), _PLACES.get(currency or "", 2)
+    if len(fraction) == 3 and _parts_thousands(whole, number[len(whole)], currency, shown):
         return str(int(digits + fraction))
     amount = Decimal(f"{digits}.{fraction}" if fraction else digits)
-    return str(amount if len(fraction) <= 2 else amount.quantize(Decimal("0.01")) if len(digits) < 20 else amount)
+    return f"{amount:f}" if len(fraction) <= max(2, places) else f"{amount:.{places}f}"
+
+
+def _parts_thousands(whole: str, mark: str, currency: str | None, shown: bool) -> bool:
+    """Of a mark that has `whole` before it and three digits after it."""
+    if not whole.isdecimal():
+        return mark in whole
+    if whole == "0" or (mark == "." and len(whole) > 3):
+        return False
+    if _PLACES.get(currency or "") == 3:
+        return mark == "," and currency != "TND"
+    return shown or mark == "," or currency in _POINT_PARTS_THOUSANDS
 
 
 def find_money(text: str, places: tuple[str, ...] = ()) -> list[tuple[str, str | None]]:
@@ -117,8 +129,8 @@ def find_money(text: str, places: tuple[str, ...] = ()) -> list[tuple[str, str |
     found = []
     for match in _MONEY.finditer(text := text.replace("￥", "¥")):
         code = after[1] if (after := _CODE_AFTER.match(text, match.end())) and after[1] in _KNOWN else None
-        sign = match[1] or match[4]
+        sign, number = match[1] or match[4], match[2] or match[3]
         currency = code or currency_code(sign, places)
-        if (currency or sign.lower() in ("kr", "rs")) and (amount := parse_amount(match[2] or match[3], shown=True)):
+        if (currency or sign.lower() in ("kr", "rs")) and (amount := parse_amount(number, currency, shown=True)):
             found.append((amount, currency))
     return found

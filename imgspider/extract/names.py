@@ -2,6 +2,7 @@
 
 import re
 
+from imgspider.extract.cldr import is_place
 from imgspider.extract.text import clean
 
 _WRITTEN = (
@@ -14,12 +15,21 @@ _LEAD_IN = re.compile(
     r"(?:by|von|durch|par|por|door|av|af|di|de|from|authors?|autor(?:/?in)?(?:/autor)?|auteur|text|автор|yazar|بقلم)"
     r"|(?:scritto|pubblicato) da|(?:ditulis|diposting) oleh"
     r"|(?-i:oleh|Oleh(?=\s*(?::|$)|\s+[A-Z]\w+\s+[A-Z])))(?:\s*:\s*|\s+)"  # Oleh is a Ukrainian name too
+    r"|^(?-i:(?:(?:Written|Posted) by|[Bb]y|BY|Von|Par|Por|Door)(?=[A-ZÀ-Þ][a-zß-ÿ]++ [A-ZÀ-Þ])|By(?=[A-Z][A-Z. ]))"
     r"|^(?:文|作者|记者|撰文)\s*[:：/]\s*",
     re.I,
 )
 _COMPANY = re.compile(r"[^,]*?,?\s(?:(?i:gmbh|ltd|llc|inc)\b|d\.o\.o\.|s\.r\.[ol]\.|e\.\s?V\.|(?:B\.V\.|AG)(?:$|,))")
 _ASIDE = re.compile(r"\([^()]*\)|（[^（）]*）|\S+@\S+|(?<!\S)@\w+|https?://\S+")
-_TAIL = re.compile(r"\s+(?:for|für|pour|in|on|at|via|[-–—])\s.*|\s*[|·•].*|\s+(?i:updated|published|posted|last)\b.*")
+# The labels of buttons and icons beside a name.
+_CONTROL = (
+    r"(?:Get (?:author|the|an?) |Subscribe|Follow(?![a-z])|Contact (?:the )?author|(?:Send (?:an )?)?E-?mail"
+    r"|View (?:all|more|author|profile|bio)|(?:Author )?RSS|Verified|Opens in ).*"
+)
+_TAIL = re.compile(
+    r"\s+(?:for|für|pour|in|on|at|via|[-–—])\s.*|\s*[|·•].*|\s+(?i:updated|published|posted|last)\b.*"
+    rf"|(?:^|\s+|(?<=[a-z])){_CONTROL}"
+)
 _JOINER = re.compile(
     r"\s*(?:[,;、，،]|(?<!\bu)/)\s*(?:and\s+)?|\s+(?i:and|und|et|og|och|with|&)\s+|\s+[ye]\s+(?=\S+\s+\S)"
 )
@@ -41,6 +51,15 @@ _NOT_A_PERSON = re.compile(
 ACCOUNT = (
     r"(?!(?:log[-_]?(?:in|out)|sign[-_]?(?:in|up|out)|regist(?:er|ration)|(?:forgot|reset)?[-_]?password|settings"
     r"|edit|new|me)\b)[^/]+"
+)
+# Where stories are often filed from, beyond the cities that CLDR has; and places that are given names too.
+_DATELINES = re.compile(
+    r"washington(?: d\.?c\.?)?|new york city|san francisco|boston|seattle|atlanta|miami|ottawa|beijing|new delhi|mumbai"
+    r"|frankfurt|münchen|munich|hamburg|köln|geneva|milano?|barcelona|tel aviv|canberra|ankara|cape town|osaka",
+    re.I,
+)
+_GIVEN_NAMES = re.compile(
+    r"sofia|victoria|regina|jordan|chad|georgia|sydney|adelaide|casey|davis|dawson|stanley|israel|india|santiago", re.I
 )
 _ALSO_ORDINARY = frozenset({"de", "di", "from", "text"})
 _SUFFIX = re.compile(r",\s*((?:Jr|Sr)\.?|II|III)(?!\w)")
@@ -84,6 +103,11 @@ def opens_with_lead_in(text: str) -> bool:
 
 def is_company(byline: str) -> bool:
     return bool(_COMPANY.match(_TAIL.sub("", _ASIDE.sub("", byline[:600])).strip()))
+
+
+def is_a_dateline(name: str, language: str | None) -> bool:
+    """The place that a story is filed from, which stands where a byline does."""
+    return bool(_DATELINES.fullmatch(name)) or (is_place(name, language) and not _GIVEN_NAMES.fullmatch(name))
 
 
 def is_joiner(text: str) -> bool:

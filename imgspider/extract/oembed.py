@@ -8,8 +8,9 @@ from typing import Any
 from xml.etree.ElementTree import ParseError
 
 from defusedxml import ElementTree
+from selectolax.lexbor import LexborNode
 
-from imgspider.extract.document import Document
+from imgspider.extract.document import Document, spoken_text
 from imgspider.extract.embeds import embed_in_html
 from imgspider.extract.page import Page
 from imgspider.extract.rules import Found
@@ -19,6 +20,7 @@ from imgspider.urls import resolve
 
 Reply = dict[str, Any]
 
+_SIGNATURE = re.compile(r"[—–-]\s*(.{1,80}?)\s*\((?:@[\w.@-]+)\)")
 _LINK_HEADER = re.compile(r"<([^<>]*)>([^<]*)")
 _FIELDS = {"title": "title", "description": "description", "author": "author_name", "site_name": "provider_name"}
 # A provider knows better than these guesses, but not better than what the page declares.
@@ -65,7 +67,28 @@ def merge(page: Page, reply: Reply, endpoint: str) -> None:
     if isinstance(html := reply.get("html"), str):
         embed = embed_in_html(html, endpoint, reply.get("width"), reply.get("height"), "oembed")
         page.set_embed(embed and replace(embed, is_video=reply.get("type") == "video"))
+        if not embed:
+            _merge_quotation(page, Document(html, endpoint))
     for key in ("url", "thumbnail_url") if reply.get("type") == "photo" else ("thumbnail_url",):
         url = resolve(endpoint, clean(reply.get(key)))
         if url and not any(each.url == url and each.declared for each in page.candidates):
             page.candidates = [*(each for each in page.candidates if each.url != url), Candidate(url, Source.OEMBED)]
+
+
+def _merge_quotation(page: Page, embed: Document) -> None:
+    """A post that a script would dress up. Until then it is its words, and under them who wrote them."""
+    if not (quotation := embed.tree.css_first("blockquote")):
+        return
+    paragraphs = [node for node in quotation.css("p")[:20] if not node.css_first("a") or _has_own_words(node)]
+    said = " ".join(map(spoken_text, paragraphs or [quotation] * _has_own_words(quotation)))
+    signed = _SIGNATURE.search(said if not paragraphs else spoken_text(quotation).rpartition(said[-20:])[2])
+    if signed and not paragraphs:
+        said = said[: signed.start()].strip()
+    if said and page.sources.get("description", "main text") in _GUESSED:
+        page.set("description", Found(said, "oembed html"))
+    page.offer("author", signed and signed[1], "oembed html")
+
+
+def _has_own_words(node: LexborNode) -> bool:
+    """Not only a link such as "View this post"."""
+    return len(spoken_text(node)) > sum(len(spoken_text(link)) for link in node.css("a")[:50])

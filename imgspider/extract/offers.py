@@ -43,6 +43,11 @@ _BUY = re.compile(
     r"|カート|购物车|購物車|장바구니|구매",
     re.I,
 )
+# In schema.org's words.
+_UNAVAILABLE = re.compile("OutOfStock|SoldOut|Discontinued", re.I)
+_NO_PRICE = re.compile("List|Strike|SRP|Invoice|MinimumAdvertised|Delivery|PaymentCharge")
+_PART_PRICE = re.compile("Installment|Downpayment|Subscription|Fee")
+_CONDITIONS = ("validForMemberTier", "eligibleCustomerType", "billingDuration", "billingIncrement", "leaseLength")
 _NOT_THE_OFFER = OFF_TOPIC & ~Region.SIDEBAR  # many shops keep the price and the button in a sidebar
 
 
@@ -80,23 +85,30 @@ def _json_ld(page: Layout) -> Iterator[Offer]:
     offers.sort(
         key=lambda offer: (
             not (query and str(offer.get("url")).endswith("?" + query)),
-            "OutOfStock" in str(offer.get("availability")),
+            bool(_UNAVAILABLE.search(str(offer.get("availability")))),
         )
     )
-    for offer in offers:
-        details = [each for each in data.values(offer, "priceSpecification") if isinstance(each, dict)]
-        for node in (
-            offer,
-            *(
-                each
-                for each in details
-                if not re.search("List|Strike|MSRP|Delivery", f"{each.get('priceType')}{type_of(each)}")
-            ),
-        ):
-            value = next(
-                (node[key] for key in ("price", "lowPrice") if isinstance(node.get(key), str | int | float)), ""
-            )
-            yield from _offer(page, str(value), clean(node.get("priceCurrency") or offer.get("priceCurrency")))
+    priced = [
+        (offer, node)
+        for offer in offers
+        for node in (offer, *data.values(offer, "priceSpecification")[:10])
+        if isinstance(node, dict) and _stated_price(node) and not _NO_PRICE.search(_kind_of_price(node))
+    ]
+    for offer, node in [each for each in priced if not any(map(_has_conditions, each))] or priced:
+        yield from _offer(page, _stated_price(node), clean(node.get("priceCurrency") or offer.get("priceCurrency")))
+
+
+def _stated_price(node: Node) -> str:
+    return next((str(node[key]) for key in ("price", "lowPrice") if isinstance(node.get(key), str | int | float)), "")
+
+
+def _kind_of_price(node: Node) -> str:
+    return f"{node.get('priceType')} {node.get('priceComponentType')} {type_of(node)}"
+
+
+def _has_conditions(node: Node) -> bool:
+    """Not what anyone pays, once, for one."""
+    return any(node.get(key) for key in _CONDITIONS) or bool(_PART_PRICE.search(_kind_of_price(node)))
 
 
 def _meta_tags(page: Layout) -> Iterator[Offer]:

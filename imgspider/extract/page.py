@@ -4,11 +4,12 @@ from dataclasses import dataclass, field
 
 from imgspider.extract.authors import find_authors
 from imgspider.extract.body_images import BodyImages
-from imgspider.extract.declared_images import declared_images, mark_logos
+from imgspider.extract.declared_images import asked_layout, declared_images
 from imgspider.extract.description import find_description
 from imgspider.extract.document import Document
 from imgspider.extract.duration import find_duration
 from imgspider.extract.embeds import Embed, declared_embed
+from imgspider.extract.emblems import mark_logos, mark_site_wide
 from imgspider.extract.fragments import named_picture
 from imgspider.extract.layout import Layout
 from imgspider.extract.licences import attach_licences
@@ -18,10 +19,12 @@ from imgspider.extract.published import find_published
 from imgspider.extract.rules import Found, first
 from imgspider.extract.site import CANONICAL, LANGUAGE, find_icon, language_tag
 from imgspider.extract.site_name import find_site_name
+from imgspider.extract.site_wide import mark_of
 from imgspider.extract.style_sheets import style_sheet_images
-from imgspider.extract.text import shorten
-from imgspider.extract.title import find_title
+from imgspider.extract.text import shorten, squash
+from imgspider.extract.title import find_title, shown_heading
 from imgspider.imaging.candidates import IMPLAUSIBLE, Candidate, Clue
+from imgspider.imaging.card_layout import CardLayout
 from imgspider.imaging.rank import MOST_FOR_THE_BODY, Ranked, rank
 from imgspider.urls import parse_link
 
@@ -47,6 +50,7 @@ class Page:
     canonical_url: str | None = None
     icon_url: str | None = None
     embed: Embed | None = None
+    layout: CardLayout | None = None  # the page's own word
     candidates: list[Candidate] = field(default_factory=list)
     sources: dict[str, str] = field(default_factory=dict)
     # False where the candidates are the declared pictures alone, and the body may have others.
@@ -83,7 +87,9 @@ def extract(
     Raises ValueError if `url` is no http(s) address.
     """
     address, _, fragment = parse_link(url).url.partition("#")
-    return read_page(Layout(Document(html, address, content_type, fragment)), all_images, fallbacks=fallbacks)
+    page = read_page(Layout(Document(html, address, content_type, fragment)), all_images, fallbacks=fallbacks)
+    page.candidates = [each for each in page.candidates if each.has_address]
+    return page
 
 
 def read_page(layout: Layout, all_images: bool, for_harvest: bool = False, *, fallbacks: bool = True) -> Page:
@@ -92,14 +98,17 @@ def read_page(layout: Layout, all_images: bool, for_harvest: bool = False, *, fa
     layout.page_type = page.page_type
     page.set("site_name", find_site_name(layout))
     page.set("language", first(layout, LANGUAGE, language_tag))
+    layout.language = page.language
     page.set("title", find_title(layout, page.site_name))
+    layout.claims.subject = mark_of(squash(shown_heading(layout) or page.title or ""))
     page.set("description", find_description(layout, page.title))
     page.set("author", find_authors(layout, page.site_name))
-    page.set("published_at", find_published(layout, page.language))
+    page.set("published_at", find_published(layout))
     page.set("canonical_url", first(layout, CANONICAL))
     page.set("icon_url", find_icon(layout))
     _add_details(layout, page)
     page.set_embed(declared_embed(layout.document))
+    page.layout = asked_layout(layout.document)
     body = BodyImages(layout, page.title, for_harvest)
     if not (fallbacks or all_images or layout.document.fragment):
         ranking = _declared_ranking(layout, page, body)
@@ -149,12 +158,16 @@ def _candidates(layout: Layout, page: Page, body: BodyImages, all_images: bool) 
 def _add_what_is_shown(declared: Candidate, shown: Candidate) -> None:
     declared.alt, declared.caption = shown.alt or declared.alt, shown.caption or declared.caption
     declared.license, declared.guesses, declared.aliases = shown.license, shown.guesses, shown.aliases
-    declared.clues |= shown.clues & {Clue.LOGO}
+    declared.referrer_policy = shown.referrer_policy
+    declared.clues |= shown.clues & ({Clue.LOGO} if shown.clues & IMPLAUSIBLE else {Clue.MAIN_CONTENT})
 
 
 def _described(layout: Layout, page: Page, candidates: list[Candidate]) -> list[Candidate]:
     mark_logos(layout.document, candidates, page.title, page.site_name)
+    mark_site_wide(layout, candidates)
     for candidate in candidates:
+        if page.page_type == PageType.PRODUCT:
+            candidate.clues.add(Clue.OF_A_PRODUCT)
         if "sprite" in f"{page.title} {candidate.alt}".lower():
             candidate.clues.add(Clue.SHOWS_A_SPRITE)
         candidate.alt = shorten(candidate.alt, TEXT_LIMITS["alt"])

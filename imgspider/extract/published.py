@@ -33,9 +33,14 @@ def _other_meta(page: Layout) -> str | None:
     return next((value for name, value in names if not _CHANGED.search(name) and parse_date(value)), None)
 
 
-def _is_past(text: str, language: str | None) -> bool:
+def _some_reading(page: Layout, text: str) -> str:
+    """Even of a date that is ambiguous; empty where it is none."""
+    return parse_date(text, page.language) or parse_date(text, "en-US") or ""
+
+
+def _is_past(day: str | None) -> bool:
     """A delivery date or an opening night lies ahead. Tomorrow may be today, further east."""
-    return (parse_date(text, language) or "9") < str(date.today() + timedelta(2))
+    return (day or "9") < str(date.today() + timedelta(2))
 
 
 def _shown(page: Layout) -> str | None:
@@ -47,25 +52,26 @@ def _shown(page: Layout) -> str | None:
         shown = text_of(node)
         texts = node.attrs.get("datetime"), node.attrs.get("title"), shown if len(shown) < 160 else None
         if (
-            text := next((text for text in texts if text and _is_past(text, "en-US")), None)
+            text := next((text for text in texts if text and _is_past(_some_reading(page, text))), None)
         ) and not _OTHER_OCCASION.match(shown):
             distance = page.spot(node).distance
             changed = bool(_CHANGED.search(label_of(node.attributes)) or _CHANGED.match(shown))
             found.append(((99 if distance is None else distance) + 2 * changed, node.tag != "time", text))
     if in_url := date_in_url(page.document.url):
-        found = [each for each in found if (parse_date(each[2], "en-US") or "").startswith(in_url)]
+        found = [each for each in found if _some_reading(page, each[2]).startswith(in_url)]
     if not found:
         return None
     distance, _, text = min(found, key=lambda each: each[:2])
     # Many dates equally far from the headline belong to a list of other pages.
-    return text if len({parse_date(each[2]) for each in found if each[0] == distance}) <= 3 else None
+    return text if len({parse_date(each[2], page.language) for each in found if each[0] == distance}) <= 3 else None
 
 
 def _under_headline(page: Layout) -> str | None:
     """Only a short line: a date inside a sentence is what the page is about."""
     lines = page.lines_under_headline
-    dated = [line for line in lines if len(line) <= 70 and _is_past(line, None) and not _OTHER_OCCASION.match(line)]
-    if not 0 < len(set(map(parse_date, dated))) <= 4:
+    days = {line: parse_date(line, page.language) for line in lines if len(line) <= 70}
+    dated = [line for line, day in days.items() if _is_past(day) and not _OTHER_OCCASION.match(line)]
+    if not 0 < len({days[line] for line in dated}) <= 4:
         return None
     # On a form or a landing page, a date further down is today's or another page's.
     return dated[0] if lines.index(dated[0]) < 12 or page.is_content else None
@@ -94,7 +100,8 @@ def _dateline(page: Layout) -> str | None:
     opening = re.match(r"\s*\(([^)]{8,24})\)", page.main_paragraphs[0].text())
     parts = SEPARATOR.split(page.document.title or "")
     texts = above and text_of(above), opening and opening[1], parts[-1] if len(parts) > 2 else None
-    return next((text for text in texts if text and len(text) <= 30 and _is_past(text, None)), None)
+    short = (text for text in texts if text and len(text) <= 30)
+    return next((text for text in short if _is_past(parse_date(text, page.language))), None)
 
 
 PUBLISHED: tuple[Rule, ...] = (
@@ -116,7 +123,7 @@ PUBLISHED: tuple[Rule, ...] = (
 )
 
 
-def find_published(page: Layout, language: str | None) -> Found | None:
+def find_published(page: Layout) -> Found | None:
     if page.page_type in ("home", "listing", "profile") or (page.page_type == "product" and not is_a_work(page)):
         return None
     rules = (
@@ -126,4 +133,4 @@ def find_published(page: Layout, language: str | None) -> Found | None:
     )
     if page.page_type == "event":  # a date in its address or its tags is when it takes place
         rules = PUBLISHED[:2]
-    return first(page, rules, lambda text: parse_date(text, language))
+    return first(page, rules, lambda text: parse_date(text, page.language))

@@ -25,6 +25,7 @@ class Region:
     CAPTION = 1 << 12
     ARTICLE = 1 << 13
     CAPTIONED = 1 << 14  # may hold a caption
+    NOTE = 1 << 15  # a quotation, a footnote or a boxed remark
 
 
 FURNITURE = Region.NAVIGATION | Region.SIDEBAR | Region.FOOTER | Region.OVERLAY
@@ -36,6 +37,7 @@ _TAGS = {
     "footer": Region.FOOTER,
     "dialog": Region.OVERLAY,
     "figure": Region.FIGURE | Region.CAPTIONED,
+    "blockquote": Region.NOTE,
     "figcaption": Region.CAPTION,
     "article": Region.ARTICLE,
     "main": Region.ARTICLE,
@@ -58,6 +60,8 @@ _WORDS = {
         Region.LOGO: "logo logos brand branding",
         Region.HERO: "hero lead featured lede cover splash primary mainimage leadimage topimage",
         Region.CAPTION: "caption credit credits copyright",
+        Region.NOTE: "epigraph footnote footnotes endnotes sidenote marginnote hatnote callout alert notice disclaimer "
+        "infobox",
     }.items()
     for word in vocabulary.split()
 }

@@ -13,6 +13,8 @@ from imgspider.urls import hostname_of, path_of
 _HOST_LIKE = re.compile(r"[\w.-]{1,80}\.[a-z]{2,3}\b", re.I)
 _NAME_SEPARATOR = re.compile(rf"{SEPARATOR.pattern}|\s?: | (?:on|at) (?=\S+$)")
 _LOGO_WORDS = re.compile(r"(?i)\s+(?:logo|home(?:page)?|search)\s*$")
+# As the alt text of a logo has it.
+_LOGO_OF = re.compile(r"(?i)^logo(?:tipo|type)?(?: (?:of|for|von|der|des|de la|del?|du|di|van|d[ao])|:) (?=\S)| logo$")
 _COPYRIGHT = re.compile(r"(?:©|copyright).{0,80}", re.I | re.S)
 HOME_WORDS = r"home ?(?:page)?|index|startseite|inicio|início|accueil|главная|首页|トップページ"
 _PAGE_LABEL = re.compile(rf"{HOME_WORDS}|log ?in|sign in|forums?|blog|news|welcome", re.I)
@@ -32,6 +34,10 @@ def names_host(text: str, url: str) -> bool:
         or (len(label) > 1 and label == initials)
         for label in labels
     )
+
+
+def _without_logo_words(text: str) -> str:
+    return _LOGO_OF.sub("", _LOGO_WORDS.sub("", text)).removeprefix("Logo ")
 
 
 def _website_name(page: Layout) -> str | None:
@@ -92,7 +98,7 @@ def _agreed_with_title(page: Layout) -> str | None:
     nodes = document.tree.tags("a")[:12] + document.tree.css("img[alt]")[:5] + document.tree.css("a[href='/']")[:5]
     names = [node.attrs.get("alt") or node.attrs.get("aria-label") or node.text()[:200] for node in nodes]
     names += [link.get("title") or "" for link in document.links("search")] + document.all_meta("twitter:site")
-    shown = {squash(_LOGO_WORDS.sub("", name)) for name in names}
+    shown = {squash(_without_logo_words(name)) for name in names}
     return next(
         (part for part in (parts[-1], parts[0]) if squash(part) in shown - {"", "home"} and not page.is_headline(part)),
         None,
@@ -187,7 +193,7 @@ def _last_in_title(page: Layout) -> str | None:
 
 def _logo_text(page: Layout) -> str | None:
     texts = (clean(node.attrs.get("alt")) or "" for node in page.document.tree.css("img[alt]")[:8])
-    names = (_LOGO_WORDS.sub("", text) for text in texts if not text.lower().endswith(" icon"))
+    names = (_without_logo_words(text) for text in texts if not text.lower().endswith(" icon"))
     return next((name for name in names if name and names_host(name, page.document.url)), None)
 
 
@@ -238,7 +244,7 @@ def _plain_name(name: str, page: Layout) -> str | None:
         return None
     if _PAGE_LABEL.fullmatch(name) and squash(name) not in hostname_of(page.document.url).split(".")[-2:-1]:
         return None
-    first_part, *slogan = SEPARATOR.split(name := re.sub(r" [!:|-]+$", "", name))
+    first_part, *slogan = SEPARATOR.split(name := _LOGO_OF.sub("", re.sub(r" [!:|-]+$", "", name)))
     # A template may give the whole title as the name, or put the slogan first.
     if slogan and (name == page.document.title or len(first_part.split()) > 4):
         return next((part for part in (first_part, *slogan) if names_host(part, page.document.url)), first_part)

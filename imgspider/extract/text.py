@@ -7,7 +7,7 @@ from w3lib.encoding import html_to_unicode
 
 # Between the parts of a title.
 SEPARATOR = re.compile(
-    r"\s+(?:[-–—|·•»«›‹/~@]|::|//|--|>>?)\s+|\s*[|｜]\s*"
+    r"\s+(?:[-–—|·•»«›‹/~@]|::|//|--|>>?)\s+|\s*[|｜│┃∣丨ㅣ]\s*"
     r"|(?<=[^\x00-\u2e7f])(?:[_－：-]| : )|[_：](?=[^\x00-\u2e7f])"  # Chinese and Japanese put no spaces around it
 )
 _UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u00ad\u200b\u200e\ufeff\ufffe\uffff\ud800-\udfff]")

@@ -92,7 +92,7 @@ def _lead_in(node: LexborNode) -> str:
 def _posted(page: Layout, text: str) -> str | None:
     """The thread's other dates, or its twelve-hour clock, settle whether 9/6/16 is in September."""
     if not (numeric := _NUMERIC_DATE.search(text)) or re.match(r"\s*\d{4}-", text):
-        return parse_date(text)
+        return parse_date(text, page.language)
     pairs = [
         (int(each[1]), int(each[2]))
         for node in page.document.tree.css(_DATES)[:100]

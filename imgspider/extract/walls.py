@@ -5,7 +5,7 @@ A wall has little text of its own. That is what keeps an article about walls fro
 
 import re
 
-from imgspider.extract.document import text_of
+from imgspider.extract.document import ancestors, text_of
 from imgspider.extract.layout import Layout
 from imgspider.extract.text import clean
 from imgspider.reasons import LinkError, Reason
@@ -34,6 +34,9 @@ _BOT_MARKUP = (
     "form[action*='validateCaptcha']"
 )
 _CAPTCHA = ".g-recaptcha, .h-captcha, .cf-turnstile, iframe[src*=captcha]"
+_CAPTCHA_PARTS = "form [class*=captcha i], form [id*=captcha i], form [name*=captcha i], form img[src*=captcha i]"
+_CAPTCHA_ADDRESS = re.compile(r"captcha[\w.]*/?$|/(?:re|h)?captcha/|/sorry/index")
+_TYPED_FIELDS = "textarea, select, input:not([type]), input:is([type=text], [type=email], [type=password], [type=tel])"
 _CONSENT_TITLE = re.compile(
     r"(?:before you continue|bevor sie (?:zu|fortfahren)|avant d[e'’] ?(?:continuer|accéder)"
     r"|antes de (?:ir a|continuar)|prima di continuare|voordat je verdergaat)(?: \w+){0,3}\W*"
@@ -85,6 +88,8 @@ def find_wall(page: Layout, requested_url: str, status: int) -> LinkError | None
         signs = _LOGIN_ADDRESS.search(here), _LOGIN_TITLE.search(document.title or ""), _asks_password(page)
         if sum(map(bool, signs)) >= 2 or (signs[0] and "?" in document.url):
             return _login(status)
+    if moved and _is_captcha_form(page, here):
+        return LinkError(Reason.BOT_WALL, BOT_WALL, status)
     if (status < 400 and document.meta("og:type") == "article") or (
         prose := sum(page.paragraphs.values())
     ) > _MOST_WALL_TEXT:
@@ -121,6 +126,21 @@ def _is_challenge(page: Layout, title_parts: list[str], text: str, status: int) 
         or (titled and (worded or (len(text) < 300 and (page.document.scripts or not tree.css_first("img")))))
         or (worded and len(text) < 200 and not tree.css_first("textarea"))
     )
+
+
+def _is_captcha_form(page: Layout, address: str) -> bool:
+    """In any language: a captcha, and nothing else to fill in or to read. A form for contact or comments has more."""
+    tree = page.document.tree
+    is_named = bool(_CAPTCHA_ADDRESS.search(address))
+    widget = tree.css_first(f"{_CAPTCHA}, {_CAPTCHA_PARTS}") or (is_named and tree.css_first("form"))
+    if not widget or sum(page.paragraphs.values()) > _MOST_WALL_TEXT:
+        return False
+    form = next((each for each in (widget, *ancestors(widget)) if each.tag == "form"), None)
+    typed = form.css(_TYPED_FIELDS) if form else []
+    asked = [field for field in typed if "captcha" not in f"{field.attrs.get('name')} {field.id}".lower()]
+    if is_named:
+        return len(asked) <= 1
+    return form is not None and not asked and len(visible_text(page)) < _MOST_NOT_FOUND_TEXT
 
 
 def _asks_password(page: Layout) -> bool:

@@ -5,11 +5,12 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from imgspider.imaging.appearance import Style
+from imgspider.imaging.kinds import PictureKind
 from imgspider.imaging.size import Size
 
 
 class Source(StrEnum):
-    """Where a picture was found. The first eight are declarations, best first."""
+    """Where a picture was found. Those before `IMG` are declarations, best first."""
 
     LINK = "link"
     EMBEDDED = "embedded"
@@ -19,6 +20,7 @@ class Source(StrEnum):
     JSON_LD = "json-ld"
     IMAGE_SRC = "image_src"
     MICRODATA = "microdata"
+    META = "meta"
     IMG = "img"
     SRCSET = "srcset"
     PICTURE = "picture"
@@ -29,7 +31,7 @@ class Source(StrEnum):
     SCRIPT = "script"
 
 
-DECLARED = tuple(Source)[:8]
+DECLARED = tuple(Source)[: tuple(Source).index(Source.IMG)]
 
 
 class Clue(StrEnum):
@@ -45,6 +47,9 @@ class Clue(StrEnum):
     ECHOES_TITLE = "named like the title"
     NAMED_BY_LINK = "named by the link's fragment"
     SHOWS_A_SPRITE = "its page or its alt text is about a sprite"
+    OF_A_PRODUCT = "on a product's page"
+    SITE_WIDE = "the whole site's picture"
+    BESIDE_A_STORY = "no part of the page's own text"
     BADGE = "badge"
     FURNITURE = "in the navigation, sidebar or footer"
     TEASER = "among other stories"
@@ -88,11 +93,21 @@ class Candidate:
     place: int = 0
     stated_width: int | None = None
     stated_height: int | None = None
+    referrer_policy: str | None = None
+    # The file itself, where the page holds it in a data: address.
+    data: bytes | None = field(default=None, repr=False)
     # Filled in as the file is looked at.
     size: Size | None = None
     style: Style | None = None
+    kind: PictureKind | None = None
+    furniture: float = 0  # how likely it is to be a logo, an icon or a decoration
     problem: str | None = None
 
     @property
     def declared(self) -> bool:
         return self.source in DECLARED
+
+    @property
+    def has_address(self) -> bool:
+        """A PDF's first page, a song's cover and a data: picture have none of their own."""
+        return self.source is not Source.EMBEDDED and not self.data

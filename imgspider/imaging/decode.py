@@ -7,12 +7,14 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import cast
 
 import imagesize
 from PIL import ExifTags, IcoImagePlugin, Image, ImageCms
 
-from imgspider.imaging import plugins
-from imgspider.imaging.repair import repaired
+from imgspider.imaging import cicp, plugins
+from imgspider.imaging.animation import pass_blank_start
+from imgspider.imaging.repair import Mended, cover, repaired
 from imgspider.imaging.resample import resized
 from imgspider.imaging.size import Size, image_format, probe_size
 from imgspider.imaging.vector import draw_svg
@@ -30,7 +32,6 @@ _TURNS = {
     8: Image.Transpose.ROTATE_90,
 }
 HUGE_AREA = 12_000_000
-_MOST_FRAMES = 15
 _one_huge_at_a_time = threading.Lock()
 
 
@@ -63,7 +64,7 @@ def decode(data: bytes, scale_for: Callable[[Size], float], max_pixels: int = MA
     elif kind == "jxl":
         raise LinkError(Reason.CORRUPT, "The jxl file is cut off or damaged.")
     try:
-        decoded = _decode(data, "png" if drawn_size else kind, scale_for, max_pixels)
+        decoded = _decode(Mended(data), "png" if drawn_size else kind, scale_for, max_pixels)
     except LinkError as error:
         if error.reason is not Reason.CORRUPT or not (mended := repaired(data, kind)):
             raise
@@ -77,7 +78,8 @@ def not_an_image(head: bytes, subject: str) -> LinkError:
     return LinkError(Reason.NOT_IMAGE, f"{subject} not a picture in a known format.")
 
 
-def _decode(data: bytes, kind: str, scale_for: Callable[[Size], float], max_pixels: int) -> Decoded:
+def _decode(file: Mended, kind: str, scale_for: Callable[[Size], float], max_pixels: int) -> Decoded:
+    data = file.data
     # Our limit is checked before any pixel is decoded. Pillow's own must not be the lower of the two.
     if Image.MAX_IMAGE_PIXELS and max_pixels > Image.MAX_IMAGE_PIXELS:
         Image.MAX_IMAGE_PIXELS = max_pixels
@@ -87,10 +89,13 @@ def _decode(data: bytes, kind: str, scale_for: Callable[[Size], float], max_pixe
         with Image.open(io.BytesIO(data), formats=[plugins.pillow_name(kind)]) as image:
             check_pixels(Size(*image.size), max_pixels)
             with _one_huge_at_a_time if image.width * image.height > HUGE_AREA else contextlib.nullcontext():
-                _pass_blank_start(image)
-                pixels, size = _upright(image, data, scale_for)
+                pass_blank_start(image, MAX_PIXELS)
+                pixels, size = _upright(image, file, scale_for)
             profile = image.info.get("icc_profile")
-        flat, transparent = _on_background(pixels := _to_srgb(pixels, profile))
+        # PNG says that its code points outrank its profile, and AVIF the opposite.
+        coded = cicp.code_points(data, kind) if kind == "png" or not profile else None
+        pixels = cicp.to_srgb(pixels, *coded) if coded else _to_srgb(pixels, profile)
+        flat, transparent = _on_background(pixels)
     except LinkError:
         raise
     except (Image.DecompressionBombError, MemoryError):
@@ -107,18 +112,8 @@ def _icon_size(data: bytes) -> Size:
         return Size(*inner.size)
 
 
-def _pass_blank_start(image: Image.Image) -> None:
-    """An animation that fades in is shown by a later frame."""
-    if image.format not in ("GIF", "WEBP", "PNG") or not getattr(image, "is_animated", False):
-        return
-    most = min(_MOST_FRAMES, MAX_PIXELS // (image.width * image.height) - 1)
-    if most > 0 and len(image.convert("RGBA").getcolors(1) or ()) == 1:
-        with contextlib.suppress(EOFError):
-            for frame in range(1, most + 1):
-                image.seek(frame)
-
-
-def _upright(image: Image.Image, data: bytes, scale_for: Callable[[Size], float]) -> tuple[Image.Image, Size]:
+def _upright(image: Image.Image, file: Mended, scale_for: Callable[[Size], float]) -> tuple[Image.Image, Size]:
+    data = file.data
     if image.format not in ("JPEG", "MPO"):
         image.load()  # the TIFF plug-in turns the picture here; PNG may keep its EXIF after the pixels
     orientation = _orientation(image, data)
@@ -128,6 +123,8 @@ def _upright(image: Image.Image, data: bytes, scale_for: Callable[[Size], float]
     drafted = image.draft(None, target)
     # In one call: between blocks, a thread has to win the interpreter's lock back.
     image.decodermaxblock = max(len(data), 1)  # type: ignore[attr-defined]
+    if file.lost:
+        cover(image, file.lost)
     box = drafted[1] if drafted else (0, 0, image.width, image.height)
     factor = max(1, int(image.width / target[0] / 2))
     pixels = _reduced(image, factor)
@@ -151,23 +148,32 @@ def _orientation(image: Image.Image, data: bytes) -> int:
 
 def _reduced(image: Image.Image, factor: int) -> Image.Image:
     """Shrink by a whole factor, in strips, so that a change of mode never copies a huge picture whole."""
+    white = _white_of(image)
     if factor == 1:
-        return _plain_mode(image)
+        return _plain_mode(image, white)
     rows = factor * 64
     reduced = None
     for top in range(0, image.height, rows):
-        strip = _plain_mode(image.crop((0, top, image.width, min(top + rows, image.height)))).reduce(factor)
+        strip = _plain_mode(image.crop((0, top, image.width, min(top + rows, image.height))), white).reduce(factor)
         reduced = reduced or Image.new(strip.mode, (strip.width, math.ceil(image.height / factor)))
         reduced.paste(strip, (0, top // factor))
     assert reduced is not None
     return reduced
 
 
-def _plain_mode(image: Image.Image) -> Image.Image:
-    if image.mode.startswith("I"):  # 16-bit grey: convert() alone would clip it to white
-        return image.convert("I").point(lambda value: value / 256).convert("L")
-    if image.mode == "F":
-        return image.point(lambda value: value * 255).convert("L")
+def _white_of(image: Image.Image) -> float:
+    """Scanners and microscopes put 10, 12 or 14 bits in a TIFF's 16 or 32, and do not say so."""
+    if image.format != "TIFF" or image.mode[0] not in "IF":
+        return 1 if image.mode == "F" else 1 << 16
+    rows = range(0, image.height, 256)
+    strips = (image.crop((0, top, image.width, min(top + 256, image.height))).convert("F") for top in rows)
+    lightest = max(cast("tuple[float, float]", strip.getextrema())[1] for strip in strips)
+    return 1 if image.mode == "F" and lightest < 2 else 1 << max(8, (int(lightest).bit_length() + 1) // 2 * 2)
+
+
+def _plain_mode(image: Image.Image, white: float) -> Image.Image:
+    if image.mode[0] in "IF":  # convert() alone would clip it
+        return image.convert(image.mode[0]).point(lambda value: value * (256 / white)).convert("L")
     if image.has_transparency_data:
         return image.convert("RGBA")
     return image if image.mode in ("L", "CMYK", "RGB") else image.convert("RGB")

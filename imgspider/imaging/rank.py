@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from imgspider.imaging.appearance import Style
 from imgspider.imaging.candidates import DECLARED, IMPLAUSIBLE, Candidate, Clue, Source
 from imgspider.imaging.filters import Filters, is_sprite
+from imgspider.imaging.kinds import PictureKind
 
 Points = Iterator[tuple[str, float]]
 
@@ -35,6 +36,8 @@ _CLUE_WEIGHTS = {
     Clue.BEFORE_HEADLINE: -12,
     Clue.AFTER_TEXT: -16,
 }
+# How sure the classifier must be that a picture is furniture.
+_EVEN, _STRONG, _CERTAIN = 0.5, 0.57, 0.95
 _NEVER_ALONE = frozenset({Clue.ADVERT, Clue.AVATAR, Clue.BADGE})
 
 
@@ -69,8 +72,24 @@ def logo(candidate: Candidate) -> Points:
         return
     if Clue.LOGO in candidate.clues:
         yield "logo, by its name or markup", -108 if candidate.declared else -45
-    elif candidate.style is Style.MARK:
-        yield "logo, by its flat pixels", -95 if candidate.declared else -22
+    elif is_furniture(candidate):
+        yield f"{candidate.kind}, by its pixels", -100 if candidate.declared else -45
+    elif Clue.SITE_WIDE in candidate.clues:
+        yield Clue.SITE_WIDE.value, -82 if candidate.declared else -40
+
+
+def is_furniture(candidate: Candidate) -> bool:
+    """The more a page does for a picture, the more it takes to overrule it."""
+    clues = candidate.clues
+    if Clue.SITE_WIDE in clues:
+        doubt = _EVEN
+    elif candidate.declared:
+        doubt = _CERTAIN if clues & {Clue.OF_A_PRODUCT, Clue.MAIN_CONTENT} else _STRONG
+    else:
+        doubt = (
+            _CERTAIN if clues & {Clue.CAPTION, Clue.ECHOES_TITLE} else _STRONG if Clue.MAIN_CONTENT in clues else _EVEN
+        )
+    return candidate.furniture > doubt
 
 
 def size(candidate: Candidate) -> Points:
@@ -116,12 +135,8 @@ def disqualification(candidate: Candidate, filters: Filters) -> str | None:
         return candidate.problem
     if candidate.style is Style.BLANK:
         return "placeholder: the picture is blank"
-    if (
-        not candidate.declared
-        and (clues := candidate.clues & _NEVER_ALONE)
-        and not candidate.clues & {Clue.HERO, Clue.NAMED_BY_LINK}
-    ):
-        return f"{min(clues)}, by its name or markup"
+    if not (candidate.declared or Clue.NAMED_BY_LINK in candidate.clues) and (fault := _worse_than_none(candidate)):
+        return fault
     if candidate.size and (objection := filters.objection(candidate.size)):
         # A declared banner, a tall infographic or a strip can be cropped; a thin banner in the body is decoration.
         width, height = candidate.size
@@ -129,6 +144,21 @@ def disqualification(candidate: Candidate, filters: Filters) -> str | None:
         croppable = candidate.declared or height > width >= 300 or is_strip
         if not (croppable and objection.reason == "bad_aspect"):
             return f"{objection.reason}: {objection.detail.rstrip('.')}"
+    return None
+
+
+def _worse_than_none(candidate: Candidate) -> str | None:
+    clues = candidate.clues
+    is_the_lead = Clue.HERO in clues and Clue.FURNITURE not in clues
+    if (named := clues & _NEVER_ALONE) and not is_the_lead:
+        return f"{min(named)}, by its name or markup"
+    if Clue.LOGO in clues:
+        return None
+    if Clue.BESIDE_A_STORY in clues:
+        return Clue.BESIDE_A_STORY.value
+    # A logo in the text may be what the text is about. Elsewhere it is a sponsor's.
+    if is_furniture(candidate) and (candidate.kind is not PictureKind.LOGO or clues & IMPLAUSIBLE):
+        return f"{candidate.kind}, by its pixels"
     return None
 
 

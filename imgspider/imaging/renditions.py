@@ -2,7 +2,9 @@
 
 import io
 
+from imgspider.imaging import resample
 from imgspider.imaging.decode import decode
+from imgspider.imaging.process import recognise
 from imgspider.imaging.size import Size
 from imgspider.imaging.thumbnails import Frame, make_thumbnail
 
@@ -18,24 +20,28 @@ FORMATS = tuple(_OPTIONS)
 def resized(data: bytes, shape: Size, most: Size, format_name: str, max_pixels: int) -> bytes:
     """The part of the picture that a thumbnail of `shape` shows, within `most` and never enlarged."""
 
-    def frame_for(size: Size) -> Frame:
-        is_whole = abs(size.width * shape.height - size.height * shape.width) <= max(size)
-        width, height = size if is_whole else Frame(shape, crop=True).window(size)
+    def is_whole(size: Size) -> bool:
+        return abs(size.width * shape.height - size.height * shape.width) <= max(size)
+
+    def box_for(size: Size) -> Size:
+        width, height = size if is_whole(size) else Frame(shape, crop=True).window(size)
         scale = min(1, most.width / width, most.height / height)
         box = Size(
             *(max(1, min(limit, round(side * scale))) for side, limit in zip((width, height), most, strict=True))
         )
         # A caller who has worked out both sides gets exactly those.
-        is_exact = scale < 1 and all(limit - side <= 1 for side, limit in zip(box, most, strict=True))
-        return Frame(most if is_exact else box, crop=True)
+        return most if scale < 1 and all(limit - side <= 1 for side, limit in zip(box, most, strict=True)) else box
 
-    decoded = decode(
-        data,
-        lambda size: max(frame_for(size).box.width / size.width, frame_for(size).box.height / size.height),
-        max_pixels,
-    )
+    def scale_for(size: Size) -> float:
+        # The same part at every size needs the same subject, which a few pixels do not show.
+        return max(Frame(box_for(size), crop=True).scale(size), 0 if is_whole(size) else Frame(shape, True).scale(size))
+
+    decoded = decode(data, scale_for, max_pixels)
     pixels = decoded.with_alpha if decoded.with_alpha and format_name != "jpeg" else decoded.pixels
-    picture = make_thumbnail(pixels, frame_for(decoded.size), decoded.size)
+    if is_whole(decoded.size):
+        picture = resample.resized(pixels, box_for(decoded.size), (0, 0, *pixels.size))
+    else:
+        picture = make_thumbnail(pixels, Frame(box_for(decoded.size), crop=True), decoded.size, recognise(decoded)[1])
     picture.info = {}
     picture.save(encoded := io.BytesIO(), format_name, **_OPTIONS[format_name])
     return encoded.getvalue()

@@ -21,6 +21,7 @@ _SVG_START = re.compile(
 _SVG_ATTRIBUTE = re.compile(rb"""\s(width|height|viewBox)\s*=\s*["']([^"']{0,80})""")
 _SVG_LENGTH = re.compile(rb"\s*(\d{0,9}\.?\d{1,20})([a-z]*)\s*")
 _PIXELS_PER_UNIT = {b"pt": 4 / 3, b"pc": 16, b"in": 96, b"cm": 96 / 2.54, b"mm": 96 / 25.4, b"em": 16}
+_OS2_HEADER = b"\x0c\0\0\0"
 SNIFF_BYTES = 4096
 
 
@@ -74,6 +75,9 @@ def probe_size(head: bytes) -> Size | None:
         return Size(*stated) if (stated := plugins.jxl_size(head)) else None
     if kind in (None, "ico", "heic"):
         return None
+    if kind == "bmp" and head[14:18] == _OS2_HEADER:  # its sides have 16 bits, which imagesize reads as 32
+        width, height = (int.from_bytes(head[at : at + 2], "little") for at in (18, 20))
+        return Size(width, height) if width and height and len(head) >= 22 else None
     # imagesize fails on an AVIF with a rotation box if it is asked about rotation.
     width, height = imagesize.get(io.BytesIO(head), exif_rotation=kind != "avif")
     if kind == "webp" and head[12:16] == b"VP8 " and width > 0:

@@ -2,16 +2,25 @@
 
 import io
 from dataclasses import dataclass
-from itertools import accumulate
+from typing import NamedTuple
 
-from PIL import Image, ImageFilter
+from PIL import Image
 
-from imgspider.imaging.resample import resized
+from imgspider.imaging.resample import Box, resized
 from imgspider.imaging.size import Size
 
-# A picture more elongated than the first ratio would become a sliver, so it is cut to the second.
+# A photograph more elongated than the first ratio would become a sliver, so it is cut to the second.
 _SLIVER_ASPECT, _SANE_ASPECT = 3, 2
 JPEG_QUALITY = 85
+
+
+class Subject(NamedTuple):
+    """Places are shares of the picture's width and height."""
+
+    focus: tuple[float, float]
+    # What must not be cut, if anything: words, a chart, or a thing on a plain ground.
+    box: Box | None
+    ground: tuple[int, int, int]
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,7 +31,7 @@ class Frame:
     crop: bool = False
 
     def window(self, size: Size) -> tuple[float, float]:
-        """How much of a picture the thumbnail shows."""
+        """The least of a picture that its thumbnail shows."""
         if self.crop:
             shape = self.box.width / self.box.height
         elif size.aspect > _SLIVER_ASPECT:
@@ -35,39 +44,42 @@ class Frame:
         width, height = self.window(size)
         return min(self.box.width / width, self.box.height / height)
 
-    def result(self, size: Size) -> Size:
-        """The thumbnail's size. Only a crop is ever enlarged, because its shape is promised."""
-        if self.crop:
-            return self.box
-        scale = min(1.0, self.scale(size))
-        return Size(*(max(1, round(side * scale)) for side in self.window(size)))
+
+def make_thumbnail(pixels: Image.Image, frame: Frame, size: Size, subject: Subject) -> Image.Image:
+    """`size` is that of the source picture. Only a crop is ever enlarged, because its shape is promised."""
+    is_whole = not frame.crop and (size.aspect <= _SLIVER_ASPECT or subject.box is not None)
+    width, height = size if is_whole else frame.window(size)
+    scale = min(1.0, frame.box.width / width, frame.box.height / height)
+    target = frame.box if frame.crop else Size(max(1, round(width * scale)), max(1, round(height * scale)))
+    if is_whole:
+        return pixels if pixels.size == target else resized(pixels, target, (0, 0, *pixels.size))
+    return _part(pixels, target, _window(subject, width / size.width, height / size.height), subject.ground)
 
 
-def make_thumbnail(pixels: Image.Image, frame: Frame, size: Size | None = None) -> Image.Image:
-    """`size` is that of the source picture, where `pixels` was decoded smaller."""
-    held = Size(*pixels.size)
-    width, height = frame.window(held)
-    target = frame.result(size or held)
-    if held == target:
-        return pixels
-    left = top = 0.0
-    if held.width - width >= 1:
-        left = _most_detailed(pixels, width / held.width) * (held.width - width)
-    elif held.height - height >= 1:
-        top = _most_detailed(pixels.transpose(Image.Transpose.TRANSPOSE), height / held.height) * (held.height - height)
-    box = left, top, min(left + width, held.width), min(top + height, held.height)
-    return resized(pixels, target, box)
+def _window(subject: Subject, width: float, height: float) -> Box:
+    """Around the focus. It grows past the picture's edges rather than cut what must stay whole."""
+    left, top, right, bottom = subject.box or subject.focus * 2
+    growth = max(1, (right - left) / width, (bottom - top) / height)
+    width, height = width * growth, height * growth
+    left, top = _start((left + right) / 2, width), _start((top + bottom) / 2, height)
+    return left, top, left + width, top + height
 
 
-def _most_detailed(pixels: Image.Image, share: float) -> float:
-    """Where a window of that share of the width holds the most edges: 0 is far left, 1 far right."""
-    columns = 128
-    edges = pixels.convert("L").resize((columns + 2, 66), Image.Resampling.BOX).filter(ImageFilter.FIND_EDGES)
-    energy = edges.crop((1, 1, columns + 1, 65)).resize((columns, 1), Image.Resampling.BOX).tobytes()
-    sums = [0, *accumulate(energy)]
-    width = min(max(1, round(columns * share)), columns - 1)
-    slack = columns - width
-    return max(range(slack + 1), key=lambda left: (sums[left + width] - sums[left], -abs(left - slack / 2))) / slack
+def _start(middle: float, length: float) -> float:
+    return (1 - length) / 2 if length >= 1 else min(max(0, middle - length / 2), 1 - length)
+
+
+def _part(pixels: Image.Image, target: Size, window: Box, ground: tuple[int, int, int]) -> Image.Image:
+    left, top, right, bottom = (min(1, max(0, side)) for side in window)
+    shares = (right - left) / (window[2] - window[0]), (bottom - top) / (window[3] - window[1])
+    width, height = (max(1, round(side * share)) for side, share in zip(target, shares, strict=True))
+    inside = left * pixels.width, top * pixels.height, right * pixels.width, bottom * pixels.height
+    part = resized(pixels, (width, height), inside)
+    if part.size == target:
+        return part
+    filled = Image.new(pixels.mode, target, (*ground, 0)[: len(pixels.mode)])
+    filled.paste(part, ((target.width - width) // 2, (target.height - height) // 2))
+    return filled
 
 
 def as_jpeg(pixels: Image.Image) -> bytes:

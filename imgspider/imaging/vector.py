@@ -28,6 +28,8 @@ def draw_svg(data: bytes, size: Size) -> bytes:
         raise LinkError(Reason.CORRUPT, "The svg file is cut off or damaged.")
     if not picture:
         raise LinkError(Reason.TOO_LARGE, f"The SVG could not be drawn in {DRAW_SECONDS} seconds and 400 MB.")
+    if not picture.startswith(b"\x89PNG"):
+        raise LinkError(Reason.NOT_IMAGE, f"The SVG cannot be drawn as a browser shows it: {picture.decode()}.")
     return picture
 
 

@@ -1,14 +1,11 @@
-"""The process that draws one SVG or PDF: the file on stdin; a line of JSON, then a picture, on stdout."""
+"""The process that draws one SVG or PDF: the file on stdin; a line of JSON, then a picture or why not, on stdout."""
 
 import contextlib
 import json
-import re
 import sys
-from xml.etree import ElementTree
 
 _LONG_SIDE = 800
 _MEMORY_BYTES = 400 << 20
-_INSIDE_REFERENCE = re.compile(r"\s*(?:#|data:image/(?:png|jpe?g|gif|webp);base64,(?:iVBOR|/9j/|R0lG|UklG))")
 
 
 def _say(facts: dict[str, object]) -> None:
@@ -17,22 +14,15 @@ def _say(facts: dict[str, object]) -> None:
 
 
 def _svg(data: bytes) -> None:
-    import resvg_py
+    from imgspider.imaging import svg
+    from imgspider.imaging.svg_labels import UnfaithfulError
 
-    # Expat loads no external entity and bounds the growth of internal ones, which Illustrator's files use.
-    root = ElementTree.fromstring(data.lstrip())
-    for element in root.iter():
-        for name, value in list(element.items()):
-            if name.endswith("href") and not _INSIDE_REFERENCE.match(value):
-                del element.attrib[name]  # resvg would read it from the local disk
-    width, height = map(int, sys.argv[2:])
+    root = svg.parse(data)
     _say({"parsed": True})
-    scale = _LONG_SIDE / max(width, height)
-    root.set("viewBox", root.get("viewBox") or f"0 0 {width} {height}")
-    root.set("width", str(max(1, round(width * scale))))
-    root.set("height", str(max(1, round(height * scale))))
-    text = ElementTree.tostring(root, encoding="unicode")
-    sys.stdout.buffer.write(resvg_py.svg_to_bytes(text, dpi=96, skip_system_fonts=":text" not in text))
+    try:
+        sys.stdout.buffer.write(svg.draw(root, int(sys.argv[2]), int(sys.argv[3]), _LONG_SIDE))
+    except UnfaithfulError as error:
+        sys.stdout.buffer.write(str(error).encode())
 
 
 def _pdf(data: bytes) -> None:

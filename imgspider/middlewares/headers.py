@@ -1,4 +1,4 @@
-"""The operator's headers for a site, and a caller's language. Set for each hop, so none follows a redirect."""
+"""The headers that depend on a request's address. They are set for each hop, so none follows a redirect."""
 
 from typing import Self
 
@@ -6,6 +6,8 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 
 from imgspider.config import Config
+from imgspider.downloader.fetch import ACCEPT_PICTURES
+from imgspider.extract.renditions import is_picture_address
 from imgspider.urls import is_within_domains
 
 
@@ -24,8 +26,15 @@ class HeadersMiddleware:
             base = context.language.partition("-")[0]
             fallback = f",{base};q=0.9" * (base != context.language)
             request.headers["Accept-Language"] = f"{context.language}{fallback},*;q=0.5"
+        # Picture hosts show a page around the picture to whoever asks for HTML.
+        if request.meta.get("is_page") and is_picture_address(request.url):
+            _replace(request, "Accept", ACCEPT_PICTURES)
         for site, headers in self._by_site:
             for name, value in headers.items() if is_within_domains(request.url, [site]) else ():
-                usual = [] if name.lower() in ("cookie", "authorization") else request.headers.getlist(name)
-                request.meta.setdefault("replaced_headers", {}).setdefault(name, usual)
-                request.headers[name] = value
+                _replace(request, name, value)
+
+
+def _replace(request: Request, name: str, value: str) -> None:
+    usual = [] if name.lower() in ("cookie", "authorization") else request.headers.getlist(name)
+    request.meta.setdefault("replaced_headers", {}).setdefault(name, usual)
+    request.headers[name] = value

@@ -11,7 +11,7 @@ from scrapy.http import Response
 from w3lib.url import safe_url_string
 
 from imgspider.downloader.failures import too_many_redirects
-from imgspider.downloader.fetch import referer
+from imgspider.downloader.fetch import as_written, referer
 from imgspider.reasons import LinkError, Reason
 from imgspider.urls import resolve
 
@@ -26,7 +26,7 @@ class RedirectMiddleware(redirect.RedirectMiddleware):
     def handle_referer(self, request: Request, response: Response) -> None:
         """The page stays the referrer, as in a browser. Scrapy would name the address that redirected."""
         if page_url := request.headers.pop("Referer", None):
-            request.headers.update(referer(self.crawler, page_url[0].decode(), request.url))
+            request.headers.update(referer(self.crawler, page_url[0].decode(), request.url, request.meta))
 
     def process_response(
         self, request: Request, response: Response, spider: Spider | None = None
@@ -43,11 +43,14 @@ class RedirectMiddleware(redirect.RedirectMiddleware):
             raise LinkError(Reason.INVALID_URL, "The server redirects to something that is no http(s) address.")
         try:
             response.headers["Location"] = safe_url_string(target)
-            return super().process_response(request, response)
+            redirected = super().process_response(request, response)
         except ValueError:
             raise LinkError(Reason.INVALID_URL, "The server redirects to a malformed address.") from None
         except IgnoreRequest:
             raise too_many_redirects(self.max_redirect_times) from None
+        if isinstance(redirected, Request) and (meta := as_written(target)):
+            return redirected.replace(url=target, meta=redirected.meta | meta)
+        return redirected
 
     def _is_left_to_spider(self, request: Request, response: Response) -> bool:
         meta, by_spider = request.meta, getattr(self.crawler.spider, "handle_httpstatus_list", ())

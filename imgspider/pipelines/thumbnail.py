@@ -5,6 +5,7 @@ from typing import Any, Self
 from scrapy.crawler import Crawler
 
 from imgspider.imaging.candidates import Source
+from imgspider.imaging.card_layout import card_layout
 from imgspider.imaging.rank import Ranked
 from imgspider.items import CandidateRecord, PreviewItem, as_record, update_record
 from imgspider.previews.page_images import ImageBatches, ImageResults
@@ -52,8 +53,7 @@ def _thumbnail_fields(results: ImageResults) -> dict[str, Any]:
     if not ranking[0].score:
         return fields
     return fields | {
-        # A PDF's first page and a song's cover have no address of their own.
-        "thumbnail_url": None if winner.source is Source.EMBEDDED else info.stand_in_url or winner.url,
+        "thumbnail_url": info.stand_in_url or winner.url if winner.has_address else None,
         "thumbnail_source": winner.source,
         "thumbnail_width": info.width,
         "thumbnail_height": info.height,
@@ -61,6 +61,9 @@ def _thumbnail_fields(results: ImageResults) -> dict[str, Any]:
         "thumbnail_alt": winner.alt,
         "thumbnail_placeholder": info.placeholder,
         "thumbnail_color": info.color,
+        "thumbnail_kind": info.kind,
+        "thumbnail_focus": info.focus and list(info.focus),
+        "layout": card_layout(results.asked_layout, info.size, info.kind),
     }
 
 

@@ -30,11 +30,13 @@ from imgspider.previews.oembed import OEmbedClient
 from imgspider.previews.parsed_page import ParsedPage, ParseOptions, RawPage
 from imgspider.previews.parser_pool import ParserPool
 from imgspider.previews.rendering import Renderer
+from imgspider.previews.site_memory import SiteMemory
 from imgspider.reasons import STORAGE_ERRORS, LinkError, Reason
+from imgspider.urls import host_of
 
 # A provider's endpoint is what it offers to programs, when its pages turn them away.
 _TURNED_AWAY = (Reason.BOT_WALL, Reason.CONSENT_WALL, Reason.LOGIN_WALL, Reason.ROBOTS, Reason.HTTP_ERROR)
-_PARSED_HEADERS = ("content-type", "content-language", "link", "refresh")
+_PARSED_HEADERS = ("content-type", "content-language", "link", "refresh", "referrer-policy")
 
 
 class PreviewBuilder(PerCrawler):
@@ -47,6 +49,7 @@ class PreviewBuilder(PerCrawler):
         self._refresh_seconds = settings.getbool("METAREFRESH_ENABLED") * settings.getfloat("METAREFRESH_MAXDELAY")
         self.body_limit = link_body_limit(self._config)
         self.parsers = ParserPool()
+        self.sites = SiteMemory()
         crawler.signals.connect(self.parsers.close, signals.engine_stopped)
         self._renderer = Renderer(crawler, self.body_limit)
 
@@ -64,6 +67,8 @@ class PreviewBuilder(PerCrawler):
             raise
         except Exception as error:
             return Preview(records.mark_failed(item, as_link_error(error)))
+        finally:
+            self.sites.arrived(link.request)
         records.fill_text(item, preview.page)
         return preview
 
@@ -121,17 +126,28 @@ class PreviewBuilder(PerCrawler):
         body = rendered.body.decode() if rendered else response.body[: self._config.max_html_bytes]
         drawn = (rendered.data, rendered.pictures) if isinstance(rendered, RenderedResponse) else ((), ())
         raw = RawPage(final_url(rendered or response), link.request.url, response.status, headers, body, *drawn)
-        parsed = await self.parsers.parse(raw, options)
+        parsed = await self._beside_its_site(link, raw, options)
         if parsed.wall:
             raise parsed.wall
-        return (
-            parsed
-            if parsed.page.has_fallbacks
-            else replace(parsed, read_fallbacks=partial(self._fallbacks, raw, options))
-        )
+        if parsed.referrer_policy:
+            link.context.meta["referrer_policy"] = parsed.referrer_policy
+        if parsed.page.has_fallbacks:
+            return parsed
+        options = replace(options, fallbacks=True, links=False, site_wide=parsed.claims.site_wide)
+        return replace(parsed, read_fallbacks=partial(self._fallbacks, raw, options))
+
+    async def _beside_its_site(self, link: Link, raw: RawPage, options: ParseOptions) -> ParsedPage:
+        """A look-up's answer must not depend on what others have asked for, so only a crawl compares pages."""
+        if not link.in_crawl:
+            return await self.parsers.parse(raw, options)
+        host = host_of(raw.url)
+        parsed = await self.parsers.parse(raw, replace(options, site_wide=self.sites.site_wide(host)))
+        if await self.sites.compare(link.request, host, parsed.claims):
+            return await self.parsers.parse(raw, replace(options, site_wide=self.sites.site_wide(host)))
+        return parsed
 
     async def _fallbacks(self, raw: RawPage, options: ParseOptions) -> list[Candidate]:
-        return (await self.parsers.parse(raw, replace(options, fallbacks=True, links=False))).page.candidates
+        return (await self.parsers.parse(raw, options)).page.candidates
 
     async def _read_page(self, link: Link, item: PreviewItem, response: Response, parsed: ParsedPage) -> Preview:
         if link.on_text:

@@ -15,6 +15,7 @@ from imgspider.extract.page import Page
 from imgspider.extract.sniff import FEED_FORMATS, Kind, sniff
 from imgspider.extract.syndication import describe_feed
 from imgspider.imaging.candidates import Candidate, Source
+from imgspider.imaging.card_layout import CardLayout
 from imgspider.imaging.decode import not_an_image
 from imgspider.imaging.plugins import plugin_format
 from imgspider.imaging.size import probe_size
@@ -40,6 +41,7 @@ class FileReader:
         file, source = None, Source.EMBEDDED
         if item.kind is Kind.IMAGE:
             file, source = _image(item, response), Source.LINK
+            page.layout = CardLayout.LARGE  # the picture is all that the link has to show
         elif item.kind is Kind.PDF:
             file = await self._pdf(item, page, response)
         elif item.kind in (Kind.AUDIO, Kind.VIDEO):

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 from scrapy import Request
 
+from imgspider.downloader.fetch import as_written
 from imgspider.storage.page_request import PageRequest
 
 # Stands in a request that is answered before it is sent, when its own address cannot.
@@ -23,6 +24,7 @@ def request_for(page: PageRequest, spider: Any) -> tuple[Request, str | None]:
         "errback": spider.parse_failure,
         "dont_filter": not page.depth,
         "headers": {"Referer": page.referer} if page.referer else None,
+        "meta": as_written(page.url),
     }
     problem = page.problem
     try:

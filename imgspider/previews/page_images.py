@@ -15,6 +15,7 @@ from imgspider.arguments import Arguments
 from imgspider.components import PerCrawler
 from imgspider.downloader.link_context import LinkContext
 from imgspider.imaging.candidates import Candidate
+from imgspider.imaging.card_layout import CardLayout
 from imgspider.imaging.rank import Ranked
 from imgspider.items import Record
 from imgspider.reasons import LinkError
@@ -51,6 +52,7 @@ class PageImages:
     recorded_elsewhere: tuple[Candidate, ...] = ()
     # Sends the record of an original that was found through the pipelines, as one more of the page's items.
     add_image: Callable[[Candidate], Awaitable[None]] | None = None
+    layout: CardLayout | None = None  # the page's own word
     # The candidates with the body's, where `thumbnail_candidates` are only the declared ones.
     read_fallbacks: Callable[[], Awaitable[list[Candidate]]] | None = None
 
@@ -62,6 +64,7 @@ class ImageResults:
     # By path in the store: the JPEG, or its file.
     thumbnails: Mapping[str, bytes | Path]
     icon: tuple[str, bytes] | None  # its path in the store, and the PNG
+    asked_layout: CardLayout | None
 
 
 class ImageBatch:

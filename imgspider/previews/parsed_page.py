@@ -8,14 +8,17 @@ from imgspider.extract import oembed
 from imgspider.extract.classic import classic_candidates
 from imgspider.extract.document import Document
 from imgspider.extract.drawn_galleries import may_draw_pictures
+from imgspider.extract.exit_pages import exit_target
 from imgspider.extract.fragments import picture_fragments
 from imgspider.extract.frames import main_frame
 from imgspider.extract.layout import Layout
 from imgspider.extract.links import Place, find_links, place_of
 from imgspider.extract.page import Page, read_page
+from imgspider.extract.referrers import referrer_policy
 from imgspider.extract.refresh import refresh_target
 from imgspider.extract.script_images import script_pictures
 from imgspider.extract.site import language_tag
+from imgspider.extract.site_wide import Claims
 from imgspider.extract.walls import find_wall, is_empty_shell
 from imgspider.imaging.candidates import Candidate
 from imgspider.reasons import LinkError
@@ -54,6 +57,7 @@ class ParseOptions:
     link_places: bool = False
     # A refresh that comes sooner than this is followed.
     refresh_seconds: float = 0
+    site_wide: frozenset[int] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -70,6 +74,8 @@ class ParsedPage:
     robots_tags: tuple[str, ...] = ()
     tdm_reservation: str | None = None
     oembed_url: str | None = None
+    referrer_policy: str | None = None
+    claims: Claims = field(default_factory=Claims)
     classic_candidates: tuple[Candidate, ...] = ()
     links: Mapping[str, Place] = field(default_factory=dict)
     linked_pictures: tuple[str, ...] = ()
@@ -92,10 +98,11 @@ def parse_page(raw: RawPage, options: ParseOptions) -> ParsedPage:
         raw.header("content-type"),
         raw.requested_url.partition("#")[2],
     )
-    layout = Layout(document)
+    layout = Layout(document, options.site_wide)
     if (wall := find_wall(layout, raw.requested_url, raw.status)) or is_error:
         return ParsedPage(raw.url, wall=wall)
-    if target := refresh_target(document, raw.header("refresh"), options.refresh_seconds):
+    target = refresh_target(document, raw.header("refresh"), options.refresh_seconds)
+    if target := target or (exit_target(layout) if options.refresh_seconds else None):
         return ParsedPage(raw.url, refresh_url=target)
     page = read_page(layout, options.all_images, options.harvests, fallbacks=options.fallbacks)
     page.offer("language", language_tag(raw.header("content-language") or ""), "Content-Language header")
@@ -110,6 +117,8 @@ def parse_page(raw: RawPage, options: ParseOptions) -> ParsedPage:
         robots_tags=(*document.all_meta("robots"), *document.all_meta(options.robot_name)),
         tdm_reservation=document.meta("tdm-reservation"),
         oembed_url=oembed.discover(document, raw.headers.get("link", ())),
+        referrer_policy=referrer_policy([*raw.headers.get("referrer-policy", ()), *document.all_meta("referrer")]),
+        claims=layout.claims,
         classic_candidates=tuple(classic_candidates(document)) if options.classic_candidates else (),
         links=links,
         linked_pictures=pictures,

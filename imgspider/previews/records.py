@@ -81,6 +81,8 @@ def make_items(
     """
     arguments, item, parsed = link.arguments, preview.item, preview.parsed
     own = [each for each in preview.page.candidates if in_scope or each.declared]
+    if arguments.images is Images.NONE:
+        own = [each for each in own if not each.data]
     ranked = [each.candidate for each in rank(own, Config.of(crawler).filters(arguments))]
     for_thumbnail = parsed.classic_candidates if parsed and arguments.picker is Picker.REDDIT else ranked
     harvest: list[Candidate] = []
@@ -95,9 +97,9 @@ def make_items(
         known = {each.url for each in own}
         every = [*ranked, *{each.url: each for each in others if each.url not in known}.values()]
         for each in every[: arguments.candidate_limit]:
-            if each.source is not Source.EMBEDDED and claim(each.url):
+            if each.has_address and claim(each.url):
                 harvest.append(_with_guesses(each))
-            elif each.guesses:
+            elif each.guesses and each.has_address:
                 elsewhere.append(each)
         if left_out := max(0, len(every) - arguments.candidate_limit):
             crawler.stats.inc_value("imgspider/images_over_limit", left_out)
@@ -121,6 +123,7 @@ def make_items(
         item.icon_url if arguments.icons and arguments.images is not Images.NONE else None,
         tuple(elsewhere),
         add_image if request else None,
+        preview.page.layout,
         parsed.read_fallbacks if parsed and in_scope and arguments.picker is Picker.SMART else None,
     )
     items: list[Record] = [

@@ -10,6 +10,7 @@ from scrapy import Request, Spider
 from scrapy.utils.request import request_from_dict
 
 from imgspider.arguments import Arguments
+from imgspider.downloader.fetch import as_written
 from imgspider.previews.link_requests import PlannedPage
 from imgspider.storage.page_request import PageRequest
 from imgspider.urls import resolve
@@ -59,7 +60,7 @@ def with_extras(page: PageRequest, request: Request, spider: Any) -> PageRequest
     if "planned_page" not in request.meta:
         meta["depth"] = request.meta.get("depth", 0)
     elif not (
-        meta
+        meta.keys() - as_written(page.url).keys()
         or request.cookies
         or request.cb_kwargs
         or request.flags

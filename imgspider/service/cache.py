@@ -4,11 +4,13 @@ import contextlib
 import logging
 import sqlite3
 import time
+from dataclasses import fields
 from pathlib import Path
 from typing import NamedTuple
 
 import orjson
 
+from imgspider.items import PreviewItem
 from imgspider.service.messages import Preview
 from imgspider.storage.database import Format, open_database
 
@@ -21,8 +23,8 @@ CACHE_FORMAT = Format(
         place INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT UNIQUE, stored REAL, expires REAL, record BLOB
     )""",
 )
-# Entries that an earlier release stored lack these.
-_ADDED_FIELDS = dict.fromkeys(("page_type", "price", "currency", "duration", "thumbnail_alt", "icon_path", "input"))
+# An entry that an earlier release stored lacks the later ones.
+_FIELDS = dict.fromkeys(each.name for each in fields(PreviewItem))
 
 
 class Key(NamedTuple):
@@ -40,6 +42,10 @@ class Entry(NamedTuple):
     preview: Preview
     expires: float
 
+    @classmethod
+    def stored(cls, preview: Preview, expires: float) -> "Entry":
+        return cls(_FIELDS | preview, expires)
+
 
 class Cache:
     """For one instance, whose callers share a fetch in memory; so a claim always succeeds."""
@@ -51,7 +57,7 @@ class Cache:
 
     async def get(self, key: Key) -> Entry | None:
         row = self._database.execute("SELECT record, expires FROM previews WHERE key = ?", (str(key),)).fetchone()
-        return Entry(_ADDED_FIELDS | orjson.loads(row[0]), row[1]) if row else None
+        return Entry.stored(orjson.loads(row[0]), row[1]) if row else None
 
     async def put(self, key: Key, entry: Entry) -> None:
         run = self._database.execute

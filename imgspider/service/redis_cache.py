@@ -46,7 +46,7 @@ class RedisCache(Cache):
 
     async def get(self, key: Key) -> Entry | None:
         found = await self._ask(lambda: self._redis.hget(_PREFIX + key.url, key.mode + key.variant))
-        return await super().get(key) if found is _AWAY else found and Entry(*orjson.loads(found))
+        return await super().get(key) if found is _AWAY else found and Entry.stored(*orjson.loads(found))
 
     async def put(self, key: Key, entry: Entry) -> None:
         values = key.mode + key.variant, orjson.dumps(tuple(entry)), time.time(), self._size

@@ -133,6 +133,8 @@ class PreviewSpider(Args[Arguments], Spider):
             meta["known_error"] = FORGOTTEN
         elif job and job.state and not (link.context.login or self.arguments.cookies):
             meta["known_error"] = job.state.page_failure(page.key)
+        if link.in_crawl and not (page.sitemap_level or meta.get("known_error")):
+            PreviewBuilder.of(self.crawler).sites.expect(page)
         return request
 
     async def parse(self, response: Response, **kwargs: Any) -> AsyncIterator[Any]:

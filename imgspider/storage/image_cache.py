@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import orjson
 
 from imgspider.imaging.appearance import Style
+from imgspider.imaging.kinds import PictureKind
 from imgspider.imaging.size import Size
 from imgspider.items import now
 from imgspider.reasons import LinkError, Reason
@@ -14,6 +15,11 @@ from imgspider.record_format import record_id
 from imgspider.storage.database import key_of
 
 SCHEMA = "CREATE TABLE looks (key INTEGER UNIQUE, seen REAL, look BLOB);"
+# Version 1 had a style for what looked like a logo.
+TO_VERSION_2 = """
+    UPDATE looks SET look = CAST(json_set(CAST(look AS TEXT), '$.style', 'flat') AS BLOB)
+    WHERE json_extract(CAST(look AS TEXT), '$.style') = 'mark'
+"""
 
 
 @dataclass(slots=True)
@@ -41,6 +47,9 @@ class ImageInfo:
     sha256: str | None = None
     phash: str | None = None
     style: Style | None = None
+    kind: PictureKind | None = None
+    furniture: float = 0
+    focus: tuple[float, float] | None = None
     color: str | None = None
     placeholder: str | None = None
     thumbnail_path: str | None = None
@@ -83,6 +92,7 @@ class ImageCache:
             return None
         info = ImageInfo(**orjson.loads(row[0]))
         info.reason, info.style = info.reason and Reason(info.reason), info.style and Style(info.style)
+        info.kind = info.kind and PictureKind(info.kind)
         return info, (time.time() - row[1]) / 86_400
 
     def put(self, key: int, info: ImageInfo) -> None:

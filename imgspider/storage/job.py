@@ -9,7 +9,7 @@ from imgspider.components import PerCrawler
 from imgspider.config import Config, arguments_of
 from imgspider.reasons import SetupError
 from imgspider.record_format import RECORD_FILES
-from imgspider.storage import known_images, outbox
+from imgspider.storage import image_cache, known_images, outbox
 from imgspider.storage.database import Format, key_of, open_database
 from imgspider.storage.known_images import KnownImages
 from imgspider.storage.run import Run
@@ -17,7 +17,7 @@ from imgspider.storage.state import CrawlState
 
 JOB_FORMAT = Format(
     "isJB",
-    1,
+    2,
     known_images.SCHEMA
     + outbox.SCHEMA
     + """
@@ -29,6 +29,7 @@ JOB_FORMAT = Format(
     CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT);
     CREATE TABLE written (key INTEGER PRIMARY KEY)
     """,
+    (image_cache.TO_VERSION_2,),
 )
 # The queue was built under these, so a resumed job cannot change them.
 _FIXED_ARGUMENTS = ("depth", "order", "scope", "images")

@@ -18,7 +18,7 @@ from imgspider.storage.takedowns import Takedowns
 
 STATE_FORMAT = Format(
     "isST",
-    1,
+    2,
     image_cache.SCHEMA
     + picture_index.SCHEMA
     + """
@@ -26,6 +26,7 @@ STATE_FORMAT = Format(
     CREATE TABLE stores (folder BLOB UNIQUE);
     CREATE TABLE dead_pages (key INTEGER PRIMARY KEY, seen REAL, http_status INTEGER, detail TEXT)
     """,
+    (image_cache.TO_VERSION_2,),
 )
 # Even a 404 is sometimes mended.
 FAILURE_DAYS = 7

@@ -81,7 +81,7 @@ def choices(tmp_path_factory):
         ("declares-tiny.png", "too_small"),
         ("declares-little.png", "icon-sized"),
         ("declares-site-logo.png", "logo, by its name"),
-        ("declares-share.png", "logo, by its flat pixels"),
+        ("declares-share.png", "by its pixels"),
         ("declares-blank.jpg", "blank"),
         ("declares-cut.jpg", "corrupt"),
         ("publisher", "logo"),

@@ -4,7 +4,7 @@ import struct
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image, ImageCms, ImageDraw
+from PIL import Image, ImageChops, ImageCms, ImageDraw, ImageStat
 
 from imgspider.imaging.appearance import Style
 from imgspider.imaging.process import process
@@ -114,15 +114,14 @@ def test_a_crop_keeps_the_most_detailed_part():
         assert cropped.size == (100, 100) and cropped.resize((1, 1)).getpixel((0, 0))[0] > 100
 
 
-def test_logos_cards_and_photographs_are_told_apart():
+def test_flat_rich_and_blank_pictures_are_told_apart():
     pictures = (
         emblem(),
-        emblem((512, 512)),
         lettering("A designed card", "with its own words"),
         photo(1),
         encode(Image.new("RGB", (99, 99))),
     )
-    assert [process(data, {}).style for data in pictures] == ["mark", "mark", "flat", "rich", "blank"]
+    assert [process(data, {}).style for data in pictures] == ["flat", "flat", "rich", "blank"]
 
 
 def test_an_svg_loads_nothing_from_outside(tmp_path):
@@ -189,7 +188,33 @@ def test_an_icon_cannot_hide_a_huge_picture(monkeypatch):
         thumbnail(icon)
 
 
-@pytest.mark.parametrize("format", ["GIF", "WEBP", "PNG"])
+@pytest.mark.parametrize("format", ["GIF", "WEBP", "PNG", "AVIF"])
 def test_an_animation_that_fades_in_is_shown_by_a_later_frame(format):
-    data = encode(Image.new("RGB", (120, 80)), format, save_all=True, append_images=[flag()])
-    assert thumbnail(data).getpixel((10, 10)) == RED
+    blank = Image.new("RGB", (120, 80), "white")
+    for later in ([flag()], [flag(), blank]):
+        assert thumbnail(encode(blank, format, save_all=True, append_images=later)).getpixel((10, 10)) == RED
+
+
+@pytest.mark.parametrize("lost", [3, 24, 60])
+@pytest.mark.parametrize(("size", "grain"), [((640, 400), 30), ((640, 400), 0), ((1203, 901), 8), ((210, 150), 30)])
+def test_a_jpeg_that_lacks_its_last_bytes_shows_no_hole(lost, size, grain):
+    data = encode(ImageChops.darker(scene(1, size, grain), Image.new("RGB", size, (255, 40, 40))))
+    cut, whole = thumbnail(data[:-lost]), thumbnail(data)
+    corner = (whole.width - 8, whole.height - 4, *whole.size)
+    assert ImageStat.Stat(cut.crop(corner)).mean == pytest.approx(ImageStat.Stat(whole.crop(corner)).mean, abs=25)
+
+
+@pytest.mark.parametrize(
+    ("mode", "white"), [("I;16", 4095), ("I;16B", 1023), ("I;16", 65535), ("I", 16383), ("F", 255)]
+)
+def test_a_grey_tiff_is_as_light_as_the_bits_that_it_uses(mode, white):
+    picture = Image.new("I", (90, 90), white // 2)
+    picture.paste(white, (0, 0, 30, 30))
+    made = thumbnail(encode(picture.convert(mode), "TIFF"))
+    assert (made.getpixel((9, 9)), made.getpixel((60, 60))) == (WHITE, pytest.approx((128,) * 3, abs=4))
+
+
+def test_an_os2_bitmap_has_its_own_header():
+    rows = flag().transpose(Image.Transpose.FLIP_TOP_BOTTOM).tobytes("raw", "BGR")
+    data = b"BM" + struct.pack("<I4xI", 26 + len(rows), 26) + struct.pack("<I4H", 12, 120, 80, 1, 24) + rows
+    assert probe_size(data) == (120, 80) and thumbnail(data).getpixel((15, 15)) == RED

@@ -1,9 +1,10 @@
 """Pictures and pages made to order."""
 
 import io
+import math
 import random
 
-from PIL import Image, ImageChops, ImageDraw, ImageFont
+from PIL import Image, ImageChops, ImageDraw, ImageFont, ImageOps
 
 
 def encode(picture, format="JPEG", **options):
@@ -49,7 +50,41 @@ def chart(values, title="Sales"):
     return picture
 
 
+def wordmark(size=(1200, 200)):
+    picture = Image.new("RGB", size, "white")
+    draw, side = ImageDraw.Draw(picture), size[1]
+    draw.ellipse((side * 0.15, side * 0.15, side * 0.85, side * 0.85), "crimson")
+    draw.text((side, side / 2), "Harbour Ropes", "navy", ImageFont.load_default(side * 0.7), "lm")
+    return picture
+
+
+def thing(size=(800, 800), at=(0.5, 0.5), share=0.6):
+    """A leather ball, lit from above, alone on white."""
+    side = round(min(size) * share)
+    light = Image.radial_gradient("L").resize((side * 2,) * 2).crop((side * 0.7, side * 0.8, side * 1.7, side * 1.8))
+    hide = ImageChops.add(light, scene(1, light.size, grain=200).convert("L"), 1.6)
+    ImageDraw.Draw(mask := Image.new("L", light.size)).ellipse((0, 0, *light.size), 255)
+    picture = Image.new("RGB", size, "white")
+    corner = round(size[0] * at[0] - side / 2), round(size[1] * at[1] - side / 2)
+    picture.paste(ImageOps.colorize(hide, (190, 130, 90), (20, 8, 0)), corner, mask)
+    return picture
+
+
+def wave(size=(1400, 500)):
+    picture = Image.new("RGBA", size)
+    ridge = [(x, size[1] * (0.5 + 0.2 * math.sin(x / 160))) for x in range(size[0] + 1)]
+    ImageDraw.Draw(picture).polygon([*ridge, size, (0, size[1])], "slateblue")
+    return picture
+
+
 PROSE = "<p>The harbour reopened on Monday after a winter of repairs, and the first boats were out by dawn.</p>"
+STORY = """<p>Fishermen had waited since November, when a storm tore the outer wall apart and scattered granite blocks
+across the channel. Divers spent weeks marking wreckage before a floating crane could lift anything.</p>
+<p>The council borrowed heavily, delayed paving several streets, and asked neighbouring villages whether their slipways
+might shelter smaller vessels. Most agreed, though rents climbed steeply while space remained scarce.</p>
+<p>Engineers promise that the rebuilt breakwater will survive another century. Older residents, remembering similar
+speeches, prefer watching gulls circle above returning trawlers, whose holds already smell of herring, diesel and salt.
+Market traders expect cheaper mackerel within days; restaurants have printed fresh menus.</p>"""
 
 
 def page(title="A page", body="", head="", **meta):

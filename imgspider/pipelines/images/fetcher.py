@@ -20,8 +20,8 @@ from imgspider.items import CandidateRecord
 from imgspider.pipelines.images.deduplicator import ImageDeduplicator, placeholder_fault
 from imgspider.pipelines.images.icons import Icon, IconFetcher
 from imgspider.pipelines.images.opt_outs import OptOutChecker
-from imgspider.pipelines.images.processor import ImageProcessor, Original
-from imgspider.pipelines.images.requests import ImageRequests, Wanted
+from imgspider.pipelines.images.processor import ImageProcessor, Original, recognise_again
+from imgspider.pipelines.images.requests import ImageRequests, Meta, Wanted
 from imgspider.previews.page_images import PageImages
 from imgspider.reasons import LinkError, Reason, is_temporary
 from imgspider.record_format import record_id
@@ -55,6 +55,10 @@ async def all_of(work: Iterable[Awaitable[Result]]) -> list[Result]:
             raise result
         results.append(result)
     return results
+
+
+def _meta_for(candidate: Candidate) -> Meta:
+    return {"referrer_policy": candidate.referrer_policy} if candidate.referrer_policy else {}
 
 
 @dataclass(slots=True)
@@ -164,6 +168,8 @@ class ImageFetcher:
             files = map(store.local_path, filter(None, [info.path, info.thumbnail_path]))
             if not all(file is None or file.exists() for file in files):
                 return None  # the store has lost it, so it is fetched again
+        if info and info.thumbnail_path and not info.kind and store and (file := store.local_path(info.thumbnail_path)):
+            recognise_again(info, file)
         return info
 
     def _is_forgotten(self, url: str, info: ImageInfo) -> bool:
@@ -175,8 +181,9 @@ class ImageFetcher:
         """Learn the size from the first bytes. A server that ignores the range is let finish only for a winner."""
         url, page = candidate.url, self.page
         if not (info := self.recall(url)):
+            meta = _meta_for(candidate) | {"download_timeout": self._timeout()}
             info, body = await self._services.requests.get(
-                url, page.page_url, page.context, would_win, probe=True, download_timeout=self._timeout()
+                url, page.page_url, page.context, would_win, meta, probe=True
             )
             if body:
                 self._bodies[url] = body
@@ -272,9 +279,11 @@ class ImageFetcher:
     async def _fetch_one(
         self, candidate: Candidate, wanted: Wanted, harvest: bool
     ) -> tuple[ImageInfo, Original | None]:
-        info, body = await self._get(candidate.url, wanted, harvest)
+        if candidate.data:
+            self._bodies[candidate.url] = candidate.data
+        info, body = await self._get(candidate.url, wanted, harvest, _meta_for(candidate))
         if info.reason in _TRY_WHAT_IS_SHOWN and candidate.fallback_url:
-            shown, body = await self._get(candidate.fallback_url, wanted, harvest)
+            shown, body = await self._get(candidate.fallback_url, wanted, harvest, _meta_for(candidate))
             info = info if shown.reason else replace(shown, stand_in_url=candidate.fallback_url)
         if self._services.takedowns.covers(info.final_url):
             info.fail(FORGOTTEN)
@@ -289,7 +298,7 @@ class ImageFetcher:
             info.fail(SPRITE)
         return info, original
 
-    async def _get(self, url: str, wanted: Wanted, harvest: bool) -> tuple[ImageInfo, bytes | None]:
+    async def _get(self, url: str, wanted: Wanted, harvest: bool, meta: Meta) -> tuple[ImageInfo, bytes | None]:
         page, services = self.page, self._services
         # In a crawl that follows links each image has its own time, so that a large gallery is not cut short.
         in_harvest = harvest and page.arguments.depth > 0
@@ -303,12 +312,9 @@ class ImageFetcher:
                 raise refusal
         except LinkError as error:
             return info.fail(error), None
-        if harvest:
-            objection = services.opt_outs.by_headers
-            return await services.requests.get(
-                url, page.page_url, context, wanted, objection=objection, in_harvest=in_harvest
-            )
-        return await services.requests.get(url, page.page_url, context, wanted, download_timeout=self._timeout())
+        meta = meta | ({"in_harvest": in_harvest} if harvest else {"download_timeout": self._timeout()})
+        objection = services.opt_outs.by_headers if harvest else None
+        return await services.requests.get(url, page.page_url, context, wanted, meta, objection=objection)
 
     def _timeout(self) -> float:
         """A slow picture must leave time for the next candidate."""

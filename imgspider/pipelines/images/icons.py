@@ -59,7 +59,7 @@ class IconFetcher:
         own = LinkContext(_TIMEOUT_SECONDS, context.login, context.meta)
         own.deny = context.deny
         _, body = await self._requests.get(
-            url, page_url, own, lambda size: size.area <= _MOST_PIXELS, max_retry_times=0
+            url, page_url, own, lambda size: size.area <= _MOST_PIXELS, {"max_retry_times": 0}
         )
         try:
             if not body or not (png := await asyncio.to_thread(make_icon, body, _MOST_PIXELS)):

@@ -77,8 +77,9 @@ class OriginalFinder:
 
     async def _try(self, fetcher: ImageFetcher, shown: Candidate, guess: Guess, rule: _Rule) -> bool:
         known = fetcher.recall(guess.url)
+        larger = Candidate(guess.url, Source.ORIGINAL, referrer_policy=shown.referrer_policy)
         is_new = not (known and (known.harvested or known.reason))
-        original = await fetcher.download(Candidate(guess.url, Source.ORIGINAL)) if is_new else None
+        original = await fetcher.download(larger) if is_new else None
         info = original.info if original else known
         assert info
         mark = _mark(original) if original else fetcher.fingerprint_of(_kept_id(guess.url, info))

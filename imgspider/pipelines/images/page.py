@@ -43,7 +43,7 @@ async def fetch_page_images(fetcher: ImageFetcher, finder: OriginalFinder) -> Im
         refusal = opted_out or (SPRITE if is_sprite(candidate) else None)
         if refusal or candidate.url not in infos:
             infos[candidate.url] = ImageInfo().fail(refusal or fault)
-    return ImageResults(infos, ranking, fetcher.thumbnails([each.candidate for each in ranking[:1]]), icon)
+    return ImageResults(infos, ranking, fetcher.thumbnails([each.candidate for each in ranking[:1]]), icon, page.layout)
 
 
 async def _harvest(fetcher: ImageFetcher, finder: OriginalFinder) -> None:

@@ -1,16 +1,17 @@
 """Decode image files, all but small ones in a few threads, and store their thumbnails."""
 
 import asyncio
+import contextlib
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from imgspider.config import Config
 from imgspider.downloader.memory_budget import MemoryBudget
-from imgspider.imaging.decode import HUGE_AREA
+from imgspider.imaging.decode import HUGE_AREA, decode
 from imgspider.imaging.fingerprint import Fingerprint
-from imgspider.imaging.process import ProcessedImage, process
+from imgspider.imaging.process import ProcessedImage, process, recognise
 from imgspider.pipelines.images.requests import Wanted
 from imgspider.reasons import LinkError
 from imgspider.storage.image_cache import ImageInfo
@@ -38,6 +39,14 @@ def _is_small(info: ImageInfo, data: bytes) -> bool:
         return False
     # With many scans or frames, a small file can still take seconds.
     return data.count(b"\xff\xda") <= 16 if info.format == "jpeg" else info.format == "png" and b"acTL" not in data
+
+
+def recognise_again(info: ImageInfo, thumbnail: Path) -> None:
+    """For a picture from a job or a state of version 1, which kept no kind."""
+    with contextlib.suppress(OSError, LinkError):
+        decoded = decode(thumbnail.read_bytes(), lambda size: 1)
+        verdict, subject = recognise(replace(decoded, size=info.size or decoded.size))
+        info.kind, info.furniture, info.focus = verdict.kind, verdict.furniture, subject.focus
 
 
 class ImageProcessor:
@@ -81,6 +90,7 @@ class ImageProcessor:
         info.width, info.height = made.size
         info.format, info.sha256, info.byte_size = made.format, made.sha256, len(data)
         info.style, info.color, info.placeholder = made.style, made.colour, made.placeholder
+        info.kind, info.furniture, info.focus = made.verdict.kind, made.verdict.furniture, made.focus
         info.phash = f"{made.fingerprint.phash:016x}" if made.fingerprint else None
         if not wanted(made.size):
             return None, None

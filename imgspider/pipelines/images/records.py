@@ -23,6 +23,7 @@ _MEASURES = ("final_url", "http_status", "content_type", "width", "height", "for
 
 def image_fields(info: ImageInfo, filters: Filters) -> dict[str, Any]:
     fields = {name: getattr(info, name) for name in _MEASURES}
+    fields["picture_kind"] = info.kind
     if not info.from_earlier_run:
         fields["fetched_at"] = info.fetched_at
     # A tiny blank picture is first of all tiny.

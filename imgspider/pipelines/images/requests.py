@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 from scrapy.crawler import Crawler
 from scrapy.http import Headers, Response
@@ -10,7 +11,7 @@ from scrapy.http import Headers, Response
 from imgspider.config import Config
 from imgspider.downloader.body_reader import CUT, BodyLimit
 from imgspider.downloader.failures import http_error
-from imgspider.downloader.fetch import body_length, fetch, final_url, header, referer
+from imgspider.downloader.fetch import ACCEPT_PICTURES, body_length, fetch, final_url, header, referer
 from imgspider.downloader.link_context import LinkContext
 from imgspider.extract.sniff import sniff
 from imgspider.imaging.decode import check_pixels, not_an_image
@@ -23,6 +24,7 @@ _MOST_HEADER_BYTES = 2 * 1024 * 1024
 _CONTENT_RANGE = re.compile(r"bytes (\d{1,15})-\d+/(\d{1,15})?")
 
 Wanted = Callable[[Size], bool]
+Meta = dict[str, Any]
 Objection = Callable[[Headers], LinkError | None]
 
 
@@ -31,9 +33,7 @@ class ImageRequests:
         self._crawler = crawler
         self._config = Config.of(crawler)
         # Unlike Scrapy's pipeline, this one follows redirects unless it is told not to.
-        self._meta: dict[str, object] = (
-            {} if crawler.settings.getbool("MEDIA_ALLOW_REDIRECTS", True) else {"dont_redirect": True}
-        )
+        self._meta: Meta = {} if crawler.settings.getbool("MEDIA_ALLOW_REDIRECTS", True) else {"dont_redirect": True}
 
     async def get(
         self,
@@ -41,14 +41,14 @@ class ImageRequests:
         page_url: str | None,
         context: LinkContext,
         wanted: Wanted,
+        meta: Meta,
         *,
         probe: bool = False,
         objection: Objection | None = None,
-        **meta: object,
     ) -> tuple[ImageInfo, bytes | None]:
         """What was learnt, and the file if all of it came."""
-        headers = {"Accept": "image/*,*/*;q=0.8", **(referer(self._crawler, page_url, url) if page_url else {})}
-        meta = self._meta | meta
+        meta = context.meta | self._meta | meta
+        headers = {"Accept": ACCEPT_PICTURES, **(referer(self._crawler, page_url, url, meta) if page_url else {})}
         if probe:
             # A range keeps the connection; hanging up costs a new one. Scrapy's cache cannot tell ranges apart.
             headers |= {"Range": f"bytes=0-{PROBE_BYTES - 1}", "Accept-Encoding": "identity"}

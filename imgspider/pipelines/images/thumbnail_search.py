@@ -70,7 +70,7 @@ class ThumbnailSearch:
     async def _fetch(self, candidate: Candidate) -> None:
         self._fetched.add(candidate.url)
         keep = self._page.harvests and not is_sprite(candidate) and self._picker is Picker.SMART
-        await self._fetcher.fetch([candidate], harvest=keep and candidate.source is not Source.EMBEDDED)
+        await self._fetcher.fetch([candidate], harvest=keep and candidate.has_address)
 
     def _would_lead(self, candidate: Candidate, size: Size) -> bool:
         if self._picker is Picker.REDDIT:
@@ -87,4 +87,6 @@ def _with_info(candidate: Candidate, info: ImageInfo) -> Candidate:
         info.reason is Reason.PLACEHOLDER and candidate.source is Source.LINK
     )
     problem = f"{info.reason}: {(info.detail or '').rstrip('.')}" if info.reason and not harmless else None
-    return replace(candidate, size=info.size, style=info.style, problem=problem)
+    return replace(
+        candidate, size=info.size, style=info.style, kind=info.kind, furniture=info.furniture, problem=problem
+    )

@@ -2,6 +2,7 @@
 
 import contextlib
 import csv
+import io
 import json
 import sys
 import tempfile
@@ -17,7 +18,7 @@ with atheris.instrument_imports(include=["imgspider"]):
     from imgspider.extract.page import Page, read_page
     from imgspider.extract.refresh import refresh_target
     from imgspider.imaging.size import probe_size
-    from imgspider.url_list import parse_links
+    from imgspider.url_list.text import text_rows
     from imgspider.urls import InvalidUrlError, parse_link
 
 from tests.support import files
@@ -43,7 +44,7 @@ def text(data):
 
 def lists(data):
     with contextlib.suppress(ValueError, csv.Error):
-        parse_links(data)
+        list(text_rows(io.BytesIO(data), None, str))
 
 
 def replies(data):

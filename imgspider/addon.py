@@ -19,6 +19,7 @@ from imgspider import settings as project
 from imgspider.arguments import Images
 from imgspider.config import Config
 from imgspider.feeds import with_fixed_columns
+from imgspider.log_secrets import hide_secrets
 from imgspider.previews.builder import PreviewBuilder
 from imgspider.reasons import SetupError
 from imgspider.spiders.preview import PreviewSpider
@@ -61,6 +62,7 @@ class Addon:
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
         own_response.crawlers.add(crawler)
+        hide_secrets()
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:

@@ -83,6 +83,11 @@ class Arguments(BaseModel):
             raise ValueError("sitemaps=true needs depth=1 or more: a sitemap's pages are one hop from the seed")
         return self
 
+    def for_a_retry(self) -> dict[str, object]:
+        """Which pictures this run wants. A retry follows no links, so it would take fewer of a page by itself."""
+        names = ("images", "min_area", "min_side", "max_aspect", "picker", "render", "icons")
+        return {name: getattr(self, name) for name in names} | {"max_images": self.candidate_limit}
+
     @property
     def candidate_limit(self) -> int:
         return self.max_images if self.max_images is not None else 1000 if self.depth else 20

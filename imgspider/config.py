@@ -55,6 +55,7 @@ class Config(BaseModel):
     link_timeout: float = Field(default=45, ge=0.1)
     max_wait: float = Field(default=120, ge=0)
     outage_seconds: float = Field(default=60, ge=0)
+    browser_sandbox: bool = True
     trap_pages: int = Field(default=100, ge=0)
     decode_threads: int = Field(default=2, ge=1)
 

@@ -135,6 +135,9 @@ class ImageItem(Record):
     thumbnail_path: str | None = None
     duplicate_of: str | None = None
     input: dict[str, Any] | None = None
+    license_id: str | None = None
+    license_source: str | None = None
+    duplicate_sha256: str | None = None
     picture_kind: PictureKind | None = None
 
 

@@ -171,7 +171,16 @@ class Location:
             names = sorted(glob.glob(self.address, recursive=True))  # noqa: PTH207
             return list(dict.fromkeys(each for name in names for each in replace(self, address=name).files()))
         above = replace(self, address=self.address[: wildcard.start()].rpartition("/")[0])
-        return [each for each in above.files() if fnmatch.fnmatchcase(each.address, self.address)]
+        return [each for each in above.files() if _matches(each.address.split("/"), self.address.split("/"))]
+
+
+def _matches(names: list[str], patterns: list[str]) -> bool:
+    """As on disk: only `**` crosses folders, and a folder that matches stands for its files."""
+    if not patterns or not names:
+        return not patterns
+    if patterns[0] == "**":
+        return any(_matches(names[skipped:], patterns[1:]) for skipped in range(len(names)))
+    return fnmatch.fnmatchcase(names[0], patterns[0]) and _matches(names[1:], patterns[1:])
 
 
 class _RemoteFile(io.RawIOBase):

@@ -29,6 +29,8 @@ class Reason(StrEnum):
     INTERNAL = "internal"
 
 
+# In a record, only these words of its detail tell a robots.txt that says no from one that could not be read.
+ROBOTS_FORBID = "robots.txt forbids"
 NETWORK_FAULTS = frozenset({Reason.DNS, Reason.CONNECTION, Reason.TLS, Reason.TIMEOUT})
 
 

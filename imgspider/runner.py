@@ -16,6 +16,7 @@ from scrapy.utils.conf import init_env
 from scrapy.utils.project import ENVVAR
 from twisted.internet.defer import Deferred
 
+from imgspider.downloader import internals
 from imgspider.reasons import SetupError
 from imgspider.stock_settings import check_typed_settings
 from imgspider.storage.run import Run
@@ -57,12 +58,16 @@ def run_crawl(
     _prepare(crawler.settings)
     crawl = process.crawl(crawler, **arguments)
     outcome = crawl.asFuture(asyncio.get_event_loop()) if isinstance(crawl, Deferred) else asyncio.ensure_future(crawl)
+    received: list[int] = []
+    internals.note_shutdown_signals(process, received.append)
     process.start(install_signal_handlers=install_signal_handlers)
     if outcome.done() and not outcome.cancelled() and (error := outcome.exception()):
         raise error
     stats = crawler.stats.get_stats()
     lost_feed = any(name.startswith("feedexport/failed_count") for name in stats)
     is_cut_short = stats.get("finish_reason") in ("start_error", "memusage_exceeded")
+    if received and stats.get("finish_reason") in (None, "shutdown"):
+        return 128 + received[0]
     return int(bool(Run.of(crawler).failure or Run.of(crawler).loss or lost_feed or is_cut_short))
 
 

@@ -14,6 +14,7 @@ MAX_URL_LENGTH = 8192
 _INVISIBLE = re.compile("[\x00-\x1f\x7f\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff\ud800-\udfff]")
 _WRAPPERS = {"<": ">", '"': '"', "'": "'", "(": ")", "[": "]", "“": "”", "‘": "’", "«": "»", "`": "`"}
 _MARKDOWN_LINK = re.compile(r"\[[^\]]*\]\((\S+)\)")
+_ESCAPED_AMPERSAND = re.compile(r"&(?:amp;|#0*38;|#x26;)+")  # a link that was copied out of HTML
 _SCHEME = re.compile(r"([a-z][a-z0-9+.-]*):(?!\d+(?:[/?#]|$))", re.I)
 _BARE_HOST = re.compile(
     r"(?://)?(?:(?P<local>localhost|\d+(?:\.\d+){3}|\[[\da-f:.]+\])|[^\s/?#@:]+[.。][^\W\d][\w-]+\.?)"
@@ -61,12 +62,12 @@ class PastedLink:
 
 def parse_link(text: str) -> PastedLink:
     """Read a link that was typed or pasted, with the wrapping that mail and chat leave around it."""
-    if len(text) <= MAX_URL_LENGTH and _is_resolved(text):
+    if len(text) <= MAX_URL_LENGTH and _is_resolved(text) and "&amp;" not in text:
         return PastedLink(text, text)
     text = _unwrap(_INVISIBLE.sub("", text[: MAX_URL_LENGTH * 2]).strip())
     shown = _USERINFO.sub(r"\1", text, count=1)
     try:
-        parsed = URL(_with_scheme(text, shown))
+        parsed = URL(_with_scheme(_ESCAPED_AMPERSAND.sub("&", text), shown))
     except InvalidUrlError:
         raise
     except ValueError:

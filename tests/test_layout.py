@@ -26,7 +26,7 @@ LAYERS = [
     "items arguments locations",
     "extract values extras",
     "imaging",
-    "urls reasons record_format address_policy public_suffix children",
+    "urls reasons record_format address_policy public_suffix children log_secrets resource_limits",
 ]
 LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names.split()}
 MODULES = {str(path.relative_to(PACKAGE)): ast.parse(path.read_text()) for path in sorted(PACKAGE.rglob("*.py"))}

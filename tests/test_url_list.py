@@ -1,14 +1,27 @@
 import csv
 import gzip
+import io
 import json
+from datetime import UTC, date, datetime
 
 import pyarrow.parquet
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from imgspider.reasons import SetupError
-from imgspider.url_list import UrlList, parse_links
+from imgspider.url_list import UrlList
+from imgspider.url_list.text import text_rows
 
 A, B = "https://a.example/bücher?ids=1,2;3", "https://b.example/"
+
+
+def read(text, wanted=None):
+    return list(text_rows(io.BytesIO(text if isinstance(text, bytes) else text.encode()), wanted, print))
+
+
+def parse_links(data):
+    return [row.link for row in read(data)]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -32,6 +45,12 @@ A, B = "https://a.example/bücher?ids=1,2;3", "https://b.example/"
         f'url,note\n"{A}",x\n{B},"unclosed\n',
         f'link\n"=HYPERLINK(""{A}"",""here"")"\n{B}\n'.replace("link\n", "link,\n"),
         f'{{"url": "{A}", "n": 1}}\n\n{{"Link": "{B}"}}\n',
+        f'{{"url": "{A}", "score": NaN}}\n{{"url": "{B}", "score": -Infinity, "note": "\\ud83d"}}',
+        f'{{"images": ["{A}", "{B}"], "count": 2}}',
+        f'{{\n"licenses": [{{"url": "{B}by"}}],\n"data": {{"items": [{{"src": "{A}"}},\n{{"src": "{B}"}}]}}}}',
+        f'<!DOCTYPE NETSCAPE-Bookmark-file-1>\n<DL><p>\n<DT><A HREF="{A}" ADD_DATE="1">Books, old</A>\n<DT><H3>More</H3><DL><DT><A HREF="{B}">B</A>',
+        f'## Links\n- [Books, old]({A}) - a note, and more\n* [x] [{B}]({B} "B"): another',
+        f"Books: {A}\n- {B} - a note",
         f'[\n "{A}",\n {{"url": "{B}"}}\n]',
     ],
 )
@@ -63,7 +82,8 @@ def test_a_bad_line_is_kept_so_that_it_gets_a_record(text, bad):
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        (b"\n\nurl\n", "no links"),
+        (json.dumps({"new": [A], "old": [B]}).encode(), "'new' and 'old'"),
+        (json.dumps({"images": [{"coco_url": A, "flickr_url": B}]}).encode(), "'coco_url' and 'flickr_url'"),
         (b"PK\x03\x04rest", "spreadsheet"),
         (B.encode("utf-16-le"), "UTF-16"),
         (f"from,to\n{B},{B}\n".encode(), "columns 1 and 2"),
@@ -102,3 +122,96 @@ def test_a_line_of_json_among_plain_links_is_read():
 
 def test_another_cell_does_not_stand_in_for_an_empty_link():
     assert parse_links(b"url,file\nhttps://a.example/1,one.jpg\n,two.jpg\n") == ["https://a.example/1", ""]
+
+
+def test_a_list_with_no_links_is_refused(tmp_path):
+    (tmp_path / "list").write_text("\n\nurl\n")
+    with pytest.raises(SetupError, match="no links"):
+        UrlList(str(tmp_path / "list"))
+
+
+def test_a_title_above_the_header_is_named_once(tmp_path, caplog):
+    (tmp_path / "list").write_text(f"Spring shoot,\nurl,caption\n{B},Boats\n")
+    assert len(list(UrlList(str(tmp_path / "list")).rows())) == 1
+    assert ["Spring shoot" in message for message in caplog.messages] == [True]
+
+
+CAPTIONS = st.sampled_from(
+    [
+        '"Never give up',
+        'a ruler of 12"',
+        '"Hello" she said',
+        '"Hello"',
+        "# 1 fan",
+        "// so",
+        "#tag",
+        "{x}",
+        "<a b",
+        "a, b",
+        "é",
+    ]
+)
+
+
+def table(captions, link_first):
+    rows = [(f"{B}{number}.jpg", caption) for number, caption in enumerate(captions)]
+    return rows, [row if link_first else row[::-1] for row in [("url", "caption"), *rows]]
+
+
+@given(st.lists(CAPTIONS, min_size=1, max_size=12), st.integers(0, 250), st.booleans(), st.booleans())
+def test_a_tsv_file_without_quoting_gives_each_caption_as_written(captions, plain, link_first, has_header):
+    rows, lines = table([*captions[:3], *["plain"] * plain, *captions[3:]], link_first)
+    found = read("\n".join(map("\t".join, lines[not has_header :])))
+    assert [(row.link, *row.input.values()) for row in found] == rows
+
+
+@given(
+    st.lists(
+        CAPTIONS | st.sampled_from(["two\n# lines", "a\ttab", f"see\n{B}, it is good", "\n".join("x" * 600)]),
+        min_size=1,
+        max_size=12,
+    ),
+    st.integers(0, 250),
+    st.booleans(),
+    st.sampled_from(",;\t"),
+    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+)
+def test_what_a_csv_writer_wrote_is_read_back(captions, plain, link_first, delimiter, quoting):
+    rows, lines = table([*captions[:3], *["plain"] * plain, *captions[3:]], link_first)
+    csv.writer(text := io.StringIO(), delimiter=delimiter, quoting=quoting).writerows(lines)
+    assert [(row.link, row.input["caption"]) for row in read(text.getvalue())] == rows
+
+
+@pytest.mark.parametrize("delimiter", ",\t")
+def test_stray_quotes_cost_no_row_beside_cells_that_are_really_quoted(delimiter):
+    captions = ["a", f'"two{delimiter}\nlines"', '"Never give up', *"bcde", 'a ruler of 12"', '"say ""hi"""']
+    found = read("\n".join(map(delimiter.join, table(captions, True)[1])))
+    assert [row.input["caption"] for row in found] == ["a", f"two{delimiter}\nlines", *captions[2:-1], 'say "hi"']
+
+
+def test_long_numbers_in_json_keep_their_digits():
+    (row,) = read(f'{{"url": "{B}", "a": {2**64 - 1}, "b": {2**80}}}')
+    assert row.input == {"a": 2**64 - 1, "b": str(2**80)}
+
+
+def test_parquet_keeps_times_that_python_cannot_hold_and_may_have_its_links_as_bytes(tmp_path):
+    fine, moment = pyarrow.timestamp("ns"), datetime(2024, 3, 7, 10, 30, 0, 5000, UTC)
+    columns = {
+        "url": pyarrow.array([B.encode()]),
+        "fine": pyarrow.array([1_700_000_000_000_000_001], fine),
+        "zero": pyarrow.array([-62_167_219_200_000], pyarrow.timestamp("ms")),
+        "usual": pyarrow.array([moment], pyarrow.timestamp("ms", "UTC")),
+        "day": pyarrow.array([date(2024, 3, 7)]),
+        "inner": pyarrow.array([{"at": [1], "n": 2}], pyarrow.struct([("at", pyarrow.list_(fine)), ("n", "int8")])),
+        "map": pyarrow.array([[("a b", 0)]], pyarrow.map_(pyarrow.string(), fine)),
+    }
+    pyarrow.parquet.write_table(pyarrow.table(columns), tmp_path / "a.parquet")
+    (row,) = UrlList(str(tmp_path / "a.parquet")).rows()
+    assert row.link == B and row.input == {
+        "fine": "2023-11-14T22:13:20.000000001",
+        "zero": "0000-01-01T00:00:00",
+        "usual": moment.isoformat(),
+        "day": "2024-03-07",
+        "inner": {"at": ["1970-01-01T00:00:00.000000001"], "n": 2},
+        "map": [["a b", "1970-01-01T00:00:00"]],
+    }

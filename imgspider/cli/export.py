@@ -2,10 +2,10 @@
 
 import argparse
 
-from imgspider.cli.outputs import add_output_arguments, positive
+from imgspider.cli.outputs import add_output_arguments, outputs_to_read, positive
 from imgspider.dataset.catalog import Catalog
 from imgspider.dataset.export import DEFAULT_SHARD_SIZE, FORMATS, ExportOptions, export_pictures, export_previews
-from imgspider.dataset.output import find_outputs, warn
+from imgspider.dataset.output import warn
 from imgspider.dataset.samples import ResizeMode, Treatment
 from imgspider.locations import Location
 from imgspider.reasons import SetupError
@@ -20,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--previews", action="store_true", help="write the previews as one Parquet table, and no pictures")
     add("--shard-size", type=positive, metavar="N", help=f"pictures in a shard (webdataset: {DEFAULT_SHARD_SIZE})")
     add("--caption-column", metavar="NAME", help="the list's column that is each sample's text")
+    add("--keep-metadata", action="store_true", help="leave files as they were served, with any GPS position")
     add("--resize", type=positive, metavar="PIXELS", help="at most this long side, or as --resize-mode says")
     add("--resize-mode", choices=[each.value for each in ResizeMode], help="as in img2dataset")
     add("--resize-only-if-bigger", action="store_true", help="with --resize-mode, enlarge nothing")
@@ -33,7 +34,7 @@ def run(given: argparse.Namespace) -> int:
     if given.resize_mode not in (None, "no") and not given.resize:
         raise SetupError("--resize-mode needs the size, as --resize 256.")
     options = ExportOptions(Location.of(given.to), given.format, given.where, given.shard_size)
-    outputs = find_outputs(given.output, given.store)
+    outputs = outputs_to_read(given)
     options.check_target()
     how = Treatment(
         side=None if given.resize_mode == "no" else given.resize,
@@ -42,10 +43,15 @@ def run(given: argparse.Namespace) -> int:
         format=given.encode_format and given.encode_format.replace("jpg", "jpeg"),
         quality=given.encode_quality,
         caption_column=given.caption_column,
+        keeps_metadata=given.keep_metadata,
     )
     with Catalog(outputs) as catalog:
-        count = export_previews(catalog, options) if given.previews else export_pictures(catalog, options, how)
+        count, damaged = (
+            (export_previews(catalog, options), []) if given.previews else export_pictures(catalog, options, how)
+        )
     print(f"Wrote {count} {'previews' if given.previews else 'pictures'} to {options.target}")
-    if not count and not given.previews:
+    for fault in damaged:
+        warn(f"left out {fault}")
+    if not (count or damaged or given.previews):
         warn("No kept picture meets the condition." if given.where else "Only runs with images=all keep pictures.")
-    return 0
+    return int(bool(damaged))

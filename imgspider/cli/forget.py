@@ -10,11 +10,15 @@ from pathlib import Path
 from imgspider.cli.outputs import add_output_arguments
 from imgspider.dataset import forget, similar
 from imgspider.dataset.catalog import Catalog
-from imgspider.dataset.output import find_outputs, warn
+from imgspider.dataset.holdings import Holdings
+from imgspider.dataset.output import Output, find_outputs, in_store, is_readable, warn
 from imgspider.dataset.selection import fingerprint_of
 from imgspider.locations import Location
 from imgspider.reasons import SetupError
-from imgspider.storage.state import CrawlState, parts_folder
+from imgspider.service.takedowns import CACHE_FILE, LINKS_FILE, ServiceTakedown
+from imgspider.storage.erasure import erase, stopped_job
+from imgspider.storage.run_notes import alone_in
+from imgspider.storage.state import CrawlState
 from imgspider.storage.takedowns import Takedowns
 from imgspider.urls import InvalidUrlError, domain_in, parse_link
 
@@ -29,42 +33,74 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         ("--image", "FILE", "this picture and its near copies"),
     ):
         parser.add_argument(flag, action="append", default=[], metavar=name, help=f"{text}; may be repeated")
-    parser.add_argument("--state", type=Path, metavar="FILE", help="the IMGSPIDER_STATE in which to keep it out")
+    parser.add_argument("--state", type=Path, metavar="FILE", help="an IMGSPIDER_STATE that the outputs do not name")
     parser.add_argument("--yes", action="store_true", help="do not ask")
 
 
 def run(options: argparse.Namespace) -> int:
     takedowns = _takedowns(options)
-    states = [options.state, *parts_folder(options.state).glob("*.sqlite3")] if options.state else []
-    if states and not states[-1].is_file():
+    held = Holdings()
+    for name in options.output:
+        is_served = (Location.of(name) / CACHE_FILE).is_file() or (Location.of(name) / LINKS_FILE).is_file()
+        served = [Output(Location.of(name), Location.of(options.store) if options.store else None)]
+        held.add_outputs(served if is_served else find_outputs([name], options.store))
+    if options.state and not held.add_state(options.state):
         raise SetupError(f"--state {options.state} does not exist; name the file that the crawls use.")
-    with Catalog(find_outputs(options.output, options.store)) as catalog:
-        plan = forget.make_plan(catalog, takedowns)
-        for url in islice(dict.fromkeys(plan.records.values()), _MOST_LISTED):
-            print(f"  {url!a}"[:300].replace("'", ""))
-        print(
-            f"To remove: {len(plan.records)} records and the files of {len(plan.files)} pictures. "
-            f"{plan.previews_changed} other previews lose a picture."
-        )
-        if not (plan.records or plan.files or plan.previews_changed or states):
+    with contextlib.ExitStack() as stack:
+        for folder in filter(None, (each.folder.local for each in held.outputs)):
+            stack.enter_context(alone_in(folder))
+        memories = [stack.enter_context(stopped_job(folder)) for folder in held.jobs]
+        memories += [stack.enter_context(contextlib.closing(CrawlState(path, 0))).database for path in held.states]
+        catalog = stack.enter_context(Catalog(held.outputs))
+        plan = forget.make_plan(catalog, takedowns, memories)
+        plan.stores |= {Location.of(name) for name in held.stores if is_readable(name)}
+        services = _in_services(held, plan)
+        _say_what_goes(held, plan, sum(map(len, services)))
+        has_changes = bool(plan.records or plan.files or plan.previews_changed or any(services))
+        if not (has_changes or memories):
             return 0
         if not (options.yes or _is_confirmed()):
             warn("nothing was removed; answer yes, or give --yes.")
             return 1
         # Its other sizes, and a site's pictures on other hosts, must not come back under their own addresses.
-        kept_out = replace(
-            takedowns, urls=takedowns.urls | {url for url in plan.records.values() if not takedowns.covers(url)}
-        )
-        for path in states:
-            with contextlib.closing(CrawlState(path, 0)) as state:
-                state.forget(kept_out, plan.records, plan.files)
-        forget.carry_out(catalog, plan)
-        for folder in {Location.of(name) for name in options.output} | {each.folder for each in catalog.outputs}:
-            similar.remove_from_indexes(folder, plan.files)
-            (folder / "report.html").delete()
+        others = {url for url in plan.records.values() if not takedowns.covers(url)} - plan.reusable
+        kept_out = replace(takedowns, urls=takedowns.urls | others)
+        for database in memories:
+            erase(database, kept_out, plan.records, plan.files)
+        forget.carry_out(catalog, plan, held.jobs)
+        for service in services:
+            service.carry_out()
+        for place in {Location.of(name) for name in options.output} | {each.folder for each in catalog.outputs}:
+            similar.remove_from_indexes(place, plan.files)
+            (place / "report.html").delete()
         forget.finish(catalog)
-    print("Done. Exports and feeds that were made earlier are as they were.")
-    return 0
+    feeds = [name for name in held.feeds if "://" in name or "%(" in name or Path(name).is_file()]
+    out_of_reach = sorted([*feeds, *(name for name in held.stores if not is_readable(name))]) if has_changes else []
+    for name in out_of_reach:
+        warn(f"{name} may still hold it, and cannot be changed from here; remove it there.")
+    print(f"{'Done, but for the above' if out_of_reach else 'Done'}. Exports that were made earlier are as they were.")
+    return int(bool(out_of_reach))
+
+
+def _in_services(held: Holdings, plan: forget.Plan) -> list[ServiceTakedown]:
+    def read(path: str) -> bytes | None:
+        return next((file.read() for store in plan.stores if (file := in_store(store, path)).is_file()), None)
+
+    services = [ServiceTakedown(each.folder.local, plan.takedowns, read) for each in held.outputs if each.folder.local]
+    plan.files.update(*(each.files for each in services))
+    return services
+
+
+def _say_what_goes(held: Holdings, plan: forget.Plan, served: int) -> None:
+    for url in islice(dict.fromkeys(plan.records.values()), _MOST_LISTED):
+        print(f"  {url!a}"[:300].replace("'", ""))
+    print(
+        f"To remove: {len(plan.records)} records and the files of {len(plan.files)} pictures. "
+        f"{plan.previews_changed + served} other previews lose a picture."
+    )
+    places = {str(each.cluster_run or each.folder) for each in held.outputs} | set(map(str, held.states | held.jobs))
+    if len(places) > 1:
+        print("From:", ", ".join(sorted(places)))
 
 
 def _takedowns(options: argparse.Namespace) -> Takedowns:

@@ -3,9 +3,8 @@
 import argparse
 from pathlib import Path
 
-from imgspider.cli.outputs import add_output_arguments
+from imgspider.cli.outputs import add_output_arguments, outputs_to_read
 from imgspider.dataset.catalog import Catalog
-from imgspider.dataset.output import find_outputs
 from imgspider.dataset.report import write_report
 from imgspider.dataset.selection import find_kept
 from imgspider.locations import Location
@@ -19,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     first = Location.of(options.output[0])
     target = options.to or (first.local or Path()) / "report.html"
-    with Catalog(find_outputs(options.output, options.store)) as catalog:
+    with Catalog(outputs_to_read(options)) as catalog:
         find_kept(catalog)
         write_report(catalog, first.name, target)
     print(target)

@@ -22,6 +22,7 @@ from imgspider.dataset.selection import MOST_COMPARED, MOST_IN_A_BAND, NEAR, fin
 from imgspider.extensions.tally import Tally
 from imgspider.imaging.fingerprint import same_picture
 from imgspider.record_format import RECORD_FILES, Status
+from imgspider.storage.withdrawals import hash_in
 
 # Of two records with one id, the earlier in this order stays.
 _PREFERRED = (Status.OK, Status.UNCHANGED, Status.DUPLICATE, Status.REJECTED, Status.FAILED)
@@ -124,6 +125,7 @@ def publish(job: ClusterJob, part: Part, found: list[Any]) -> Tally:
                     ):
                         status = Status.UNCHANGED if record["status"] == Status.UNCHANGED else Status.DUPLICATE
                         record.update(status=status, path=None, duplicate_of=larger.id)
+                        record["duplicate_sha256"] = hash_in(larger.path)
                     tally.add(record)
                     lines.write(orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE))
             job.published(part, record_type).write(file)

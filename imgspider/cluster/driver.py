@@ -22,7 +22,7 @@ from imgspider.cluster.partition import Part
 from imgspider.cluster.plan import Plan, make_plan, stored_plan
 from imgspider.cluster.tasks import ClusterJob
 from imgspider.config import Config
-from imgspider.dataset.output import warn
+from imgspider.dataset.output import find_outputs, wanted_by, warn
 from imgspider.dataset.selection import band_count
 from imgspider.extensions import wording
 from imgspider.extensions.tally import SUMMARY_VERSION, Tally
@@ -30,7 +30,8 @@ from imgspider.items import now
 from imgspider.locations import Location
 from imgspider.reasons import SetupError
 from imgspider.runner import project_settings
-from imgspider.storage.state import parts_folder
+from imgspider.storage.run_notes import RunNote
+from imgspider.storage.state import CrawlState, parts_folder
 from imgspider.url_list import UrlList
 
 # A crawl of many hosts fills a core. One of a few sites mostly waits for them, so two share a core.
@@ -46,6 +47,7 @@ _SUMMED = (
     "requests",
     "bytes_downloaded",
     "trap_links",
+    "action_links",
     "images_over_limit",
     "sitemaps_failed",
     "items_dropped",
@@ -56,6 +58,7 @@ _SUMMED = (
 def run_cluster(address: str, arguments: dict[str, str], given: dict[str, str]) -> int:
     started_at, start = now(), time.monotonic()
     job, config, harvests = _checked(arguments, given)
+    wanted = Arguments.parse(config.arguments | job.arguments).for_a_retry()
     listed = UrlList(name, arguments.get("url_column"), job.settings) if (name := arguments.get("urls_file")) else None
     plan = stored_plan(job, listed)
     if plan and _is_finished(job):
@@ -63,6 +66,11 @@ def run_cluster(address: str, arguments: dict[str, str], given: dict[str, str]) 
         if error := orjson.loads((job.output / "summary.json").read())["error"]:
             warn(error)
         return bool(error)
+    note = RunNote(str(job.store), str(job.state) if job.state else None, arguments=wanted, unfinished="cluster")
+    note.write(job.output)
+    if job.state:
+        with contextlib.closing(CrawlState(job.state, 0)) as state:
+            state.note_place("outputs", str(job.output))
     with _connected(address):
         cpus = int(ray.cluster_resources().get("CPU", 1))
         plan = plan or make_plan(job, listed, config, int(cpus / _CPUS_FOR_FEW_SITES) if harvests else cpus, harvests)
@@ -84,6 +92,7 @@ def run_cluster(address: str, arguments: dict[str, str], given: dict[str, str]) 
         warn(fault)
     if len(done) == len(plan.parts):
         _tidy(job)
+        note.finish(job.output)
     return bool(faults)
 
 
@@ -102,6 +111,10 @@ def _checked(arguments: dict[str, str], given: Mapping[str, str]) -> tuple[Clust
     parsed = Arguments.parse(config.arguments | arguments)
     if not (parsed.url or parsed.urls_file or parsed.retry):
         raise SetupError("Give a file of links with -a urls_file=links.parquet.")
+
+    if parsed.retry:
+        earlier = wanted_by(find_outputs([parsed.retry], settings=settings))
+        arguments = {name: str(value) for name, value in earlier.items() if name not in config.arguments} | arguments
 
     def absolute(name: object) -> Location:
         location = Location.of(name, settings)
@@ -193,7 +206,7 @@ def _is_finished(job: ClusterJob) -> bool:
 
 
 def _tidy(job: ClusterJob) -> None:
-    """The rows may hold passwords, and the crawled records would outlive a takedown."""
+    """The rows and the crawled records would outlive a takedown."""
     for name in ("rows", "crawled"):
         for file in (job.work / name).children()[0]:
             file.delete()

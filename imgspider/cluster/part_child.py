@@ -26,11 +26,16 @@ from imgspider.url_list import Row
 class PartSpider(PreviewSpider):
     task: Connection
     entries: Path
+    logins: dict[str, str]
 
     async def start(self) -> AsyncIterator[Any]:
         limiter = GuardedTransport.of(self.crawler).limiter
         limiter.delays = ClusterHostDelays(self.task, limiter, Config.of(self.crawler))
-        rows = (Row(each["url"], each["input"]) for each in self._entries() if "type" not in each)
+        rows = (
+            Row(self.logins.get(each["url"], each["url"]), each["input"])
+            for each in self._entries()
+            if "type" not in each
+        )
         async for output in start_outputs(
             self, rows, (each for each in self._entries() if "type" in each), self._logins
         ):
@@ -43,12 +48,12 @@ class PartSpider(PreviewSpider):
 
 def main() -> int:
     task = parent_connection()
-    settings, arguments, entries = task.recv()  # not in the command line, where secrets could be read
+    settings, arguments, entries, logins = task.recv()  # not in the command line, where secrets could be read
     os.environ[ENVVAR] = settings.pop(ENVVAR, "imgspider.settings")
     try:
         process = AsyncCrawlerProcess(project_settings(settings, with_module=True))
         crawler = process.create_crawler(PartSpider)
-        run_crawl(process, crawler, arguments | {"task": task, "entries": entries})
+        run_crawl(process, crawler, arguments | {"task": task, "entries": entries, "logins": logins})
         ending = crawler.stats.get_value("finish_reason")
         # A page that a user's component spoilt is no reason to discard the part. Its summary names the loss.
         wrote_nothing = crawler.stats.get_value("item_scraped_count") is None and Run.of(crawler).loss

@@ -44,7 +44,22 @@ def _keys(text: str) -> tuple[int, int]:
     return zlib.crc32(site.encode(errors="replace")) % BUCKETS, zlib.crc32(url.encode(errors="replace"))
 
 
-def spill(entries: Iterable[Entry], folder: Location, prefix: str) -> tuple[list[str], list[int]]:
+def without_login(entry: Entry, logins: dict[str, str]) -> Entry:
+    """Nothing with a password is written down. `logins` gets the link as it was given, by the one that is."""
+    if "@" not in entry["url"]:
+        return entry
+    try:
+        shown = link.shown if (link := parse_link(entry["url"])).authorization else entry["url"]
+    except InvalidUrlError as error:
+        shown = error.shown
+    if shown != entry["url"]:
+        logins.setdefault(shown, entry["url"])
+    return entry | {"url": shown}
+
+
+def spill(
+    entries: Iterable[Entry], folder: Location, prefix: str, logins: dict[str, str]
+) -> tuple[list[str], list[int]]:
     """Write chunks that start with each bucket's offset. Gives their names, and how many rows each bucket has."""
     names: list[str] = []
     counts, entries = [0] * BUCKETS, iter(entries)
@@ -52,7 +67,7 @@ def spill(entries: Iterable[Entry], folder: Location, prefix: str) -> tuple[list
         buckets = [bytearray() for _ in range(BUCKETS)]
         for entry in islice(entries, _CHUNK_ROWS):
             bucket, key = _keys(entry["url"])
-            buckets[bucket] += b"%d %b\n" % (key, orjson.dumps(entry))
+            buckets[bucket] += b"%d %b\n" % (key, orjson.dumps(without_login(entry, logins)))
             counts[bucket] += 1
         if not any(buckets):
             return names, counts

@@ -11,7 +11,7 @@ import orjson
 import ray
 
 from imgspider.cluster import tasks
-from imgspider.cluster.partition import Part, plan_parts, spill
+from imgspider.cluster.partition import Part, plan_parts, spill, without_login
 from imgspider.cluster.tasks import ClusterJob
 from imgspider.config import Config
 from imgspider.dataset.failures import Failures
@@ -19,7 +19,7 @@ from imgspider.locations import Location
 from imgspider.reasons import SetupError
 from imgspider.url_list import UrlList
 
-PLAN_VERSION = 1
+PLAN_VERSION = 2
 _SAMPLE_BYTES = 1 << 20
 _LEAST_ROWS, _MOST_ROWS, _MOST_SITES = 25, 50_000, 50
 
@@ -33,6 +33,7 @@ class Plan:
     parts: list[Part]
     # Files of the list that could not be read to their end.
     faults: list[str] = field(default_factory=list)
+    has_logins: bool = False
     plan_version: int = PLAN_VERSION
 
 
@@ -57,6 +58,9 @@ def _digest(job: ClusterJob, listed: UrlList | None) -> str:
 def stored_plan(job: ClusterJob, listed: UrlList | None) -> Plan | None:
     if (stored := _read(job.work / "plan.json")) and stored["digest"] != _digest(job, listed):
         raise SetupError(f"{job.output} holds a run with other arguments or another list; name a new IMGSPIDER_OUTPUT.")
+    if stored and stored.get("has_logins"):
+        for url in chain([job.arguments.get("url", "")], listed.links() if listed else ()):
+            without_login({"url": url}, job.logins)
     return Plan(**stored) if stored else None
 
 
@@ -78,6 +82,7 @@ def make_plan(job: ClusterJob, listed: UrlList | None, config: Config, slots: in
         chunks,
         [each for each in parts if any(counts[each.first : each.end])],
         faults,
+        bool(job.logins),
     )
     (job.work / "plan.json").write(orjson.dumps(asdict(plan)))
     return plan
@@ -99,12 +104,13 @@ def _spill_all(job: ClusterJob, listed: UrlList | None) -> tuple[list[str], list
         ({"url": row.link, "input": row.input} for row in rows),
         failures.images() if failures else (),
     )
-    chunks, counts = spill(entries, job.work / "rows", "given")
+    chunks, counts = spill(entries, job.work / "rows", "given", job.logins)
     while pending:
         try:
-            names, more, faults = ray.get(pending.pop(0))
+            names, more, faults, logins = ray.get(pending.pop(0))
         except ray.exceptions.RayTaskError as error:
             raise SetupError(str(error.cause)) from None
         chunks, counts = chunks + names, [sum(pair) for pair in zip_longest(counts, more, fillvalue=0)]
         broken += faults
+        job.logins.update(logins)
     return chunks, counts, list(map(str, broken))

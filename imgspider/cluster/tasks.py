@@ -17,7 +17,7 @@ from imgspider.children import start_connected_child
 from imgspider.cluster.partition import Part, entries_of, spill
 from imgspider.locations import Location
 from imgspider.reasons import SetupError
-from imgspider.record_format import RECORD_FILES
+from imgspider.record_format import RECORD_FILES, TRAP_LINKS_FILE
 from imgspider.storage.database import copy_database
 from imgspider.url_list import EmptyListError, UrlList
 
@@ -37,6 +37,7 @@ class ClusterJob:
     part_states: Path | None
     arguments: dict[str, str] = field(repr=False)
     settings: dict[str, str] = field(repr=False)
+    logins: dict[str, str] = field(default_factory=dict, repr=False)
 
     @property
     def work(self) -> Location:
@@ -54,15 +55,17 @@ class ClusterJob:
         return self.output / "parts" / part.name / RECORD_FILES[record_type]
 
 
-def spill_list(job: ClusterJob, name: str, number: int) -> tuple[list[str], list[int], list[str]]:
-    """The chunks, the buckets' counts, and the fault if the file is broken."""
+def spill_list(job: ClusterJob, name: str, number: int) -> tuple[list[str], list[int], list[str], dict[str, str]]:
+    """The chunks, the buckets' counts, the fault if the file is broken, and the links that have a login."""
     faults: list[SetupError] = []
     try:
         rows = UrlList(name, job.arguments.get("url_column"), job.settings).rows(faults.append)
     except SetupError as error:
-        return [], [], [] if isinstance(error, EmptyListError) else [str(error)]
-    chunks, counts = spill(({"url": row.link, "input": row.input} for row in rows), job.work / "rows", f"list-{number}")
-    return chunks, counts, list(map(str, faults))
+        return [], [], [] if isinstance(error, EmptyListError) else [str(error)], {}
+    chunks, counts = spill(
+        ({"url": row.link, "input": row.input} for row in rows), job.work / "rows", f"list-{number}", job.logins
+    )
+    return chunks, counts, list(map(str, faults)), job.logins
 
 
 def crawl_part(job: ClusterJob, part: Part, chunks: list[str], limiters: Sequence[Any]) -> dict[str, Any]:
@@ -80,12 +83,14 @@ def crawl_part(job: ClusterJob, part: Part, chunks: list[str], limiters: Sequenc
         settings = job.settings | {"IMGSPIDER_OUTPUT": str(folder), "IMGSPIDER_SUMMARY": "false"}
         settings |= {"IMAGES_STORE": str(job.store), "IMGSPIDER_STATE": str(state) if job.state else ""}
         arguments = {name: value for name, value in job.arguments.items() if name not in LIST_ARGUMENTS}
-        _run_child((settings, arguments, entries), attempt, limiters)
+        _run_child((settings, arguments, entries, job.logins), attempt, limiters)
         summary = orjson.loads((folder / "summary.json").read_bytes())
         manifest = {"manifest_version": MANIFEST_VERSION, "attempt": attempt, "summary": summary}
         shutil.copy(folder / RECORD_FILES["preview"], early := Path(scratch, "previews"))
         for record_type, name in RECORD_FILES.items():
             (job.work / "crawled" / f"{part.name}-{attempt}.{record_type}").write(folder / name)
+        if (dropped := folder / TRAP_LINKS_FILE).exists():
+            (job.published(part, "preview").parent / TRAP_LINKS_FILE).write(dropped)
         job.manifest(part).write(orjson.dumps(manifest))
         job.published(part, "preview").write(early)
         # After the commit: a state that ran ahead of it would call unchanged what nobody was given.

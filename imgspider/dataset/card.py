@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from imgspider import __version__
 from imgspider.dataset.catalog import Catalog
+from imgspider.dataset.output import unfinished
 
 SITE = "regexp_extract({}, '//(?:www\\.)?([^/?#]+)', 1)"
 _MOST_ROWS = 30
@@ -19,7 +20,8 @@ _GROUPS = {
 _LEFT_OUT = """
     SELECT why, count(*) FROM (
         SELECT CASE WHEN id IN (SELECT id FROM copies) THEN 'a copy of another picture'
-            WHEN path IS NOT NULL THEN 'did not meet the condition' ELSE status || ': ' || reason END AS why
+            WHEN path IS NOT NULL THEN 'did not meet the condition'
+            ELSE coalesce(status || ': ' || reason, 'its file is gone') END AS why
         FROM images WHERE place NOT IN (SELECT place FROM chosen)
         UNION ALL SELECT 'the link failed: ' || reason FROM previews WHERE status = 'failed'
     ) GROUP BY why ORDER BY 2 DESC, 1"""
@@ -27,6 +29,7 @@ _LEFT_OUT = """
 
 def dataset_card(catalog: Catalog, count: int, condition: str | None) -> str:
     parts = [f"# Pictures\n\n{count} pictures, exported by imgspider {__version__}. Each remains its owner's."]
+    parts += map(_as_text, unfinished(catalog.outputs))
     parts += [f"Condition: {_as_text(condition)}"] if condition else []
     for title, group in _GROUPS.items():
         rows = catalog.all(

@@ -3,6 +3,7 @@
 `all_previews` and `all_images` hold every line. `previews` and `images` hold the one record that counts for each id.
 """
 
+import contextlib
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -15,20 +16,19 @@ import orjson
 
 from imgspider.dataset.output import Output, Record, in_store, schema_of, warn
 from imgspider.locations import Location
-from imgspider.reasons import SetupError
+from imgspider.reasons import ROBOTS_FORBID, SetupError
 from imgspider.record_format import RECORD_FILES, SCHEMA_VERSION
 
 _SQL_TYPES = {"integer": "BIGINT", "number": "DOUBLE", "boolean": "BOOLEAN", "array": "JSON", "object": "JSON"}
 # Whole lines are read, so that a bad one can be named. JSON has no raw control characters.
 _LINES = (
     "read_csv(?, columns={'line': 'VARCHAR'}, delim=chr(1), quote='', escape='', header=false, auto_detect=false, "
-    "strict_mode=false, max_line_size=8000000, buffer_size=16000000)"
+    "strict_mode=false, max_line_size={0}, buffer_size={0})"
 )
-# A picture that was had stays had when a later request fails. Only an opt-out withdraws it.
-_SETTLES = {
-    "preview": "status = 'ok'",
-    "image": "(status IN ('ok', 'unchanged', 'duplicate') OR reason = 'opted_out')",
-}
+# What was had stays had when a later request fails, unless it is gone or forbidden.
+_SETTLES = (
+    f"(status <> 'failed' OR http_status IN (404, 410) OR reason = 'opted_out' OR contains(detail, '{ROBOTS_FORBID}'))"
+)
 _DAMAGED = (
     "path IS NOT NULL AND NOT regexp_full_match(concat_ws(' ', id, sha256, phash, format, width, height), "
     "'[0-9a-f]{32} [0-9a-f]{64} [0-9a-f]{16} [a-z]+ [1-9]\\d* [1-9]\\d*')"
@@ -68,7 +68,7 @@ class Catalog:
     def rows(self, query: str, *values: object) -> Iterator[Record]:
         with self.database.cursor() as cursor:
             names = [each[0] for each in cursor.execute(query, values).description]
-            while batch := cursor.fetchmany(2048):
+            while batch := cursor.fetchmany(256):
                 yield from (dict(zip(names, row, strict=True)) for row in batch)
 
     def all(self, query: str, *values: object) -> list[tuple[Any, ...]]:
@@ -98,6 +98,11 @@ class Catalog:
             "--store; if an earlier run stored this one, add that run's output."
         )
 
+    def has_file(self, record: Record) -> bool:
+        with contextlib.suppress(SetupError):
+            return bool(self.store_of(record["output"], record["path"]))
+        return False
+
     def file(self, record: Record, field: str = "path") -> Location:
         return in_store(self.store_of(record["output"], record[field]), record[field])
 
@@ -112,7 +117,7 @@ class Catalog:
             raise SetupError(f"The record of {url} has a damaged id, hash or size.")
         self.all(
             f"CREATE TABLE chosen_{table} AS SELECT rowid AS place FROM all_{table} QUALIFY row_number() OVER "
-            f"(PARTITION BY id ORDER BY coalesce({_SETTLES[record_type]}, false) DESC, fetched_at DESC, rowid DESC) = 1"
+            f"(PARTITION BY id ORDER BY coalesce({_SETTLES}, false) DESC, fetched_at DESC, rowid DESC) = 1"
         )
         self.all(
             f"CREATE VIEW {table} AS SELECT rowid AS place, * EXCLUDE (fault) FROM all_{table} "
@@ -123,13 +128,15 @@ class Catalog:
         if not (path := file.local):
             with file.open() as source, (path := self.scratch / "fetched.jsonl").open("wb") as target:
                 shutil.copyfileobj(source, target)
+        with path.open("rb") as read:  # a buffer must hold the longest line, and several are set aside
+            lines = _LINES.replace("{0}", str(max(16_000_000, 2 * max(map(len, read), default=0))))
         structure, required = orjson.dumps(columns_of(record_type)).decode(), schema_of(record_type)["required"]
         try:
             self.all(
                 f"INSERT INTO all_{record_type}s SELECT ?, CASE WHEN r.type IS DISTINCT FROM ? OR r.schema_version > ? "
                 "OR NOT list_has_all(json_keys(object), ?) THEN 'yes' END, r.* FROM "
                 f"(SELECT object, json_transform(object, '{structure}') AS r FROM (SELECT CASE WHEN json_valid(line) "
-                f"THEN line END AS object FROM {_LINES} WHERE trim(line, e' \\t\\r') <> ''))",
+                f"THEN line END AS object FROM {lines} WHERE trim(line, e' \\t\\r') <> ''))",
                 *(number, record_type, SCHEMA_VERSION, required, _without_wildcards(path)),
             )
         except duckdb.InvalidInputException:

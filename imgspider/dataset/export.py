@@ -11,10 +11,13 @@ from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
 
+import orjson
+
 from imgspider.dataset import writers
 from imgspider.dataset.card import dataset_card
 from imgspider.dataset.catalog import Catalog
-from imgspider.dataset.inputs import caption_column, choose, choose_by_other_rows, typed_input
+from imgspider.dataset.conditions import choose, choose_pictures
+from imgspider.dataset.inputs import Inputs
 from imgspider.dataset.output import Record
 from imgspider.dataset.samples import NEEDS_A_PLUGIN, Sample, StoredThumbnails, Treatment, make_sample
 from imgspider.dataset.selection import find_kept
@@ -25,6 +28,7 @@ from imgspider.reasons import LinkError, SetupError
 FORMATS = ("parquet", "webdataset", "imagefolder")
 DEFAULT_SHARD_SIZE = 1000
 _ROWS_AT_ONCE = 50_000
+_OFTEN_NULL = ("license", "license_id", "license_source", "picture_kind", "caption", "alt", "other_inputs")
 _STORED_FORMAT = "CASE WHEN path = thumbnail_path THEN 'jpeg' ELSE format END"
 _KEPT_AND_COPIES = "(SELECT input FROM images WHERE path IS NOT NULL OR duplicate_of IS NOT NULL)"
 
@@ -46,43 +50,55 @@ class ExportOptions:
 
 
 def export_previews(catalog: Catalog, options: ExportOptions) -> int:
-    choose(catalog, "previews", input_sql := typed_input(catalog, "previews"), options.condition)
+    inputs = Inputs(catalog, "previews")
+    choose(catalog, "previews", inputs.as_sql(options.condition or ""), options.condition)
     catalog.database.sql(
-        f"SELECT * EXCLUDE (place, output) REPLACE ({input_sql} AS input, candidates::VARCHAR "
+        f"SELECT * EXCLUDE (place, output) REPLACE ({inputs.as_sql()} AS input, candidates::VARCHAR "
         "AS candidates) FROM previews SEMI JOIN chosen USING (place)"
     ).write_parquet(str(file := catalog.scratch / "previews.parquet"), row_group_size=20_000)
     options.target.write(file)
     return int(catalog.one("SELECT count(*) FROM chosen"))
 
 
-def export_pictures(catalog: Catalog, options: ExportOptions, how: Treatment) -> int:
-    """A local target appears only when it is whole. In S3, the card comes last."""
+def export_pictures(catalog: Catalog, options: ExportOptions, how: Treatment) -> tuple[int, list[str]]:
+    """Gives the count, and what is wrong with each file that was left out.
+
+    A local target appears only when it is whole. In S3, the card comes last.
+    """
     if options.format == "parquet":
         optional("pyarrow", "parquet")
-    find_kept(catalog)
-    choose(catalog, "kept", input_sql := typed_input(catalog, _KEPT_AND_COPIES), options.condition)
-    if options.condition:
-        choose_by_other_rows(catalog, input_sql, options.condition)
+    find_kept(catalog, match_crops=True)
+    inputs = Inputs(catalog, _KEPT_AND_COPIES)
+    choose_pictures(catalog, inputs.as_sql(options.condition or ""), options.condition)
     count, target = int(catalog.one("SELECT count(*) FROM chosen")), options.target
-    names = _input_names(catalog, input_sql)
-    how = replace(how, caption_column=caption_column(names, how.caption_column))
+    how = replace(how, caption_column=inputs.caption_column(how.caption_column))
     formats = {
         name for (name,) in catalog.all(f"SELECT DISTINCT {_STORED_FORMAT} FROM kept SEMI JOIN chosen USING (place)")
     }
-    if options.format == "webdataset" and not how.format and (len(formats) > 1 or formats & set(NEEDS_A_PLUGIN)):
+    if options.format == "webdataset" and not how.format and (len(formats) > 1 or formats & {*NEEDS_A_PLUGIN, "avif"}):
         how = replace(how, format="jpeg")  # Hugging Face datasets wants the same members in every sample
-    samples = _with_progress(_samples(catalog, _records(catalog, input_sql, names), how), count)
+    if options.format == "imagefolder" and not how.format:
+        how = replace(how, unreadable=(*NEEDS_A_PLUGIN, "avif"))  # nor does it know that ending
+    damaged: dict[int, str] = {}
+    samples = _with_progress(_samples(catalog, _records(catalog, inputs), how, damaged), count)
     if target.local:
         target.local.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=target.local and target.local.parent, prefix=".partial-") as scratch:
         (folder := Path(scratch, "export")).mkdir()
-        for file in _files(catalog, options, samples, folder, input_sql):
+        for file in _files(catalog, options, samples, folder, inputs):
             if options.is_one_file:
                 if target.local and target.local.is_dir():
                     target.local.rmdir()
                 target.write(file)
             elif not target.local:
                 (target / file.name).write(file)
+        catalog.all("DELETE FROM chosen WHERE place IN (SELECT unnest(?::BIGINT[]))", [*damaged])
+        catalog.all(
+            "UPDATE all_images SET path = NULL, status = 'failed', reason = 'corrupt' "
+            "WHERE rowid IN (SELECT unnest(?::BIGINT[]))",
+            [*damaged],
+        )
+        count -= len(damaged)
         card = dataset_card(catalog, count, options.condition).encode()
         if options.is_one_file:
             replace(target, address=f"{target}.README.md").write(card)
@@ -91,59 +107,64 @@ def export_pictures(catalog: Catalog, options: ExportOptions, how: Treatment) ->
             folder.replace(target.local)
         else:
             (target / "README.md").write(card)
-    return count
+    return count, list(damaged.values())
 
 
 def _files(
-    catalog: Catalog, options: ExportOptions, samples: Iterator[Sample], folder: Path, input_sql: str
+    catalog: Catalog, options: ExportOptions, samples: Iterator[Sample], folder: Path, inputs: Inputs
 ) -> Iterator[Path]:
     if options.format == "parquet":
-        input_type = catalog.database.sql(f"SELECT {input_sql} FROM all_images LIMIT 0").to_arrow_table().schema[0].type
+        input_type = inputs.struct.as_arrow(optional("pyarrow", "parquet"))
         return writers.parquet_files(samples, folder, None if options.is_one_file else options.shard_size, input_type)
     if options.format == "webdataset":
         return writers.webdataset_files(samples, folder, options.shard_size or DEFAULT_SHARD_SIZE)
     return writers.image_folder_files(samples, folder)
 
 
-def _input_names(catalog: Catalog, input_sql: str) -> list[str]:
-    (found,) = catalog.database.sql(f"SELECT {input_sql} FROM all_images LIMIT 0").types
-    return [name for name, _ in found.children] if found.id == "struct" else []
-
-
-def _records(catalog: Catalog, input_sql: str, names: list[str]) -> Iterator[Record]:
-    """Readers guess each column's type from the first rows, so rows that have a value for each come first."""
+def _records(catalog: Catalog, inputs: Inputs) -> Iterator[Record]:
     catalog.all(
         "CREATE TABLE others AS SELECT kept_id AS id, to_json(list(input))::VARCHAR AS other_inputs FROM copies "
         "JOIN images USING (id) WHERE json_type(input) = 'OBJECT' AND input IS DISTINCT FROM "
         "(SELECT input FROM kept WHERE kept.id = kept_id) GROUP BY kept_id"
     )
-    rows = (
-        f"SELECT * FROM (SELECT rowid AS place, * REPLACE ({input_sql} AS input) FROM all_images WHERE {{}}) "
-        "SEMI JOIN chosen USING (place) LEFT JOIN others USING (id)"
-    )
-    columns = [
-        "license",
-        "caption",
-        "alt",
-        "other_inputs",
-        *('input."' + name.replace('"', '""') + '"' for name in names),
-    ]
-    filled = " + ".join(f"({column} IS NOT NULL)::INTEGER" for column in columns)
-    # An empty list, or a null inside, tells no more of its type than a null does.
-    has_gaps = "regexp_matches(to_json({})::VARCHAR, '\\[\\]|[:\\[,]null')::INTEGER".format
-    best = ", ".join(
-        f"arg_max(place, (-{has_gaps(column)}, {filled}, -place)) FILTER ({column} IS NOT NULL)" for column in columns
-    )
-    gaps = " + ".join(f"coalesce({has_gaps(column)}, 1)" for column in columns)
-    everything = rows.replace("WHERE {}", "")
-    first = sorted({place for place in catalog.all(f"SELECT {best} FROM ({everything})")[0] if place is not None})
-    yield from catalog.rows(f"{everything} WHERE list_contains(?::BIGINT[], place) ORDER BY {gaps}, place", first)
-    in_range = rows.replace("WHERE {}", "WHERE rowid >= ? AND rowid < ?") + " ORDER BY place"
-    for start in range(0, (catalog.one("SELECT max(place) FROM chosen") or 0) + 1, _ROWS_AT_ONCE):
-        yield from (row for row in catalog.rows(in_range, start, start + _ROWS_AT_ONCE) if row["place"] not in first)
+
+    def rows(columns: str, condition: str, *values: object) -> Iterator[Record]:
+        return catalog.rows(
+            f"SELECT {columns} FROM (SELECT rowid AS place, * FROM all_images WHERE {condition}) "
+            "SEMI JOIN chosen USING (place) LEFT JOIN others USING (id) ORDER BY place",
+            *values,
+        )
+
+    def in_order(columns: str) -> Iterator[Record]:
+        for start in range(0, (catalog.one("SELECT max(place) FROM chosen") or 0) + 1, _ROWS_AT_ONCE):
+            yield from rows(columns, "rowid >= ? AND rowid < ?", start, start + _ROWS_AT_ONCE)
+
+    first = _most_telling(in_order(f"place, input, {', '.join(_OFTEN_NULL)}"))
+    telling = sorted(rows("*", "rowid IN (SELECT unnest(?::BIGINT[]))", [*first]), key=lambda row: -first[row["place"]])
+    for row in chain(telling, (row for row in in_order("*") if row["place"] not in first)):
+        yield row | {"input": inputs.conform(row["input"])}
 
 
-def _samples(catalog: Catalog, records: Iterator[Record], how: Treatment) -> Iterator[Sample]:
+def _most_telling(rows: Iterator[Record]) -> dict[int, int]:
+    """Readers guess types from the first rows. For each field, the fullest row that has it, and how full that is."""
+    best: dict[tuple[str, ...], tuple[int, int]] = {}
+    for row in rows:
+        filled = set(_filled(row | {"input": orjson.loads(row["input"] or "null")}, ()))
+        for path in filled:
+            if len(filled) > best.get(path, (0, 0))[1]:
+                best[path] = row["place"], len(filled)
+    return dict(best.values())
+
+
+def _filled(value: object, path: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+    if isinstance(value, dict | list):
+        for name, each in value.items() if isinstance(value, dict) else (("", each) for each in value):
+            yield from _filled(each, (*path, name))
+    elif value is not None:
+        yield path
+
+
+def _samples(catalog: Catalog, records: Iterator[Record], how: Treatment, damaged: dict[int, str]) -> Iterator[Sample]:
     """In order, from every core. Pillow lets go of the interpreter while it works."""
 
     def make(batch: list[Record]) -> list[Sample]:
@@ -156,7 +177,7 @@ def _samples(catalog: Catalog, records: Iterator[Record], how: Treatment) -> Ite
             try:
                 made.append(make_sample(record, file.read(), how))
             except LinkError as error:
-                raise SetupError(f"{file}: {error.detail}") from None
+                damaged[record["place"]] = f"{file}: {error.detail}"
         return made
 
     thumbnails, threads = StoredThumbnails(catalog, how), os.cpu_count() or 1

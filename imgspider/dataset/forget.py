@@ -6,24 +6,31 @@ file, and the next takedown in that folder finishes the job.
 
 import contextlib
 import os
-from collections.abc import Iterator
+import sqlite3
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from pathlib import PurePosixPath
+from pathlib import Path
 
 import orjson
 
 from imgspider.dataset.catalog import Catalog
-from imgspider.dataset.output import Record, in_store
+from imgspider.dataset.output import Record
 from imgspider.dataset.search import DISTANCE
 from imgspider.dataset.selection import fingerprint_of
 from imgspider.imaging.fingerprint import MAX_DISTANCE
 from imgspider.locations import Location
 from imgspider.reasons import SetupError
-from imgspider.record_format import RECORD_FILES, record_id
+from imgspider.record_format import RECORD_FILES, TRAP_LINKS_FILE, record_id
+from imgspider.storage.database import key_of
+from imgspider.storage.erasure import journal_after, pictures_known
+from imgspider.storage.feed_journal import JOURNAL_FILE
+from imgspider.storage.image_cache import image_key
 from imgspider.storage.takedowns import Takedowns
+from imgspider.storage.withdrawals import hash_in, remove_files, withdrawn_from
 from imgspider.urls import site_of
 
+_BOM = b"\xef\xbb\xbf"
 _JOURNAL = ".forget.json"
 _AMONG = "IN (SELECT unnest(?::VARCHAR[]))"
 
@@ -38,11 +45,14 @@ class Plan:
     pictures: set[str] = field(default_factory=set)
     # For a removed record, the duplicate with the same bytes that takes its place, and the file.
     heirs: dict[str, tuple[str, str]] = field(default_factory=dict)
+    # Addresses that may go on to other pictures, since the forgotten one is known by its looks.
+    reusable: set[str] = field(default_factory=set)
     previews_changed: int = 0
     files: set[str] = field(default_factory=set)  # by hash
 
 
-def make_plan(catalog: Catalog, takedowns: Takedowns) -> Plan:
+def make_plan(catalog: Catalog, takedowns: Takedowns, memories: Iterable[sqlite3.Connection]) -> Plan:
+    """`memories` are the states and jobs, which may know of files that no record names."""
     _refuse_unfinished_runs(catalog)
     plan = Plan(takedowns, _stores(catalog))
     for record in catalog.rows("SELECT id, url, final_url, page_url FROM all_images"):
@@ -53,7 +63,7 @@ def make_plan(catalog: Catalog, takedowns: Takedowns) -> Plan:
     if takedowns.pictures:
         _add_copies(catalog, plan)
     for record in catalog.rows("SELECT id, url, final_url, kind, thumbnail_path FROM all_previews"):
-        is_the_picture = record["kind"] == "image" and _hash_in(record["thumbnail_path"]) in plan.pictures
+        is_the_picture = record["kind"] == "image" and hash_in(record["thumbnail_path"]) in plan.pictures
         if is_the_picture or takedowns.covers(record["url"], record["final_url"]):
             plan.records[record["id"]] = record["url"]
     for record in catalog.rows(
@@ -68,6 +78,9 @@ def make_plan(catalog: Catalog, takedowns: Takedowns) -> Plan:
             after = _after(record, plan)
             plan.files |= _hashes(record) - (_hashes(after) if after else set())
             plan.previews_changed += table == "all_previews" and after not in (None, record)
+    keys = {*map(key_of, plan.records), *map(image_key, takedowns.urls)}
+    plan.files |= {name for each in memories for name in pictures_known(each, takedowns, keys)}
+    plan.files |= plan.pictures
     plan.files |= {name for output in catalog.outputs for name in _journal(output.folder / _JOURNAL)}
     for table in ("all_previews", "all_images") if plan.files else ():
         for record in _records(catalog, table):
@@ -116,19 +129,24 @@ def _add_copies(catalog: Catalog, plan: Plan) -> None:
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         found = zip(suspects, pool.map(is_copy, suspects.values()), strict=True)
-        plan.pictures = {_hash_in(path) for path, matches in found if matches}
-    ids: set[str] = set()
-    while True:  # and all that the crawl found to be copies or crops of those
-        rows = catalog.all(
-            f"SELECT id, url, duplicate_of, sha256 FROM all_images WHERE sha256 {_AMONG} OR id {_AMONG} "
-            f"OR duplicate_of {_AMONG}",
-            *([*plan.pictures], [*ids], [*ids]),
-        )
-        plan.records |= {key: url for key, url, _, _ in rows}
-        plan.pictures |= {sha256 for *_, sha256 in rows if sha256}
-        if (more := {each for key, _, of, _ in rows for each in (key, of) if each}) <= ids:
-            return
-        ids |= more
+        plan.pictures = {hash_in(path) for path, matches in found if matches}
+    recognised = [*plan.pictures]
+    # And all that the crawl found to be copies or crops of those. Older records name only the other's address.
+    links = catalog.all(
+        "SELECT DISTINCT a.sha256, coalesce(a.duplicate_sha256, b.sha256) AS other FROM all_images a LEFT JOIN "
+        "all_images b ON b.id = a.duplicate_of AND a.duplicate_sha256 IS NULL WHERE a.sha256 <> other"
+    )
+    while more := {name for pair in links if plan.pictures & set(pair) for name in pair} - plan.pictures:
+        plan.pictures |= more
+    # An address that has had other pictures keeps their records.
+    for key, url, is_recognised in catalog.all(
+        f"SELECT id, any_value(url), bool_and(sha256 {_AMONG}) FROM all_images GROUP BY id "
+        f"HAVING bool_and(sha256 {_AMONG})",
+        *(recognised, [*plan.pictures]),
+    ):
+        if is_recognised and key not in plan.records:
+            plan.reusable.add(url)
+        plan.records[key] = url
 
 
 def _records(catalog: Catalog, table: str) -> Iterator[Record]:
@@ -138,18 +156,18 @@ def _records(catalog: Catalog, table: str) -> Iterator[Record]:
 
 def _after(record: Record, plan: Plan) -> Record | None:
     """The record as the takedown leaves it."""
-    if record["id"] in plan.records:
+    if record["id"] in plan.records or record.get("sha256") in plan.pictures:
         return None
     if record["type"] == "image":
         heir, path = plan.heirs.get(record["duplicate_of"], (None, None))
         if heir == record["id"]:
-            return record | {"status": "ok", "path": path, "duplicate_of": None}
+            return record | {"status": "ok", "path": path, "duplicate_of": None, "duplicate_sha256": None}
         return record | {"duplicate_of": heir} if heir else record
 
     def is_forgotten(url: str | None, path: str | None) -> bool:
         return (
             plan.takedowns.covers(url)
-            or _hash_in(path) in plan.pictures
+            or hash_in(path) in plan.pictures
             or record_id("image", url or "") in plan.records
         )
 
@@ -160,42 +178,57 @@ def _after(record: Record, plan: Plan) -> Record | None:
     return after
 
 
-def _hash_in(path: str | None) -> str:
-    return PurePosixPath(path).stem if path else ""
-
-
 def _hashes(record: Record) -> set[str]:
     paths = [record.get(name) for name in ("path", "thumbnail_path", "icon_path")]
-    return {_hash_in(path) for path in (*paths, *(each["thumbnail_path"] for each in record["candidates"])) if path}
+    return {hash_in(path) for path in (*paths, *(each["thumbnail_path"] for each in record["candidates"])) if path}
 
 
 def _journal(file: Location) -> list[str]:
     return list(orjson.loads(file.read())) if file.is_file() else []
 
 
-def carry_out(catalog: Catalog, plan: Plan) -> None:
+def carry_out(catalog: Catalog, plan: Plan, jobs: Iterable[Path]) -> None:
+    def rewrite(file: Location, lines: Iterable[bytes]) -> None:
+        with (rewritten := catalog.scratch / "rewritten").open("wb") as target:
+            target.writelines(lines)
+            target.flush()
+            os.fsync(target.fileno())
+        file.write(rewritten)
+
     for output in catalog.outputs:
         (output.folder / _JOURNAL).write(orjson.dumps(sorted(plan.files)))
-    for output in catalog.outputs:
-        for name in RECORD_FILES.values():
-            if (file := output.folder / name).is_file():
-                with file.open() as lines, (rewritten := catalog.scratch / name).open("wb") as target:
-                    target.writelines(_rewritten(line, plan) for line in lines)
-                    target.flush()
-                    os.fsync(target.fileno())
-                file.write(rewritten)
+    # The jobs' journals first: once the records are gone, nothing would tell what to change in them.
+    changes: dict[str, Record | None] = dict.fromkeys(plan.records)
+    files = [
+        file for each in catalog.outputs for name in RECORD_FILES.values() if (file := each.folder / name).is_file()
+    ]
+    journals = [job for job in jobs if (job / JOURNAL_FILE).is_file()]
+    for file in files if journals else ():
+        with file.open() as lines:
+            for line in lines:
+                if line.endswith(b"}\n") and (after := _rewritten(line, plan)) != line:
+                    changes[orjson.loads(line.removeprefix(_BOM))["id"]] = orjson.loads(after or "null")
+    for job in journals:
+        rewrite(Location.of(job / JOURNAL_FILE), journal_after(job, changes))
+    for file in files:
+        with file.open() as lines:
+            rewrite(file, (_rewritten(line, plan) for line in lines))
+    for file in (each.folder / TRAP_LINKS_FILE for each in catalog.outputs):
+        if file.is_file():
+            whole = (line for line in file.read().splitlines(keepends=True) if line.endswith(b"}\n"))
+            rewrite(file, (line for line in whole if not plan.takedowns.covers(orjson.loads(line)["url"])))
     for store in plan.stores:
-        folders = [store / "full", store / "icons", *(store / "thumbs").children()[1]]
-        for prefix in {name[:2] for name in plan.files}:
-            for file in (each for folder in folders for each in in_store(folder, prefix).children()[0]):
-                if _hash_in(file.name) in plan.files:
-                    file.delete()
+        remove_files(store, plan.files)
 
 
 def _stores(catalog: Catalog) -> set[Location]:
     """Raises SetupError if an output's pictures cannot be found, since they would then be left behind."""
     named = "SELECT output, thumbnail_path FROM all_images UNION ALL SELECT output, thumbnail_path FROM all_previews"
-    samples = dict(catalog.all(f"SELECT output, min(thumbnail_path) FROM ({named}) GROUP BY 1"))
+    withdrawn = [
+        name for at in range(len(catalog.outputs)) for each in catalog.stores(at) for name in withdrawn_from(each)
+    ]
+    stored = f"({named}) WHERE parse_filename(thumbnail_path, true) NOT {_AMONG}"
+    samples = dict(catalog.all(f"SELECT output, min(thumbnail_path) FROM {stored} GROUP BY 1", withdrawn))
     return {
         store
         for number in range(len(catalog.outputs))
@@ -212,7 +245,7 @@ def finish(catalog: Catalog) -> None:
 
 def _rewritten(line: bytes, plan: Plan) -> bytes:
     try:
-        record = orjson.loads(line.removeprefix(b"\xef\xbb\xbf"))
+        record = orjson.loads(line.removeprefix(_BOM))
     except ValueError:  # blank, or the unfinished last line
         return b""
     after = _after(record, plan)

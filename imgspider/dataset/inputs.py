@@ -1,15 +1,121 @@
-"""A list's own columns in SQL, and a user's condition, which may name them."""
+"""A list's own columns, each with one type that holds all of its values unchanged."""
 
 import re
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 
-import duckdb
 import orjson
 
 from imgspider.dataset.catalog import Catalog
 from imgspider.reasons import SetupError
 
 _CAPTION_COLUMN = re.compile(r"captions?|te?xt|alt(?:[_ ]?text)?|description", re.I)
-_UNUSABLE_TYPES = {"NULL": "VARCHAR", "JSON": "VARCHAR", "HUGEINT": "BIGINT"}
+_NUMBERS = frozenset({int, float})
+_EXACT_IN_A_FLOAT, _LARGEST_BIGINT = 2**53, 2**63 - 1
+
+
+@dataclass
+class Column:
+    """Learns its type from its values. Values that share no other type are given as their JSON text."""
+
+    kinds: set[type] = field(default_factory=set)
+    least: int = 0
+    most: int = 0
+    members: dict[str, "Column"] = field(default_factory=dict)
+    element: "Column | None" = None
+
+    def add(self, value: object) -> None:
+        if value is None:
+            return
+        self.kinds.add(kind := type(value))
+        if isinstance(value, dict):
+            for name, each in value.items():
+                (self.members.get(name) or self.members.setdefault(name, Column())).add(each)
+        elif isinstance(value, list):
+            self.element = self.element or Column()
+            for each in value:
+                self.element.add(each)
+        elif isinstance(value, int) and kind is int:
+            self.least, self.most = min(self.least, value), max(self.most, value)
+
+    @cached_property
+    def type(self) -> str:
+        if self.kinds == {int}:
+            return "BIGINT" if self.most <= _LARGEST_BIGINT else "UBIGINT" if self.least >= 0 else "DECIMAL(38, 0)"
+        if self.kinds and self.kinds <= _NUMBERS and max(self.most, -self.least) <= _EXACT_IN_A_FLOAT:
+            return "DOUBLE"
+        if self.kinds == {dict} and self.members:
+            return "STRUCT"
+        return "LIST" if self.kinds == {list} else "BOOLEAN" if self.kinds == {bool} else "VARCHAR"
+
+    def conform(self, value: Any) -> Any:
+        if value is None:
+            return None
+        if self.type == "STRUCT":
+            return {name: each.conform(value.get(name)) for name, each in self.members.items()}
+        if self.type == "LIST" and self.element:
+            return list(map(self.element.conform, value))
+        if self.type == "VARCHAR":
+            return value if isinstance(value, str) else orjson.dumps(value).decode()
+        return float(value) if self.type == "DOUBLE" else value
+
+    def as_sql(self) -> object:
+        """For `json_transform`. SQL's names ignore case and cannot be empty, so a struct with such names is text."""
+        if self.type == "STRUCT":
+            is_usable = "" not in self.members and len(set(map(str.lower, self.members))) == len(self.members)
+            return {name: each.as_sql() for name, each in self.members.items()} if is_usable else "VARCHAR"
+        return [self.element.as_sql()] if self.type == "LIST" and self.element else self.type
+
+    def as_arrow(self, arrow: Any) -> Any:
+        if self.type == "STRUCT":
+            return arrow.struct([(name, each.as_arrow(arrow)) for name, each in self.members.items()])
+        if self.type == "LIST" and self.element:
+            return arrow.list_(self.element.as_arrow(arrow))
+        names = {"BIGINT": "int64", "UBIGINT": "uint64", "DOUBLE": "double", "BOOLEAN": "bool", "VARCHAR": "string"}
+        return arrow.type_for_alias(names[self.type]) if self.type in names else arrow.decimal128(38, 0)
+
+
+class Inputs:
+    def __init__(self, catalog: Catalog, table: str) -> None:
+        given = Column()
+        for row in catalog.rows(f"SELECT input FROM {table} WHERE json_type(input) = 'OBJECT'"):
+            given.add(orjson.loads(row["input"]))
+        # The name that each column is exported by, and the one that the list gave it.
+        self.names: dict[str, str] = {}
+        taken, used = set(map(str.lower, given.members)), set[str]()
+        for number, name in enumerate(given.members, 1):
+            own = name
+            if not name or name.lower() in used:
+                own = f"{name or 'column'}_{number}"
+                while own.lower() in taken:
+                    own += "_"
+            used.add(own.lower())
+            self.names[own] = name
+        self.struct = Column({dict}, members={own: given.members[name] for own, name in self.names.items()})
+
+    def conform(self, text: str | None) -> dict[str, Any] | None:
+        if not (self.names and isinstance(row := orjson.loads(text or "null"), dict)):
+            return None
+        return {own: self.struct.members[own].conform(row.get(name)) for own, name in self.names.items()}
+
+    def as_sql(self, condition: str | None = None) -> str:
+        """`input` as a struct; for a condition, of the columns that it may name, since each costs memory."""
+        words = (condition or "").lower().replace('""', '"').replace("''", "'")
+        names = [own for own in self.names if condition is None or own.lower() in words] or list(self.names)[:1]
+        source = "input"
+        for own in (each for each in names if self.names[each] != each):
+            source = f"json_merge_patch({source}, json_object({quoted(own)}, {member(self.names[own])}))"
+        fields = orjson.dumps({own: self.struct.members[own].as_sql() for own in names}).decode()
+        return f"json_transform({source}, {quoted(fields)})" if names else "NULL::VARCHAR"
+
+    def caption_column(self, wanted: str | None = None) -> str | None:
+        if wanted and wanted not in self.names:
+            raise SetupError(
+                f"--caption-column {wanted}: the list had no such column, only: {', '.join(self.names) or 'links'}."
+            )
+        likely = sorted(filter(_CAPTION_COLUMN.fullmatch, self.names), key=lambda name: "ctad".index(name[0].lower()))
+        return wanted or next(iter(likely), None)
 
 
 def quoted(text: str) -> str:
@@ -19,72 +125,3 @@ def quoted(text: str) -> str:
 def member(name: str) -> str:
     """SQL for one column of the untyped `input`."""
     return f"json_extract(input, {quoted('/' + name.replace('~', '~0').replace('/', '~1'))})"
-
-
-def input_types(catalog: Catalog, table: str) -> dict[str, object]:
-    """Each column's type. One row of each shape is looked at, since DuckDB would hold all that it is given."""
-    rows = f"{table} WHERE json_type(input) = 'OBJECT'"
-    shapes = f"SELECT any_value(input) AS input FROM {rows} GROUP BY json_structure(input)"
-    found = _usable(orjson.loads(catalog.one(f"SELECT json_group_structure(input) FROM ({shapes})") or "{}"))
-    return found if isinstance(found, dict) else {}
-
-
-def _usable(found: object) -> object:
-    if isinstance(found, dict):
-        return {name: _usable(each) for name, each in found.items()}
-    return list(map(_usable, found)) if isinstance(found, list) else _UNUSABLE_TYPES.get(str(found), found)
-
-
-def typed_input(catalog: Catalog, table: str) -> str:
-    """SQL for `input` as a struct. Its names ignore case and cannot be empty, so such a column gets its number."""
-    fields: dict[str, object] = {}
-    source, types = "input", input_types(catalog, table)
-    for number, (name, sql_type) in enumerate(types.items(), 1):
-        if not name or name.lower() in map(str.lower, fields):
-            given, name = name, f"{name or 'column'}_{number}"
-            while name.lower() in map(str.lower, types):
-                name += "_"
-            source = f"json_merge_patch({source}, json_object({quoted(name)}, {member(given)}))"
-        fields[name] = sql_type
-    return f"json_transform({source}, {quoted(orjson.dumps(fields).decode())})" if fields else "NULL::VARCHAR"
-
-
-def caption_column(names: list[str], wanted: str | None = None) -> str | None:
-    if wanted and wanted not in names:
-        raise SetupError(
-            f"--caption-column {wanted}: the list had no such column, only: {', '.join(names) or 'links'}."
-        )
-    likely = sorted(filter(_CAPTION_COLUMN.fullmatch, names), key=lambda name: "ctad".index(name[0].lower()))
-    return wanted or next(iter(likely), None)
-
-
-def choose(catalog: Catalog, table: str, input_sql: str, condition: str | None) -> None:
-    """Adds the table `chosen`: the places of the rows that meet a user's condition."""
-    _create(catalog, f"SELECT * REPLACE ({input_sql} AS input) FROM {table}", condition, "place", "chosen")
-
-
-def choose_by_other_rows(catalog: Catalog, input_sql: str, condition: str) -> None:
-    """A picture is chosen if any row that asked for it meets the condition, and is then exported as that row's."""
-    rows = (
-        "SELECT k.* REPLACE (c.input AS input), c.place AS copy_place FROM copies JOIN images c USING (id) JOIN kept k "
-        "ON k.id = kept_id WHERE json_type(c.input) = 'OBJECT' AND k.place NOT IN (SELECT place FROM chosen)"
-    )
-    _create(
-        catalog, f"SELECT * REPLACE ({input_sql} AS input) FROM ({rows})", condition, "place, copy_place", "matches"
-    )
-    catalog.all("CREATE TABLE swaps AS SELECT place, min(copy_place) AS other FROM matches GROUP BY place")
-    catalog.all("INSERT INTO chosen SELECT place FROM swaps")
-    catalog.all("INSERT INTO swaps SELECT other, place FROM swaps")
-    catalog.all(
-        "UPDATE all_images SET input = new.input FROM (SELECT place, input FROM swaps JOIN all_images a "
-        "ON a.rowid = other) AS new WHERE all_images.rowid = new.place"
-    )
-
-
-def _create(catalog: Catalog, query: str, condition: str | None, columns: str, table: str) -> None:
-    try:
-        rows = catalog.database.sql(query)
-        (rows.filter(condition) if condition else rows).select(columns).create(table)
-    except duckdb.Error as error:
-        subject = f"--where {condition!r}" if condition else "The list's columns cannot be read"
-        raise SetupError(f"{subject}: {' '.join(str(error).split('LINE ')[0].split())}") from None

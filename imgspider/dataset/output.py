@@ -1,5 +1,6 @@
 """A run's output folder: where its records and its image store are."""
 
+import contextlib
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ import orjson
 from imgspider.locations import Location
 from imgspider.reasons import SetupError
 from imgspider.record_format import RECORD_FILES
+from imgspider.storage.run_notes import CUT_SHORT, RunNote, notes_in
 
 Record = dict[str, Any]
 _MOST_LEVELS = 4
@@ -35,6 +37,19 @@ class Output:
         """The output folder of the run that this is a part of."""
         return self.folder.parent.parent if self.folder.parent.name == "parts" else None
 
+    def notes(self) -> list[RunNote]:
+        return notes_in(self.cluster_run or self.folder)
+
+    def is_unfinished(self) -> bool:
+        """An output from before runs left notes has only its summary to tell by."""
+        if notes := self.notes():
+            return any(note.unfinished for note in notes)
+        if not (summary := (self.cluster_run or self.folder) / "summary.json").is_file():
+            return True
+        with contextlib.suppress(ValueError, KeyError, TypeError):
+            return orjson.loads(summary.read())["finish_reason"] in CUT_SHORT
+        return False
+
     def stores(self) -> Iterator[Location]:
         """Where the images may be, likeliest first: a folder is often moved, with its store or without."""
         if self.given_store:
@@ -50,6 +65,8 @@ class Output:
                 raise SetupError(f"{summary} does not say where the images are; name them with --store.") from None
             name = named.name
             yield Location(named.address, self.folder.options)
+        noted = (note.store for note in self.notes())
+        yield from (Location(each, self.folder.options) for each in noted if each and is_readable(each))
         above = self.folder
         for _ in range(_MOST_LEVELS):
             yield (above := above.parent) / name
@@ -65,6 +82,30 @@ def find_outputs(
             raise SetupError(f"{name} is no output folder: it has neither previews.jsonl nor images.jsonl.")
         outputs += [Output(folder, Location.of(store, settings) if store else None) for folder in folders]
     return list(dict.fromkeys(outputs))
+
+
+def unfinished(outputs: Iterable[Output]) -> list[str]:
+    """A sentence for each run that is."""
+    folders = {each.cluster_run or each.folder: each for each in outputs}
+    return [
+        f"The run in {folder.name} is unfinished, so links may be missing from it."
+        for folder, output in folders.items()
+        if output.is_unfinished()
+    ]
+
+
+def wanted_by(outputs: Iterable[Output]) -> dict[str, object]:
+    """The arguments that say which pictures these runs wanted, where they agree."""
+    given = [note.arguments for output in outputs for note in output.notes()]
+    return {
+        name: value
+        for name, value in (given[0] if given else {}).items()
+        if value is not None and all(each.get(name) == value for each in given)
+    }
+
+
+def is_readable(store: str) -> bool:
+    return "://" not in store or store.startswith("s3://")
 
 
 def _with_records(folder: Location, levels: int) -> Iterator[Location]:

@@ -12,8 +12,8 @@ import orjson
 
 from imgspider.dataset.card import SITE
 from imgspider.dataset.catalog import Catalog
-from imgspider.dataset.inputs import caption_column, input_types, member
-from imgspider.dataset.output import in_store
+from imgspider.dataset.inputs import Inputs, member
+from imgspider.dataset.output import in_store, unfinished
 
 _MOST_SITES = 30
 _GOOD = "least(width, height) >= 200 AND greatest(width, height) <= 2 * least(width, height)"
@@ -45,9 +45,14 @@ _SHOWN_FILES = (
 def write_report(catalog: Catalog, name: str, target: Path) -> None:
     assets = files("imgspider.dataset") / "report_page"
     style, script = ((assets / name).read_text("utf-8") for name in ("report.css", "report.js"))
-    data: dict[str, object] = {"name": name, "stores": _stores(catalog, target)}
-    column = caption_column(list(input_types(catalog, "kept")))
-    listed_caption = f"nullif({member(column)} ->> '$', '')" if column else "NULL"
+    data: dict[str, object] = {
+        "name": name + " (unfinished)" * bool(unfinished(catalog.outputs)),
+        "stores": _stores(catalog, target),
+    }
+    column = (inputs := Inputs(catalog, "kept")).caption_column()
+    listed_caption = (
+        f"if(source = 'link', nullif({member(inputs.names[column])} ->> '$', ''), NULL)" if column else "NULL"
+    )
     for view, query in _VIEWS.items():
         order = "a.place" if "images a" in query else "place"
         data[view] = catalog.all(f"{query.format(listed_caption=listed_caption)} ORDER BY {order}")

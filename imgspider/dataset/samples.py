@@ -6,25 +6,28 @@ import io
 from dataclasses import dataclass
 from enum import StrEnum
 
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image, ImageOps
 
 from imgspider.dataset.catalog import Catalog
 from imgspider.dataset.output import Record
 from imgspider.imaging.decode import decode
-from imgspider.imaging.size import Size, probe_size
+from imgspider.imaging.location import without_location
+from imgspider.imaging.repair import with_end_marker
+from imgspider.imaging.size import Size, image_format, probe_size
 from imgspider.imaging.thumbnails import JPEG_QUALITY
-from imgspider.reasons import SetupError
+from imgspider.reasons import LinkError, Reason, SetupError
 
 EXPORT_VERSION = 1
 TEXT_COLUMNS = (
     *("id", "url", "page_url", "fetched_at", "crawl_id", "source", "alt", "caption", "license", "format", "sha256"),
-    *("phash", "text", "other_inputs"),
+    *("phash", "text", "other_inputs", "license_id", "license_source", "picture_kind"),
 )
 NUMBER_COLUMNS = ("export_version", "width", "height", "original_width", "original_height", "byte_size")
 # Readers of datasets decode with Pillow alone.
 NEEDS_A_PLUGIN = ("svg", "heic", "heif", "jxl")
 _DRAWING_SIDE = 800
 _MOST_MISSES = 20
+_QUALITY_WHEN_TURNED = 95
 
 
 class ResizeMode(StrEnum):
@@ -45,6 +48,8 @@ class Treatment:
     format: str | None = None  # None keeps each file's own
     quality: int = JPEG_QUALITY
     caption_column: str | None = None
+    keeps_metadata: bool = False
+    unreadable: tuple[str, ...] = NEEDS_A_PLUGIN
 
     def scale(self, size: Size) -> float:
         by_short_side = self.mode in (ResizeMode.KEEP_RATIO, ResizeMode.CENTER_CROP)
@@ -90,8 +95,11 @@ class StoredThumbnails:
 
 
 def make_sample(record: Record, data: bytes, how: Treatment, *, is_resized: bool = False) -> Sample:
-    """Raises LinkError for a file that cannot be decoded."""
-    given = record["input"].get(how.caption_column) if record["input"] else None
+    """Raises LinkError for a file that is damaged."""
+    if record["path"] != record["thumbnail_path"] and not is_resized and record["byte_size"] not in (None, len(data)):
+        raise LinkError(Reason.CORRUPT, f"It has {len(data)} bytes, and had {record['byte_size']} when it was stored.")
+    # A row's caption is of the picture that its own link gave, and not of those on a page that it led to.
+    given = record["input"].get(how.caption_column) if record["input"] and record["source"] == "link" else None
     given = next(iter(given), None) if isinstance(given, list) else given
     record = record | {
         "text": str(given) if given not in (None, "") else record["caption"] or record["alt"] or "",
@@ -99,16 +107,43 @@ def make_sample(record: Record, data: bytes, how: Treatment, *, is_resized: bool
         "original_width": record["width"],
         "original_height": record["height"],
     }
-    if record["path"] == record["thumbnail_path"] and not is_resized and (stored := probe_size(data)):
+    if record["path"] == record["thumbnail_path"] and not is_resized:
+        if not (stored := probe_size(data)):
+            raise LinkError(Reason.CORRUPT, "It is no picture.")
         record |= _described(data, "jpeg", stored)  # the crawl kept no original
     metadata = {name: record[name] for name in (*TEXT_COLUMNS, *NUMBER_COLUMNS, "input")}
-    if how.side or record["format"] in NEEDS_A_PLUGIN or how.format not in (None, record["format"]):
+    if how.side or record["format"] in how.unreadable or how.format not in (None, record["format"]):
         format_name, (width, height) = how.format or "jpeg", how.result(Size(record["width"], record["height"]))
         if not is_resized:
             (pixels := _pixels(record, data, how)).save(encoded := io.BytesIO(), format_name, quality=how.quality)
             data, (width, height) = encoded.getvalue(), pixels.size
         metadata |= _described(data, format_name, Size(width, height))
+    elif not how.keeps_metadata and (loadable := _loadable(record, data)) != data:
+        size = Size(record["width"], record["height"])
+        metadata |= _described(data := loadable, image_format(loadable) or record["format"], size)
     return Sample(metadata, data)
+
+
+def _loadable(record: Record, data: bytes) -> bytes:
+    """Upright, whole and with no location, for a reader that does nothing but open it. Encoded anew only if need be."""
+    if (format_name := record["format"]) == "jpeg" and b"\xff\xd9" not in data[data.rfind(b"\xff\xda") :]:
+        data = with_end_marker(data)
+    data = without_location(data)
+    with contextlib.suppress(OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+        with Image.open(io.BytesIO(data)) as image:
+            image.verify()
+        with Image.open(io.BytesIO(data)) as image:
+            exif = Image.Image.getexif(image)  # a PNG's own method would decode it
+            is_upright = exif.get(ExifTags.Base.Orientation, 1) not in range(2, 9)
+            if (
+                is_upright
+                and image.size == (record["width"], record["height"])
+                and not exif.get_ifd(ExifTags.IFD.GPSInfo)
+            ):
+                return data
+    target = format_name if format_name in ("jpeg", "png", "webp") else "png"
+    _pixels(record, data, Treatment()).save(encoded := io.BytesIO(), target, quality=_QUALITY_WHEN_TURNED)
+    return encoded.getvalue()
 
 
 def _described(data: bytes, format_name: str, size: Size) -> Record:

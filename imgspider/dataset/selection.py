@@ -1,15 +1,21 @@
 """What a kept picture is, for every command: the largest stored copy of a picture that has not been withdrawn."""
 
+import contextlib
 import os
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from itertools import islice
 
 from imgspider.dataset.catalog import Catalog
+from imgspider.dataset.output import Record
+from imgspider.dataset.stored_files import settle_files
+from imgspider.imaging.crops import is_cut_from, is_larger
 from imgspider.imaging.fingerprint import Fingerprint, same_picture
 from imgspider.imaging.process import fingerprint_file
 from imgspider.locations import Location
 from imgspider.reasons import LinkError, SetupError
+from imgspider.storage import picture_index
 
 # Hashes this many bits apart may be one picture's. Unrelated pictures differ in about 32 of the 64.
 NEAR = 10
@@ -22,13 +28,16 @@ def band_count(pictures: int) -> int:
     return 6 if pictures < 50_000 else 4
 
 
-def find_kept(catalog: Catalog) -> None:
+def find_kept(catalog: Catalog, *, match_crops: bool = False) -> None:
     """Adds the view `kept`, and the table `copies`: for each other record of a picture, the id of the kept one."""
     run = catalog.all
+    settle_files(catalog)
+    # A picture is its bytes, since an address may change its picture. Older records name only the address.
     run(
-        "CREATE TABLE stored AS SELECT place, id, sha256, coalesce(duplicate_of, id) AS family, "
-        "width * height AS area, greatest(width, height) AS side, path = thumbnail_path AS is_thumbnail "
-        "FROM images WHERE path IS NOT NULL"
+        "CREATE TABLE stored AS SELECT a.place, a.id, a.sha256, coalesce(a.duplicate_sha256, first.sha256, "
+        "a.duplicate_of, a.sha256) AS family, a.width * a.height AS area, greatest(a.width, a.height) AS side, "
+        "a.path = a.thumbnail_path AS is_thumbnail FROM images a LEFT JOIN images first ON first.id = a.duplicate_of "
+        "WHERE a.path IS NOT NULL"
     )
     run(
         "CREATE TABLE copies AS SELECT * FROM (SELECT id, first_value(id) OVER "
@@ -44,7 +53,13 @@ def find_kept(catalog: Catalog) -> None:
         "CREATE VIEW kept AS SELECT * FROM images WHERE place IN (SELECT place FROM stored ANTI JOIN copies USING (id))"
     )
     _find_near_copies(catalog)
-    run("INSERT INTO copies SELECT id, duplicate_of FROM images WHERE path IS NULL AND duplicate_of IS NOT NULL")
+    if match_crops:
+        _find_crops(catalog)
+    run(
+        "INSERT INTO copies SELECT a.id, coalesce(holder.id, duplicate_of) FROM images a LEFT JOIN (SELECT sha256, "
+        "min(id) AS id FROM stored GROUP BY 1) holder ON holder.sha256 = duplicate_sha256 WHERE path IS NULL "
+        "AND duplicate_of IS NOT NULL AND (holder.id IS NOT NULL OR duplicate_sha256 IS NULL)"
+    )
     for _ in range(4):  # a copy of a copy
         run("UPDATE copies SET kept_id = next.kept_id FROM copies AS next WHERE copies.kept_id = next.id")
 
@@ -95,6 +110,34 @@ def _find_near_copies(catalog: Catalog) -> None:
             catalog.all(
                 "INSERT INTO copies SELECT unnest(?::VARCHAR[]), unnest(?::VARCHAR[])", [*found], [*found.values()]
             )
+
+
+def _find_crops(catalog: Catalog) -> None:
+    """As one run would have. Records hold no hashes of strips, so every picture is read."""
+    is_shared = any(note.is_shared for output in catalog.outputs for note in output.notes())
+    if not is_shared and catalog.one("SELECT count(DISTINCT (output, crawl_id)) FROM kept") < 2:
+        return
+
+    def mark_of(row: Record) -> Fingerprint | None:
+        with contextlib.suppress(SetupError):  # the export names what is damaged
+            return fingerprint_of(catalog.file(row))
+        return None
+
+    rows = catalog.rows("SELECT id, output, path, sha256 FROM kept ORDER BY greatest(width, height) DESC, place")
+    found: dict[str, str] = {}
+    with contextlib.closing(sqlite3.connect("")) as database, ThreadPoolExecutor(os.cpu_count()) as pool:
+        database.executescript(picture_index.SCHEMA)
+        index = picture_index.PictureIndex(database)
+        while batch := list(islice(rows, 500)):
+            for row, mark in zip(batch, pool.map(mark_of, batch), strict=True):
+                copies = index.copies_of(row["sha256"], mark) if mark else []
+                other = next((each for each in copies if mark and is_cut_from(mark, each.fingerprint)), None)
+                if mark and other and not is_larger(mark, other.fingerprint):
+                    found[row["id"]] = other.id
+                elif mark:
+                    found |= {other.id: row["id"]} if other else {}
+                    index.add(picture_index.Kept(row["id"], row["id"], row["sha256"], mark))
+    catalog.all("INSERT INTO copies SELECT unnest(?::VARCHAR[]), unnest(?::VARCHAR[])", [*found], [*found.values()])
 
 
 def fingerprint_of(file: Location) -> Fingerprint:

@@ -2,6 +2,7 @@
 
 import io
 import itertools
+import re
 import tarfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,6 +13,7 @@ import orjson
 from imgspider.dataset.samples import NUMBER_COLUMNS, TEXT_COLUMNS, Sample
 from imgspider.extras import optional
 
+_FILE_NAME = re.compile(r"(?:^|_)file_names?$")
 _ROW_GROUP_BYTES, _ROW_GROUP_ROWS = 32 * 1024 * 1024, 5000
 # Without this, Hugging Face datasets reads the column as a dict.
 _IMAGE_FEATURE = {"huggingface": orjson.dumps({"info": {"features": {"image": {"_type": "Image"}}}})}
@@ -61,6 +63,13 @@ def image_folder_files(samples: Iterator[Sample], folder: Path) -> Iterator[Path
     with (listing := folder / "metadata.jsonl").open("wb") as metadata:
         for sample in samples:
             (file := folder / sample.file_name).write_bytes(sample.data)
-            metadata.write(orjson.dumps({"file_name": sample.file_name} | sample.metadata) + b"\n")
+            metadata.write(orjson.dumps({"file_name": sample.file_name} | _without_file_names(sample.metadata)) + b"\n")
             yield file
     yield listing
+
+
+def _without_file_names(value: Any) -> Any:
+    """Hugging Face datasets takes a key such as `file_name`, at any depth, for a path in the folder."""
+    if isinstance(value, dict):
+        return {name + "_" * bool(_FILE_NAME.search(name)): _without_file_names(each) for name, each in value.items()}
+    return list(map(_without_file_names, value)) if isinstance(value, list) else value

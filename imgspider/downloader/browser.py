@@ -5,7 +5,10 @@ import contextlib
 import itertools
 import logging
 import os
+import re
 import shutil
+import tempfile
+from pathlib import Path
 from typing import Any
 
 from scrapy import Request
@@ -19,6 +22,7 @@ from imgspider.downloader.browser_proxy import BrowserProxy
 from imgspider.downloader.cookie_file import CookieFile
 from imgspider.downloader.link_context import LinkContext
 from imgspider.downloader.page_scripts import PageReader
+from imgspider.downloader.unprivileged import launcher_for
 from imgspider.reasons import LinkError, Reason
 
 logger = logging.getLogger(__name__)
@@ -27,6 +31,11 @@ NO_BROWSER = (
     "No browser could be started, so JavaScript pages are read as they are served. Install Chromium "
     "(`apt install chromium` or `playwright install chromium`), or point IMGSPIDER_CHROMIUM at one."
 )
+NO_SANDBOX = (
+    "Chromium's sandbox cannot run here, so JavaScript pages are read as they are served. Allow unprivileged user "
+    "namespaces, or set IMGSPIDER_BROWSER_SANDBOX=false for pages that you trust."
+)
+_SANDBOX_FAULT = re.compile(r"sandboxing failed|usable sandbox|SUID sandbox|namespace", re.I)
 _EXECUTABLES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 _ARGUMENTS = (
     # No way out but the proxy: no DNS of its own, no QUIC, no WebRTC over UDP.
@@ -48,6 +57,7 @@ class Browser:
         self._context_numbers = itertools.count()
         self._starting: asyncio.Task[bool] | None = None
         self._handler: Any = None
+        self._launcher_folder: tempfile.TemporaryDirectory[str] | None = None
         self._refusing_proxy = BrowserProxy(None)
 
     async def is_available(self) -> bool:
@@ -69,20 +79,19 @@ class Browser:
             "proxy": await self._refusing_proxy.start(),
             "handle_sigint": False,
             "handle_sigterm": False,
-            "chromium_sandbox": os.geteuid() != 0,  # Chromium refuses to run it as root
+            "chromium_sandbox": self._config.browser_sandbox,
         } | handler.config.launch_options
+        options = handler.config.launch_options
         try:
             await internals.start_playwright(handler)
-            try:
-                await internals.launch_browser(handler)
-            except Error as error:
-                if "sandbox" not in str(error).lower() or not handler.config.launch_options["chromium_sandbox"]:
-                    raise
-                handler.config.launch_options["chromium_sandbox"] = False
-                await internals.launch_browser(handler)
-                logger.warning("Chromium's sandbox cannot run on this machine, so pages are rendered without it.")
+            if options["chromium_sandbox"] and os.geteuid() == 0:
+                executable = options["executable_path"] or await _bundled_browser()
+                self._launcher_folder = tempfile.TemporaryDirectory(prefix="imgspider-")
+                options["executable_path"] = launcher_for(executable, Path(self._launcher_folder.name))
+            await internals.launch_browser(handler)
         except (Error, OSError) as error:
-            logger.warning("%s (%s)", NO_BROWSER, str(error).partition("\n")[0])
+            lacks_sandbox = options["chromium_sandbox"] and _SANDBOX_FAULT.search(str(error))
+            logger.warning("%s (%s)", NO_SANDBOX if lacks_sandbox else NO_BROWSER, str(error).partition("\n")[0])
             return False
         return True
 
@@ -141,3 +150,12 @@ class Browser:
             self._refusing_proxy.close()
             with contextlib.suppress(Exception):  # a browser that has crashed cannot be closed politely
                 await self._handler.close()
+        if self._launcher_folder:
+            self._launcher_folder.cleanup()
+
+
+async def _bundled_browser() -> str:
+    from playwright.async_api import async_playwright
+
+    async with async_playwright() as playwright:
+        return playwright.chromium.executable_path

@@ -1,5 +1,6 @@
 """`-a cookies=FILE`: a user's own login, in the Netscape format that curl and browsers' exporters write."""
 
+import re
 import time
 from collections import defaultdict
 from pathlib import Path
@@ -10,7 +11,7 @@ from scrapy.crawler import Crawler
 from imgspider.components import PerCrawler
 from imgspider.config import arguments_of
 from imgspider.extract.text import to_text
-from imgspider.public_suffix import is_public_suffix
+from imgspider.public_suffix import is_public_suffix, registered_domain
 from imgspider.reasons import SetupError
 from imgspider.urls import hostname_of, path_of
 
@@ -51,6 +52,12 @@ class CookieFile(PerCrawler):
         found = sorted((each for each in held if each.is_for(host, url)), key=lambda each: -len(each.path))
         return [f"{each.name}={each.value}".encode() for each in found]
 
+    def has_any_for(self, url: str) -> bool:
+        """For its site: the link may redirect to https, to www or to a member's folder."""
+        site = registered_domain(hostname_of(url))
+        live = (each for cookies in self._by_domain.values() for each in cookies if not 0 < each.expires < time.time())
+        return any(each.domain == site or each.domain.endswith(f".{site}") for each in live)
+
     def for_browser(self) -> list[dict[str, Any]]:
         return [
             {"name": each.name, "value": each.value, "domain": "." * each.with_subdomains + each.domain}
@@ -79,6 +86,8 @@ def read_cookies(name: str) -> list[Cookie]:
             raise SetupError(f"cookies={name}, line {number}: expected the Netscape format's seven fields.") from None
     if not cookies:
         raise SetupError(f"cookies={name} holds no cookies.")
+    if all(0 < each.expires < time.time() for each in cookies):
+        raise SetupError(f"Every cookie in cookies={name} has expired; log in and save them again.")
     return cookies
 
 
@@ -88,7 +97,7 @@ def _cookie(line: str) -> Cookie:
     domain, subdomains, path, secure, expires, name, value = [*fields, ""][:7]
     if not {subdomains.upper(), secure.upper()} <= {"TRUE", "FALSE"}:
         raise ValueError
-    domain = domain.lower().removeprefix(".")
+    domain = re.sub(r"(?<!:):\d+$", "", domain.lower().removeprefix("."))  # wget writes the port
     with_subdomains = subdomains.upper() == "TRUE" and "." in domain and not is_public_suffix(domain)
     return Cookie(
         domain, with_subdomains, path or "/", secure.upper() == "TRUE", float(expires or 0), name, value, line != text

@@ -9,6 +9,7 @@ import contextlib
 import ssl
 import time
 from collections.abc import Awaitable, Callable
+from itertools import islice
 from typing import Any
 
 from cryptography import x509
@@ -18,7 +19,7 @@ from scrapy.utils.datatypes import LocalCache
 
 from imgspider.downloader.address_guard import AddressGuard
 
-_MOST_LINKS, _MOST_ADDED = 3, 1000
+_MOST_FETCHES, _MOST_IN_A_FILE, _MOST_ADDED = 5, 20, 1000
 _SECONDS, _TRY_AGAIN_SECONDS = 8, 300
 
 
@@ -39,11 +40,15 @@ class Intermediates:
     async def _complete(self, hostname: str, port: int) -> bool:
         with contextlib.suppress(Exception):  # whatever goes wrong, the first failure stands
             async with asyncio.timeout(_SECONDS):
-                chain = [await self._leaf(hostname, port)]
-                while len(chain) <= _MOST_LINKS and len(self._added) < _MOST_ADDED:
-                    chain.append(_parse(await self._fetch(_issuer_address(chain[-1]))))
-                    if self._add_if_verified(chain):
-                        return True
+                leaf, fetched = await self._leaf(hostname, port), list[x509.Certificate]()
+                addresses = _issuer_addresses(leaf)
+                for address in islice(addresses, _MOST_FETCHES if len(self._added) < _MOST_ADDED else 0):
+                    with contextlib.suppress(Exception):  # the next address may do
+                        async with asyncio.timeout(_SECONDS / 2):
+                            fetched += (found := _parse(await self._fetch(address))[:_MOST_IN_A_FILE])
+                        if self._add_if_verified([leaf, *fetched]):
+                            return True
+                        addresses += [new for each in found for new in _issuer_addresses(each) if new not in addresses]
         return False
 
     async def _leaf(self, hostname: str, port: int) -> x509.Certificate:
@@ -69,16 +74,18 @@ class Intermediates:
         return True
 
 
-def _issuer_address(certificate: x509.Certificate) -> str:
-    access = certificate.extensions.get_extension_for_class(x509.AuthorityInformationAccess).value
-    addresses = [str(each.access_location.value) for each in access if each.access_method == x509.OID_CA_ISSUERS]
-    return [each for each in addresses if each.startswith("http://")][0]  # noqa: RUF015 - a coroutine cannot raise StopIteration
+def _issuer_addresses(certificate: x509.Certificate) -> list[str]:
+    listed = (each.value for each in certificate.extensions if isinstance(each.value, x509.AuthorityInformationAccess))
+    issuers = (each for access in listed for each in access if each.access_method == x509.OID_CA_ISSUERS)
+    return [address for each in issuers if (address := str(each.access_location.value)).startswith("http://")]
 
 
-def _parse(data: bytes) -> x509.Certificate:
+def _parse(data: bytes) -> list[x509.Certificate]:
+    if b"-----BEGIN PKCS7" in data:
+        return pkcs7.load_pem_pkcs7_certificates(data)
     if b"-----BEGIN" in data:
-        return x509.load_pem_x509_certificate(data)
+        return x509.load_pem_x509_certificates(data)
     try:
-        return x509.load_der_x509_certificate(data)
+        return [x509.load_der_x509_certificate(data)]
     except ValueError:
-        return pkcs7.load_der_pkcs7_certificates(data)[0]
+        return pkcs7.load_der_pkcs7_certificates(data)

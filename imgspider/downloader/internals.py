@@ -214,3 +214,14 @@ async def launch_browser(handler: Any) -> None:
 
 def items_in_pipelines(crawler: Any) -> int:
     return int(slot.itemproc_size) if (slot := crawler.engine.scraper.slot) else 0
+
+
+def note_shutdown_signals(process: Any, note: Callable[[int], None]) -> None:
+    """Scrapy handles SIGINT and SIGTERM, and does not say which came."""
+    shut_down = process._signal_shutdown
+
+    def handle(number: int, frame: object) -> None:
+        note(number)
+        shut_down(number, frame)
+
+    process._signal_shutdown = handle

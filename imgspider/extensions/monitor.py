@@ -55,6 +55,9 @@ class Monitor:
 
     def _opened(self) -> None:
         self._run = Run.of(self._crawler)
+        if self._config.output and not Job.of(self._crawler).resumed:
+            with self._run.watching_storage():  # an earlier run's would say that this one has finished
+                (self._config.output / "summary.json").unlink(missing_ok=True)
         for clock, interval in self._clocks:
             if interval:
                 clock.start(interval, now=False)
@@ -100,8 +103,8 @@ class Monitor:
             return
         store = without_secrets(os.path.expanduser(self._crawler.settings["IMAGES_STORE"] or ""))  # noqa: PTH111
         ending, seconds = "storage_error" if self._run.failure else reason, time.monotonic() - self._start
-        if self._tally.errors and not self._tally.sites:
-            self._run.note_loss("A pipeline failed on every item. With JOBDIR, the same command does them again.")
+        if errors := self._tally.errors:
+            self._run.note_loss(f"A pipeline failed on {errors} items. With JOBDIR, the same command does them again.")
         did_nothing = not (self._tally.sites or self._crawler.stats.get_value("scheduler/dequeued"))
         if Job.of(self._crawler).resumed and ending == "finished" and did_nothing and _is_finished(output):
             logger.warning("The job in JOBDIR was finished already. To crawl again, use a new JOBDIR.")
@@ -128,6 +131,7 @@ class Monitor:
             "requests": self._crawler.stats.get_value("downloader/request_count", 0),
             "bytes_downloaded": self._downloaded,
             "trap_links": self._crawler.stats.get_value("imgspider/trap_links", 0),
+            "action_links": self._crawler.stats.get_value("imgspider/action_links", 0),
             "images_over_limit": self._crawler.stats.get_value("imgspider/images_over_limit", 0),
             "sitemaps_failed": self._crawler.stats.get_value("imgspider/sitemaps_failed", 0),
             "items_dropped": self._tally.dropped,

@@ -9,6 +9,7 @@ from selectolax.lexbor import LexborNode
 from imgspider.extract.document import text_of
 from imgspider.extract.inline_images import MOST_OF_A_PAGE, inline_picture
 from imgspider.extract.layout import Layout, Spot
+from imgspider.extract.licences import Credits
 from imgspider.extract.referrers import referrer_policy
 from imgspider.extract.regions import ADVERT_LABEL, FURNITURE, Region
 from imgspider.extract.renditions import IMAGE_FILE, Shown, is_picture_address, shown_by
@@ -65,14 +66,14 @@ _MOST_SEARCHED = 60
 
 
 class BodyImages:
-    def __init__(self, page: Layout, title: str | None, for_harvest: bool) -> None:
-        self._page, self._for_harvest = page, for_harvest
+    def __init__(self, page: Layout, title: str | None, for_harvest: bool, credits: Credits | None) -> None:
+        self._page, self._for_harvest, self._credits = page, for_harvest, credits
         self._document = page.document
         self._subjects = {squash(title or ""), squash(text_of(page.headline)[:300] if page.headline else "")} - {""}
         self._title_words = {word for word in words(title or "") if len(word) > 3 or not word.isascii()}
         preloads = (link for link in self._document.links("preload") if link.get("as") == "image")
         self._inlined = 0
-        self._captions: dict[Spot, tuple[str | None, str | None]] = {}
+        self._captions: dict[Spot, str | None] = {}
         self._opening_texts: dict[Spot, str] = {}
         self._preloaded = " ".join(f"{link.get('href')} {link.get('imagesrcset')}" for link in preloads)
 
@@ -222,17 +223,18 @@ class BodyImages:
             if holder.own & Region.HERO:
                 clues.add(Clue.HERO)
             if holder.own & Region.CAPTIONED and candidate.caption is None:
-                caption, licence = self._caption_in(holder)
-                candidate.caption, candidate.license = caption or None, licence or candidate.license
+                candidate.caption = (caption := self._caption_in(holder)) or None
                 clues.update([Clue.CAPTION] * (caption is not None))
+        if self._credits:
+            credit = self._credits.of(spot, candidate)
+            candidate.license = credit.licence
+            clues.update([Clue.CREDITED] * credit.is_someone_elses)
 
-    def _caption_in(self, holder: Spot) -> tuple[str | None, str | None]:
-        """And the licence. Read once, since one figure may hold thousands of pictures."""
+    def _caption_in(self, holder: Spot) -> str | None:
+        """Read once, since one figure may hold thousands of pictures."""
         if holder not in self._captions:
             caption = holder.node.css_first("figcaption, .wp-caption-text, .caption")
-            link = holder.node.css_first("a[rel~=license]")
-            licence = self._document.resolve(link.attrs.get("href")) if link else None
-            self._captions[holder] = text_of(caption)[:2000] if caption else None, licence
+            self._captions[holder] = text_of(caption)[:2000] if caption else None
         return self._captions[holder]
 
     def _is_labelled_advert(self, spot: Spot) -> bool:
@@ -276,8 +278,10 @@ def _is_elsewhere(candidate: Candidate) -> bool:
 def _merge(first: Candidate, again: Candidate) -> None:
     """A picture shown twice, say in a menu and in the story, is judged by its better place."""
     if len(again.clues & IMPLAUSIBLE) < len(first.clues & IMPLAUSIBLE) or Clue.HIDDEN in first.clues:
-        first.clues = again.clues | (first.clues & {Clue.LOGO})
+        first.clues = again.clues | (first.clues & {Clue.LOGO, Clue.CREDITED})
         first.stated_width, first.stated_height = again.stated_width, again.stated_height
+    first.clues |= again.clues & {Clue.CREDITED}
+    first.license = first.license or again.license
     first.guesses = first.guesses or again.guesses
     first.alt, first.caption = first.alt or again.alt, first.caption or again.caption
 

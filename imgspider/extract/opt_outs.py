@@ -4,9 +4,8 @@ import json
 import re
 from collections.abc import Iterable
 from enum import StrEnum
-from fnmatch import fnmatchcase
-from urllib.parse import unquote
 
+from imgspider.extract.usage_preferences import matches
 from imgspider.reasons import LinkError, Reason
 
 
@@ -16,6 +15,15 @@ class OptOut(StrEnum):
     NOIMAGEINDEX = "noimageindex"
     NOINDEX = "noindex"
     TDM = "tdm"
+    TRAINING = "ai-train"  # Content-Signal and Content-Usage
+    DATA_MINING = "data-mining"  # in the file's XMP
+
+
+_SAYING = {
+    OptOut.TDM: "reserves text and data mining",
+    OptOut.TRAINING: "refuses training, by Content-Signal or Content-Usage",
+    OptOut.DATA_MINING: "prohibits data mining in its XMP",
+}
 
 
 # Directives that take a value, and so look like "botname:".
@@ -51,7 +59,7 @@ def reservation(*values: str | None) -> bool | None:
 def objection(said: Iterable[str], honoured: frozenset[OptOut], who: str) -> LinkError | None:
     if not (names := sorted(honoured.intersection(said))):
         return None
-    what = "reserves text and data mining" if names == [OptOut.TDM] else "says " + ", ".join(names)
+    what = " and ".join(_SAYING.get(name, f"says {name}") for name in names)
     return LinkError(Reason.OPTED_OUT, f"{who} {what}; IMGSPIDER_OPT_OUTS lists what is honoured.")
 
 
@@ -64,16 +72,10 @@ class TdmRules:
         except (ValueError, RecursionError):
             rules = None
         self._rules = [
-            (_as_glob(rule["location"]), str(rule.get("tdm-reservation")) in ("1", "True"))
+            (rule["location"], str(rule.get("tdm-reservation")) in ("1", "True"))
             for rule in (rules[:1000] if isinstance(rules, list) else ())
             if isinstance(rule, dict) and isinstance(rule.get("location"), str)
         ]
 
     def reserves(self, path: str) -> bool:
-        return next((reserved for glob, reserved in self._rules if fnmatchcase(unquote(path), glob)), False)
-
-
-def _as_glob(location: str) -> str:
-    """Locations are written as in robots.txt: a prefix, with * and a closing $."""
-    glob = re.sub(r"[?\[]", r"[\g<0>]", unquote(location[:500]))
-    return glob[:-1] if glob.endswith("$") else glob + "*"
+        return next((reserved for place, reserved in self._rules if matches(place, path)), False)

@@ -12,7 +12,7 @@ from imgspider.extract.embeds import Embed, declared_embed
 from imgspider.extract.emblems import mark_logos, mark_site_wide
 from imgspider.extract.fragments import named_picture
 from imgspider.extract.layout import Layout
-from imgspider.extract.licences import attach_licences
+from imgspider.extract.licences import Credits, attach_licences
 from imgspider.extract.offers import find_offer
 from imgspider.extract.page_type import PageType, find_page_type
 from imgspider.extract.published import find_published
@@ -109,13 +109,16 @@ def read_page(layout: Layout, all_images: bool, for_harvest: bool = False, *, fa
     _add_details(layout, page)
     page.set_embed(declared_embed(layout.document))
     page.layout = asked_layout(layout.document)
-    body = BodyImages(layout, page.title, for_harvest)
+    credits = Credits(layout) if all_images else None
+    body = BodyImages(layout, page.title, for_harvest, credits)
     if not (fallbacks or all_images or layout.document.fragment):
         ranking = _declared_ranking(layout, page, body)
         page.has_fallbacks = not ranking or ranking[0].score <= MOST_FOR_THE_BODY
     if page.has_fallbacks:
         ranking = rank(_candidates(layout, page, body, all_images))
     page.candidates = [each.candidate for each in ranking]
+    if credits:
+        attach_licences(layout, page.candidates, credits)
     return page
 
 
@@ -149,15 +152,13 @@ def _candidates(layout: Layout, page: Page, body: BodyImages, all_images: bool) 
         by_url = {each.url: each for each in style_sheet_images(layout)} | by_url
     if named := named_picture(layout):
         by_url.setdefault(named.url, named).clues.add(Clue.NAMED_BY_LINK)
-    candidates = _described(layout, page, list(by_url.values()))
-    if all_images:
-        attach_licences(layout.document, candidates)
-    return candidates
+    return _described(layout, page, list(by_url.values()))
 
 
 def _add_what_is_shown(declared: Candidate, shown: Candidate) -> None:
     declared.alt, declared.caption = shown.alt or declared.alt, shown.caption or declared.caption
     declared.license, declared.guesses, declared.aliases = shown.license, shown.guesses, shown.aliases
+    declared.clues |= shown.clues & {Clue.CREDITED}
     declared.referrer_policy = shown.referrer_policy
     declared.clues |= shown.clues & ({Clue.LOGO} if shown.clues & IMPLAUSIBLE else {Clue.MAIN_CONTENT})
 

@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qsl, unquote
 
 from imgspider.imaging.candidates import Guess
-from imgspider.imaging.size import Size
-from imgspider.urls import resolve
+from imgspider.urls import origin_of, resolve
 
 _END = r"(?=\.[a-z]{3,4}(?:\.webp)?$)"
 _OPTION = r"[a-z]{1,3}_[^/,]+"
@@ -41,30 +40,55 @@ _SIZE_PARAMETER = re.compile(
     r"(?:w|h|width|height|wid|hei|sw|sh|imwidth|max-?w(?:idth)?|max-?h(?:eight)?|size|resize|tr)=.*|format=\d+w", re.I
 )
 _STYLE_PARAMETER = re.compile(r"(?:fit|crop|dpr|q|quality|auto|fm|format|mode|itok|strip|zoom)=.*", re.I)
-_STATED_SIZE = re.compile(r"(?<![\da-z])(\d{2,4})x(\d{2,4})(?![\da-z])")
+# What may be undone: size, quality and format. Any other option of a CDN may be there to hide something.
+_HARMLESS = re.compile(
+    r"(?:w|h|width|height|q|quality|f|fm|format|dpr|ar|fit|pr|lo|fl|enc|usm|al|lg|sharpen|anim|metadata|onerror|g|gravity"
+    r"|fo)[-_=:][\w.:]+|c[-_](?:fill|lfill|fit|mfit|limit|scale|pad|lpad|at_max|force|maintain_ratio)|",
+    re.I,
+)
+_OPTIONS_OF = {
+    "Cloudflare Images": r"/cdn-cgi/image/([^/]+)",
+    "Cloudinary": rf"/image/upload/((?:{_OPTION}(?:,{_OPTION})*/)+)",
+    "Wix": r"/v1/(?:fill|fit|crop)/([^/]*)",
+    "ImageKit": r"/tr:([^/]+)",
+}
+_ALTERED = re.compile(
+    r"blur|pixel(?:at|is|iz)|water_?mark|censor|redact|mosaic|anonym|obscur|overlay|[?&](?:rect|mark\w*|txt|px|crop=\d+\w*,)[=\d]"
+    r"|=[swh]\d+(?:-\w+)*-f[A-Z]|\._[\w,]*(?<=_)(?:BL|PI|CR|Z[A-E])\w*",
+    re.I,
+)
+
+
+def is_altered(url: str) -> bool:
+    """Whether the address asks for the picture with a part of it hidden, or with a mark on it."""
+    return bool(_ALTERED.search(unquote(url[len(origin_of(url)) :][:1000])))
 
 
 def guesses_from(url: str) -> Iterator[Guess]:
     """The likeliest first."""
     address, _, query = url.partition("?")
-    if len(url) > 1000:
-        return
     start = address.find("/", len("https://"))
     origin, path = address[:start], address[start:]
+    if len(url) > 1000 or is_altered(url):
+        return
     parameters = query.split("&") if query else []
+    if not all(_is_harmless(unquote(each[3:])) for each in parameters if each.startswith("tr=")):
+        return
     is_sized = any(map(_SIZE_PARAMETER.fullmatch, parameters))
     kept = [each for each in parameters if not (_SIZE_PARAMETER.fullmatch(each) or _STYLE_PARAMETER.fullmatch(each))]
     rest = "?" * bool(kept) + "&".join(kept)
-    if is_sized and (source := dict(parse_qsl(query)).get("url")) and (target := resolve(url, source)):
+    is_only_resized = is_sized and len(kept) == 1
+    if is_only_resized and (source := dict(parse_qsl(query)).get("url")) and (target := resolve(url, source)):
         yield Guess("resizing proxy", target)
     for name, pattern, replacement in _PATH_RULES:
         if (changed := pattern.sub(replacement, path, 1)) != path:
+            if (options := re.search(_OPTIONS_OF.get(name, "(?!)"), path)) and not _is_harmless(options[1]):
+                return
             yield Guess(name, origin + changed + rest)
             break
     if is_sized:
         yield Guess("size in the query", address + rest)
 
 
-def size_in(url: str) -> Size | None:
-    found = _STATED_SIZE.findall(url)
-    return Size(*map(int, found[-1])) if found and all(map(int, found[-1])) else None
+def _is_harmless(options: str) -> bool:
+    return all(map(_HARMLESS.fullmatch, re.split("[,/]|:(?=[a-z]{1,3}-)", options)))

@@ -50,6 +50,7 @@ class Clue(StrEnum):
     OF_A_PRODUCT = "on a product's page"
     SITE_WIDE = "the whole site's picture"
     BESIDE_A_STORY = "no part of the page's own text"
+    CREDITED = "has a credit of its own"
     BADGE = "badge"
     FURNITURE = "in the navigation, sidebar or footer"
     TEASER = "among other stories"
@@ -69,6 +70,13 @@ IMPLAUSIBLE = frozenset(
 )
 
 
+class LicenceSource(StrEnum):
+    PICTURE = "picture"  # stated for it, on its page or in a sitemap
+    FILE = "file"
+    PAGE = "page"
+    INPUT = "input"
+
+
 class Guess(NamedTuple):
     """An address that may be a picture's original, and the rule or attribute that gave it."""
 
@@ -83,6 +91,7 @@ class Candidate:
     alt: str | None = None
     caption: str | None = None
     license: str | None = None
+    license_source: LicenceSource = LicenceSource.PICTURE
     # The picture that is shown, where `url` is an original or a larger rendition of it.
     fallback_url: str | None = None
     # For a harvest: where its original may be, and the other addresses that its element has for it.

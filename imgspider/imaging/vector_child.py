@@ -1,8 +1,9 @@
 """The process that draws one SVG or PDF: the file on stdin; a line of JSON, then a picture or why not, on stdout."""
 
-import contextlib
 import json
 import sys
+
+from imgspider.resource_limits import limit_process
 
 _LONG_SIDE = 800
 _MEMORY_BYTES = 400 << 20
@@ -35,9 +36,5 @@ def _pdf(data: bytes) -> None:
 
 
 if __name__ == "__main__":
-    with contextlib.suppress(ImportError, ValueError):  # Windows and macOS have no such limit
-        import resource
-
-        resource.setrlimit(resource.RLIMIT_AS, (_MEMORY_BYTES, _MEMORY_BYTES))
-        resource.setrlimit(resource.RLIMIT_CPU, (20, 20))  # ends a child whose parent was killed
+    limit_process(AS=_MEMORY_BYTES, CPU=20)  # the second ends a child whose parent was killed
     {"svg": _svg, "pdf": _pdf}[sys.argv[1]](sys.stdin.buffer.read())

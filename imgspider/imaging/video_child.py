@@ -2,7 +2,6 @@
 
 import contextlib
 import io
-import resource
 from multiprocessing.connection import Connection
 from typing import Any, NoReturn
 
@@ -11,6 +10,7 @@ import av.subtitles.stream  # PyAV would import it later, when no file can be op
 from PIL import Image, ImageStat
 
 from imgspider.children import parent_connection
+from imgspider.resource_limits import limit_process
 
 _LONG_SIDE = 1600
 _MEMORY_BYTES = 512 << 20
@@ -83,10 +83,8 @@ def main() -> None:
     parent = parent_connection()
     length, wants_picture = map(int, parent.recv_bytes().split())
     Image.preinit()
-    with contextlib.suppress(ValueError):  # macOS has no such limit
-        resource.setrlimit(resource.RLIMIT_DATA, (_MEMORY_BYTES, _MEMORY_BYTES))
-    resource.setrlimit(resource.RLIMIT_CPU, (20, 20))  # ends a child whose parent was killed
-    resource.setrlimit(resource.RLIMIT_NOFILE, (0, 0))  # from here on, no file and no socket can be opened
+    # The CPU limit ends a child whose parent was killed. From here on, no file and no socket can be opened.
+    limit_process(DATA=_MEMORY_BYTES, CPU=20, NOFILE=0)
     options = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "none", "probesize": "500000"}
     with av.open(
         _RemoteFile(parent, length), "r", options=options | {"max_pixels": str(_MOST_PIXELS)}, io_open=_refuse

@@ -1,5 +1,6 @@
 """Ask for a known page only if it has changed. If it has not, the spider gets the stored copy, links and all."""
 
+import time
 from typing import Self
 
 from scrapy import Request
@@ -8,28 +9,34 @@ from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
 from imgspider.downloader.body_reader import CUT
+from imgspider.downloader.cookie_file import CookieFile
 from imgspider.downloader.fetch import UNCHANGED, VALIDATORS, all_headers
 from imgspider.downloader.transport import response_like
+from imgspider.extract import usage_preferences
 from imgspider.storage.job import Job
 from imgspider.storage.page_request import page_key
+from imgspider.storage.state import WEEK, StoredHeaders
 
+_OPT_OUTS = ("X-Robots-Tag", "TDM-Reservation", *usage_preferences.HEADERS)
 _KEPT = (
     *VALIDATORS,
+    *_OPT_OUTS,
     "Content-Type",
     "Content-Disposition",
     "Content-Language",
     "Link",
     "Refresh",
-    "X-Robots-Tag",
-    "TDM-Reservation",
+    "Referrer-Policy",
 )
+# Stored among the headers. A 304 may leave out an opt-out, so a page is asked for in full once a week.
+_STORED_AT = "Stored-At"
 
 
 class ConditionalRequestMiddleware:
     def __init__(self, crawler: Crawler) -> None:
         if not ((job := Job.find(crawler)) and job.state):
             raise NotConfigured
-        self._state = job.state
+        self._state, self._cookies = job.state, CookieFile.of(crawler)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -38,7 +45,14 @@ class ConditionalRequestMiddleware:
     def process_request(self, request: Request) -> None:
         if not request.meta.get("is_page"):
             return
-        request.meta["stored_page"] = stored = self._state.page(page_key(request.url))
+        # What is stored is a guest's page, and a member's may have the same validators.
+        is_member = request.meta["link_context"].login or self._cookies.pairs_for(request.url)
+        stored = None if is_member else self._state.page(page_key(request.url))
+        if stored and _STORED_AT not in stored[0]:  # from version 1, so its week starts now
+            self._keep(request, *stored)
+        elif stored and time.time() - float(stored[0].pop(_STORED_AT)[0]) > WEEK:
+            stored = None
+        request.meta["stored_page"] = stored
         # AutoThrottle lets only a 200 shorten its delay, so a night of 304s would slow down for good.
         request.meta["autothrottle_dont_adjust_delay"] = bool(stored)
         for validator, condition in VALIDATORS.items():
@@ -51,10 +65,13 @@ class ConditionalRequestMiddleware:
             return response
         if response.status == 304 and (stored := request.meta.get("stored_page")):
             headers = {name: [value.encode("latin-1") for value in values] for name, values in stored[0].items()}
-            fresh = {name: response.headers.getlist(name) for name in _KEPT[-2:] if name in response.headers}
+            fresh = {name: response.headers.getlist(name) for name in _OPT_OUTS if name in response.headers}
             return response_like(response.replace(status=200, headers=headers | fresh), stored[1], [UNCHANGED])
         private = request.meta["link_context"].login or request.meta.get("is_private") or CUT in response.flags
         if response.status == 200 and not private and any(name in response.headers for name in VALIDATORS):
             kept = {name: all_headers(response.headers, name) for name in _KEPT if name in response.headers}
-            self._state.keep_page(page_key(request.url), kept, response.body)
+            self._keep(request, kept, response.body)
         return response
+
+    def _keep(self, request: Request, headers: StoredHeaders, body: bytes) -> None:
+        self._state.keep_page(page_key(request.url), headers | {_STORED_AT: [str(int(time.time()))]}, body)

@@ -19,6 +19,7 @@ from imgspider.record_format import RECORD_FILES, record_id
 from imgspider.storage.feed_journal import FeedJournal
 from imgspider.storage.job import Job
 from imgspider.storage.outbox import LineFile
+from imgspider.storage.output_folder import OutputFolder
 from imgspider.storage.run import Run
 
 
@@ -34,6 +35,9 @@ class JsonLinesPipeline:
         self._run, self._job = Run.of(crawler), Job.find(crawler)
         folder = Config.of(crawler).output or Path("output")
         try:
+            OutputFolder.of(crawler)
+            if self._job and self._job.state:
+                self._job.state.note_place("outputs", str(folder.resolve()))
             self._files = {record_type: LineFile(folder / name) for record_type, name in RECORD_FILES.items()}
             for record_type, file in self._files.items():
                 if self._job:

@@ -14,7 +14,7 @@ from imgspider.downloader.body_reader import CUT
 from imgspider.downloader.failures import as_link_error, http_error, too_many_redirects
 from imgspider.downloader.fetch import UNCHANGED, VALIDATORS, all_headers, fetch, final_url, header
 from imgspider.downloader.page_scripts import RenderedResponse
-from imgspider.extract import oembed
+from imgspider.extract import oembed, usage_preferences
 from imgspider.extract.opt_outs import OptOut, directives, objection, reservation
 from imgspider.extract.page import Page
 from imgspider.extract.sniff import Kind, sniff
@@ -119,6 +119,7 @@ class PreviewBuilder(PerCrawler):
             picture_fragments=getattr(self._crawler.spider, "serves", False),
             classic_candidates=arguments.picker is Picker.REDDIT,
             links=follows_links,
+            logged_in=link.is_logged_in,
             link_places=follows_links and arguments.order is Order.YIELD,
             refresh_seconds=self._refresh_seconds * follow_refresh,
         )
@@ -168,16 +169,13 @@ class PreviewBuilder(PerCrawler):
         assert frameset.main_frame_url
         try:
             response = await fetch(self._crawler, frameset.main_frame_url, link.context, self.body_limit)
-            frame = await self._check(link, records.new_preview(self._crawler, link.request), response, False)
+            item = records.new_preview(self._crawler, link.request)
+            frame = await self._check(link, item, response, False)
         except LinkError:
             frame = None
         if not frame:
             return frameset.page
-        said = directives([*all_headers(response.headers, "X-Robots-Tag"), *frame.robots_tags], self._config.robot_name)
-        is_opted_out = link.harvests and (
-            self._config.opt_outs.intersection(said)
-            or reservation(header(response.headers, "TDM-Reservation"), frame.tdm_reservation)
-        )
+        is_opted_out = self._with_directives(link, Preview(item, parsed=frame), response).opted_out
         candidates = await frame.read_fallbacks() if frame.read_fallbacks else frame.page.candidates
         page = replace(frame.page, sources=dict(frame.page.sources), candidates=[] if is_opted_out else candidates)
         for name in ("title", "description", "site_name", "language", "canonical_url"):
@@ -192,7 +190,10 @@ class PreviewBuilder(PerCrawler):
         if not link.harvests:
             return replace(preview, nofollow="nofollow" in said)
         reserves = reservation(header(response.headers, "TDM-Reservation"), in_meta)
-        opted_out = objection(said | ({OptOut.TDM} if reserves else set()), self._config.opt_outs, "The page")
+        preferences = [value for name in usage_preferences.HEADERS for value in all_headers(response.headers, name)]
+        said |= {OptOut.TDM} if reserves else set()
+        said |= {OptOut.TRAINING} if usage_preferences.allows_training(preferences) is False else set()
+        opted_out = objection(said, self._config.opt_outs, "The page")
         return replace(preview, nofollow="nofollow" in said, opted_out=opted_out, reserves_tdm=reserves)
 
     async def _ask_provider_instead(self, link: Link, item: PreviewItem, error: LinkError) -> Preview:

@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from imgspider.arguments import Arguments, Order, Scope
+from imgspider.extract.action_links import action_in
 from imgspider.extract.links import Place
 from imgspider.extract.sitemaps import parse_sitemap
+from imgspider.previews.parsed_page import ParsedPage
 from imgspider.previews.traits import LinkDescriber
 from imgspider.public_suffix import registered_domain
 from imgspider.storage.page_request import SITEMAP, PageRequest
@@ -27,6 +29,13 @@ def is_followed(url: str, home: str, arguments: Arguments) -> bool:
     if (arguments.allow and not arguments.allow.search(url)) or (arguments.deny and arguments.deny.search(url)):
         return False
     return is_in_scope(url, home, arguments.scope)
+
+
+def is_skipped_action(url: str, page: ParsedPage, arguments: Arguments) -> bool:
+    """`allow=/photos/` is about where to go. Only a pattern that matches the action itself asks for it."""
+    if url not in page.action_links:
+        return False
+    return not (arguments.allow and (verb := action_in(url)) and verb in arguments.allow.pattern.lower())
 
 
 def linked_pages(

@@ -24,6 +24,10 @@ class Link:
     on_text: Callable[[PreviewItem], None] | None = None
 
     @property
+    def is_logged_in(self) -> bool:
+        return bool(self.context.login or self.arguments.cookies)
+
+    @property
     def harvests(self) -> bool:
         return self.in_crawl and self.arguments.images is Images.ALL
 

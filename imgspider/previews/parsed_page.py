@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 
 from imgspider.extract import oembed
+from imgspider.extract.action_links import is_action_address, is_action_anchor
 from imgspider.extract.classic import classic_candidates
 from imgspider.extract.document import Document
 from imgspider.extract.drawn_galleries import may_draw_pictures
@@ -54,6 +55,7 @@ class ParseOptions:
     picture_fragments: bool = False
     classic_candidates: bool = False
     links: bool = False
+    logged_in: bool = False
     link_places: bool = False
     # A refresh that comes sooner than this is followed.
     refresh_seconds: float = 0
@@ -78,6 +80,7 @@ class ParsedPage:
     claims: Claims = field(default_factory=Claims)
     classic_candidates: tuple[Candidate, ...] = ()
     links: Mapping[str, Place] = field(default_factory=dict)
+    action_links: frozenset[str] = frozenset()  # told only to a crawl that is logged in
     linked_pictures: tuple[str, ...] = ()
     script_pictures: tuple[Candidate, ...] = ()
     may_draw_pictures: bool = False
@@ -106,7 +109,7 @@ def parse_page(raw: RawPage, options: ParseOptions) -> ParsedPage:
         return ParsedPage(raw.url, refresh_url=target)
     page = read_page(layout, options.all_images, options.harvests, fallbacks=options.fallbacks)
     page.offer("language", language_tag(raw.header("content-language") or ""), "Content-Language header")
-    links, pictures = _links(layout, options.link_places) if options.links else ({}, ())
+    links, pictures, actions = _links(layout, options) if options.links else ({}, (), frozenset())
     listed = script_pictures(document, page.candidates, raw.loaded, raw.requested) if options.harvests else []
     return ParsedPage(
         raw.url,
@@ -121,6 +124,7 @@ def parse_page(raw: RawPage, options: ParseOptions) -> ParsedPage:
         claims=layout.claims,
         classic_candidates=tuple(classic_candidates(document)) if options.classic_candidates else (),
         links=links,
+        action_links=actions,
         linked_pictures=pictures,
         picture_fragments=picture_fragments(document) if options.picture_fragments else (),
         script_pictures=tuple(listed),
@@ -128,13 +132,17 @@ def parse_page(raw: RawPage, options: ParseOptions) -> ParsedPage:
     )
 
 
-def _links(layout: Layout, with_places: bool) -> tuple[dict[str, Place], tuple[str, ...]]:
+def _links(layout: Layout, options: ParseOptions) -> tuple[dict[str, Place], tuple[str, ...], frozenset[str]]:
     found = find_links(layout)
     links = dict.fromkeys(found.pages, Place.CONTENT)
-    for url, anchors in found.pages.items() if with_places else ():
+    for url, anchors in found.pages.items() if options.link_places else ():
         if (key := hash(url)) not in _places:
             _places[key] = place_of(layout, anchors)
             if len(_places) > _MOST_PLACES_KEPT:
                 _places.popitem(last=False)
         links[url] = _places[key]
-    return links, tuple(dict.fromkeys(found.pictures))
+    pages = found.pages.items() if options.logged_in else ()
+    actions = frozenset(
+        url for url, anchors in pages if is_action_address(url) or any(map(is_action_anchor, anchors[:5]))
+    )
+    return links, tuple(dict.fromkeys(found.pictures)), actions

@@ -1,8 +1,6 @@
 """Turn a preview into items."""
 
 from collections.abc import Callable
-from dataclasses import replace
-from typing import Any
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -11,19 +9,21 @@ from scrapy.http import Response
 from imgspider.arguments import Images
 from imgspider.config import Config
 from imgspider.extract.page import Page
-from imgspider.extract.sized_addresses import guesses_from
+from imgspider.extract.renditions import is_picture_address
+from imgspider.extract.sized_addresses import is_altered
 from imgspider.imaging.candidates import Candidate, Source
 from imgspider.imaging.pickers import Picker
 from imgspider.imaging.rank import rank
-from imgspider.items import ImageItem, PreviewItem, Record
+from imgspider.items import PreviewItem, Record
+from imgspider.previews.harvest import all_pictures, image_item, with_guesses, without_actions
 from imgspider.previews.link import Link, Preview
 from imgspider.previews.page_images import ImageBatch, ImageBatches, PageImages
 from imgspider.reasons import LinkError
-from imgspider.record_format import Status, record_id
+from imgspider.record_format import Status, row_copy_id
+from imgspider.storage.job import Job
 from imgspider.storage.page_request import PageRequest
 from imgspider.storage.run import Run
 
-_MOST_GUESSES = 4
 PAGE_FIELDS = (
     "title",
     "description",
@@ -83,31 +83,29 @@ def make_items(
     own = [each for each in preview.page.candidates if in_scope or each.declared]
     if arguments.images is Images.NONE:
         own = [each for each in own if not each.data]
-    ranked = [each.candidate for each in rank(own, Config.of(crawler).filters(arguments))]
+    ranked = [each.candidate for each in rank(without_actions(link, own), Config.of(crawler).filters(arguments))]
     for_thumbnail = parsed.classic_candidates if parsed and arguments.picker is Picker.REDDIT else ranked
     harvest: list[Candidate] = []
     elsewhere: list[Candidate] = []
+    for_the_row: list[Record] = []
     if link.harvests and item.status is Status.OK:
-        linked = parsed.linked_pictures if parsed and in_scope and not preview.nofollow else ()
-        others = [Candidate(url, Source.ORIGINAL) for url in linked]
-        others += parsed.script_pictures if parsed and in_scope else ()
-        others += [
-            Candidate(url, Source.SITEMAP, None, caption, licence) for url, caption, licence in link.request.images
-        ]
-        known = {each.url for each in own}
-        every = [*ranked, *{each.url: each for each in others if each.url not in known}.values()]
+        every = all_pictures(link, preview, ranked, in_scope)
         for each in every[: arguments.candidate_limit]:
-            if each.has_address and claim(each.url):
-                harvest.append(_with_guesses(each))
-            elif each.guesses and each.has_address:
+            if is_claimed := each.has_address and claim(each.url):
+                harvest.append(with_guesses(each))
+            elif each.guesses and each.has_address and not is_altered(each.url):
                 elsewhere.append(each)
+            if each.source is Source.LINK and item.input:
+                for_the_row += _for_the_row(crawler, item, each, is_claimed)
         if left_out := max(0, len(every) - arguments.candidate_limit):
             crawler.stats.inc_value("imgspider/images_over_limit", left_out)
     page_url = item.final_url or link.request.url
+    # A row that names a picture says nothing of the page that its dead link leads to.
+    columns = None if parsed and is_picture_address(link.request.url.partition("?")[0]) else item.input
 
     async def add_image(candidate: Candidate) -> None:
         if request and claim(candidate.url):
-            added = image_item(candidate, item.crawl_id, page_url, item.depth, item.input)
+            added = image_item(candidate, item.crawl_id, page_url, item.depth, columns)
             await crawler.engine.scraper.start_itemproc_async(added, response=Response(request.url, request=request))
 
     images = PageImages(
@@ -128,32 +126,16 @@ def make_items(
     )
     items: list[Record] = [
         item,
-        *(image_item(each, item.crawl_id, page_url, item.depth, item.input) for each in harvest),
+        *(image_item(each, item.crawl_id, page_url, item.depth, columns) for each in harvest),
+        *for_the_row,
     ]
     return items, ImageBatches.of(crawler).add(images, items)
 
 
-def _with_guesses(candidate: Candidate) -> Candidate:
-    """A link that was asked for is wanted as it is."""
-    if candidate.source is Source.LINK:
-        return candidate
-    guesses = {each.url: each for each in reversed((*candidate.guesses, *guesses_from(candidate.url)))}
-    guesses.pop(candidate.url, None)
-    return replace(candidate, guesses=tuple(reversed(guesses.values()))[:_MOST_GUESSES]) if guesses else candidate
-
-
-def image_item(
-    candidate: Candidate, crawl_id: str, page_url: str, depth: int = 0, columns: dict[str, Any] | None = None
-) -> ImageItem:
-    return ImageItem(
-        id=record_id("image", candidate.url),
-        crawl_id=crawl_id,
-        url=candidate.url,
-        depth=depth,
-        page_url=page_url,
-        source=candidate.source,
-        alt=candidate.alt,
-        caption=candidate.caption,
-        license=candidate.license,
-        input=columns,
-    )
+def _for_the_row(crawler: Crawler, preview: PreviewItem, picture: Candidate, is_claimed: bool) -> list[Record]:
+    """Where a page has recorded the picture already, the row that links to it gets a record of its own."""
+    item = image_item(picture, preview.crawl_id, preview.final_url or picture.url, preview.depth, preview.input)
+    item.id, item["_is_a_copy"] = row_copy_id(item.id, preview.input), True
+    if is_claimed and (job := Job.find(crawler)):
+        job.mark_written(item.id)  # or a resumed job would take the row's own claim for a page's
+    return [] if is_claimed else [item]

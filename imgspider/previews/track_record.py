@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 _PROOFS = 3
-_SPOT_CHECK_EVERY = 25
 
 
 @dataclass(slots=True)
@@ -11,7 +10,6 @@ class TrackRecord:
     hits: int = 0
     misses: int = 0
     in_a_row: int = 0
-    unchecked: int = 0
 
     def note(self, paid: bool) -> None:
         self.hits, self.misses = self.hits + paid, self.misses + (not paid)
@@ -24,8 +22,3 @@ class TrackRecord:
     @property
     def is_trusted(self) -> bool:
         return self.in_a_row >= _PROOFS
-
-    def skips_check(self) -> bool:
-        """Asked once for each use."""
-        self.unchecked += self.is_trusted
-        return self.is_trusted and self.unchecked % _SPOT_CHECK_EVERY != 0

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections import deque
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, Self
 
 from scrapy import Request, Spider
@@ -30,6 +31,7 @@ from imgspider.scheduling.traps import Traps
 from imgspider.storage.job import Job
 from imgspider.storage.page_request import PageRequest
 from imgspider.storage.run import Run
+from imgspider.storage.trap_links import TrapLinks
 
 logger = logging.getLogger(__name__)
 
@@ -62,6 +64,7 @@ class Scheduler(BaseScheduler):
 
     def open(self, spider: Spider) -> None:
         self._spider: Any = spider
+        self._trap_links = TrapLinks(self._config.output or Path("output"), self._job.outbox)
         self._clock.start(_COMMIT_SECONDS, now=False)
 
     def close(self, reason: str) -> Deferred[None]:
@@ -142,9 +145,10 @@ class Scheduler(BaseScheduler):
         with self._run.watching_storage():
             self._add_seeds()
             while page := self._queue.take(self._has_room):
-                if not (page.depth and not page.pickled and self._traps.is_trap(page.url)):
+                if not (page.depth and not page.pickled and self._traps.is_trap(page)):
                     return self._hand_out(page, stored_requests.users_request(page, self._spider))
                 self._queue.discard(page)
+                self._trap_links.add(page)
                 self._crawler.stats.inc_value("imgspider/trap_links")
         return None
 
@@ -170,15 +174,10 @@ class Scheduler(BaseScheduler):
         pictures = sum(map(_worth, images))
         if self._arguments.images is Images.ALL:
             delivered = [image["url"] for image in images]
-            shown = next(
-                (image["url"] for image in images if image.get("status") in (Status.OK, Status.UNCHANGED)), None
-            )
         else:
             delivered = [each["url"] for preview in previews for each in preview.get("candidates") or ()]
-            shown = next((preview.get("thumbnail_url") for preview in previews), None)
-        if page.depth and previews:
-            self._traps.note(page.url, shown)
-        found = [replace(each, traits=with_parent_yield(each.traits, pictures)) for each in done.found]
+        shape = self._traps.note(page, previews, images)
+        found = [replace(each, traits=with_parent_yield(each.traits, pictures), via=shape) for each in done.found]
         with self._run.watching_storage():
             self._job.images.mark_delivered(delivered)
             if page.key in self._seen_in_memory:

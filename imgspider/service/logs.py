@@ -8,6 +8,8 @@ import threading
 
 from scrapy.settings import BaseSettings
 
+from imgspider.log_secrets import hide_secrets
+
 _MOST_WAITING = 10_000
 
 
@@ -40,6 +42,7 @@ def configure_log(settings: BaseSettings) -> None:
     if not settings.getbool("LOG_ENABLED"):
         logging.disable()
         return
+    hide_secrets()
     file = settings["LOG_FILE"] and os.open(settings["LOG_FILE"], os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o666)
     lookups = logging.getLogger("imgspider.lookups")
     lookups.propagate = False

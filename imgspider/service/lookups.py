@@ -197,7 +197,8 @@ class Lookups:
         expires = time.time() + (config.serve_failure_seconds if in_doubt else config.serve_cache_seconds)
         if earlier and earlier.preview["status"] == Status.OK and in_doubt:
             is_worse = reason or (earlier.preview["thumbnail_path"] and not preview["thumbnail_path"])
-            is_gone = reason and not is_asked_for and not is_temporary(reason, preview["http_status"])
+            is_lasting = reason and not is_temporary(reason, preview["http_status"])
+            is_gone = is_lasting and (not is_asked_for or preview["http_status"] in (404, 410))
             if is_worse and not is_gone:
                 preview, expires = earlier.preview, max(expires, earlier.expires)
         await self._cache.put(key, Entry(preview, expires))

@@ -19,8 +19,9 @@ from imgspider.imaging.renditions import resized
 from imgspider.imaging.size import Size
 from imgspider.locations import Location
 from imgspider.reasons import LinkError
+from imgspider.record_format import SERVED_ICONS, SERVED_SOURCES
 from imgspider.service.messages import Preview
-from imgspider.storage.image_store import SERVED_ICONS, SERVED_SOURCES, source_path
+from imgspider.storage.image_store import source_path
 
 logger = logging.getLogger(__name__)
 

@@ -32,6 +32,7 @@ from imgspider.service.redis_cache import RedisCache
 from imgspider.service.saved_links import SavedLinks
 from imgspider.service.settings import service_settings
 from imgspider.service.site_routes import site_routes
+from imgspider.service.takedowns import CACHE_FILE, LINKS_FILE
 from imgspider.service.tokens import Tokens
 from imgspider.service.workers import StartError, Workers
 from imgspider.urls import MAX_URL_LENGTH
@@ -68,10 +69,10 @@ async def _run(settings: Settings, arguments: Arguments, listener: socket.socket
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stopping.set)
     async with contextlib.AsyncExitStack() as stack:
-        path, size = config.output / "cache.sqlite3", config.serve_cache_size
+        path, size = config.output / CACHE_FILE, config.serve_cache_size
         cache = RedisCache(path, size, config.redis_url) if config.redis_url else Cache(path, size)
         stack.push_async_callback(cache.close)
-        stack.callback((links := SavedLinks(config.output / "links.sqlite3")).close)
+        stack.callback((links := SavedLinks(config.output / LINKS_FILE)).close)
         pictures = Pictures(Location.of(settings["IMAGES_STORE"], settings), config)
         stack.push_async_callback(workers.stop)
         await workers.start(count)

@@ -10,11 +10,18 @@ from imgspider.reasons import SetupError
 
 logger = logging.getLogger(__name__)
 
+_LEAST_OF_SEVERAL = 8
+
 
 class Tokens:
     def __init__(self, config: Config) -> None:
         self._file, given = config.serve_token_file, config.serve_token or ""
-        self._given = [each.strip() for each in (given, *given.split(",")) if each.strip()]
+        self._given = [each.strip() for each in given.split(",") if each.strip()]
+        if len(self._given) > 1 and min(map(len, self._given)) < _LEAST_OF_SEVERAL:
+            raise SetupError(
+                "A comma in IMGSPIDER_SERVE_TOKEN separates tokens, and each part would let a caller in. "
+                f"One has under {_LEAST_OF_SEVERAL} characters: lengthen it, or use a token with no comma."
+            )
         self._from_file, self._read_at = self._read(), time.monotonic()
         self.required = bool(given or self._file)
         if self.required and not (self._given or self._from_file):

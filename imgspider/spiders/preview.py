@@ -82,15 +82,15 @@ class PreviewSpider(Args[Arguments], Spider):
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
         spider = super().from_crawler(crawler, *args, **kwargs)
-        arguments = spider.args = spider.arguments = Arguments.parse(
-            crawler.settings.getdict("IMGSPIDER_ARGUMENTS") | spider._given
-        )
+        given = crawler.settings.getdict("IMGSPIDER_ARGUMENTS") | spider._given
+        arguments = spider.args = spider.arguments = Arguments.parse(given)
         if arguments.urls_file:
             spider._list = UrlList(arguments.urls_file, arguments.url_column, crawler.settings)
         if arguments.retry:
             from imgspider.dataset.failures import Failures  # DuckDB is slow to import
 
             spider._failures = Failures(arguments.retry, crawler.settings)
+            spider.args = spider.arguments = Arguments.parse(spider._failures.arguments | given)
         has_links = arguments.url or arguments.urls_file or arguments.retry or spider.start_urls
         # `scrapy fetch`, `parse` and `check` replace `start`, and `scrapy shell` has frozen the settings by now.
         if not has_links and cls.start is _START and not crawler.settings.frozen:
@@ -129,9 +129,9 @@ class PreviewSpider(Args[Arguments], Spider):
         )
         if problem:
             meta["known_error"] = LinkError(Reason.INVALID_URL, problem)
-        elif job and job.state and job.state.takedowns.covers(page.url):
+        elif job and job.takedowns.covers(page.url):
             meta["known_error"] = FORGOTTEN
-        elif job and job.state and not (link.context.login or self.arguments.cookies):
+        elif job and job.state and not link.is_logged_in:
             meta["known_error"] = job.state.page_failure(page.key)
         if link.in_crawl and not (page.sitemap_level or meta.get("known_error")):
             PreviewBuilder.of(self.crawler).sites.expect(page)
@@ -188,7 +188,7 @@ class PreviewSpider(Args[Arguments], Spider):
         with Run.of(self.crawler).watching_storage():
             follow_refresh = not request.meta.get("dont_redirect")
             preview = await PreviewBuilder.of(self.crawler).build(link, outcome, follow_refresh=follow_refresh)
-            if job and job.state and not (link.context.login or self.arguments.cookies):
+            if job and job.state and not link.is_logged_in:
                 job.state.note_page_failure(link.request.key, preview.item)
             in_scope, found = self._follow(request, link, preview)
             items, request.meta["image_batch"] = records.make_items(
@@ -216,6 +216,10 @@ class PreviewSpider(Args[Arguments], Spider):
             for url in parsed.links
             if url != parsed.url and following.is_followed(url, home, arguments)
         }
+        if actions := [key for key, url in keys.items() if following.is_skipped_action(url, parsed, arguments)]:
+            self.crawler.stats.inc_value("imgspider/action_links", len(actions))
+            for key in actions:
+                del keys[key]
         request.meta["link_keys"] = list(keys)
         unseen = PageQueue.of(self.crawler).unseen(list(keys))
         new = {url: parsed.links[url] for key, url in keys.items() if key in unseen}

@@ -16,6 +16,7 @@ from imgspider.storage.job import Job
 from imgspider.storage.outbox import LineFile
 
 JOURNAL_VERSION = 1
+JOURNAL_FILE = "feed-items.jsonl"
 
 
 class FeedJournal(PerCrawler):
@@ -23,7 +24,7 @@ class FeedJournal(PerCrawler):
         super().__init__(crawler)
         folder = Config.of(crawler).job_folder
         assert folder
-        self._file, self._outbox = LineFile(folder / "feed-items.jsonl"), Job.of(crawler).outbox
+        self._file, self._outbox = LineFile(folder / JOURNAL_FILE), Job.of(crawler).outbox
         self._outbox.attach("feeds", self._file)
 
     @classmethod

@@ -1,8 +1,8 @@
 """What was learnt by fetching one image URL, and the table that remembers it."""
 
+import dataclasses
 import sqlite3
 import time
-from dataclasses import dataclass, field
 
 import orjson
 
@@ -15,21 +15,31 @@ from imgspider.record_format import record_id
 from imgspider.storage.database import key_of
 
 SCHEMA = "CREATE TABLE looks (key INTEGER UNIQUE, seen REAL, look BLOB);"
-# Version 1 had a style for what looked like a logo.
-TO_VERSION_2 = """
-    UPDATE looks SET look = CAST(json_set(CAST(look AS TEXT), '$.style', 'flat') AS BLOB)
-    WHERE json_extract(CAST(look AS TEXT), '$.style') = 'mark'
+
+
+def field(name: str) -> str:
+    """SQL for one field of a stored ImageInfo."""
+    return f"json_extract(CAST(look AS TEXT), '$.{name}')"
+
+
+# Version 1 had a style for what looked like a logo, and called some copies duplicates without having seen them.
+TO_VERSION_2 = f"""
+    DELETE FROM looks WHERE {field("skipped")};
+    UPDATE looks SET look = CAST(json_set(
+        json_remove(CAST(look AS TEXT), '$.skipped'),
+        '$.style', replace({field("style")}, 'mark', 'flat'), '$.downloaded_at', seen, '$.headers_at', seen
+    ) AS BLOB);
 """
 
 
-@dataclass(slots=True)
+@dataclasses.dataclass(slots=True)
 class ImageInfo:
     """Facts only. Filters are applied when a record is made, so they may differ from run to run.
 
     The names of its fields, and the table's, are stored.
     """
 
-    fetched_at: str = field(default_factory=now)
+    fetched_at: str = dataclasses.field(default_factory=now)
     final_url: str | None = None
     http_status: int | None = None
     content_type: str | None = None
@@ -41,8 +51,14 @@ class ImageInfo:
     byte_size: int | None = None
     # The address that gave the picture, where the one asked for did not.
     stand_in_url: str | None = None
-    # True where that is the original, and this reduced copy was not asked for.
-    skipped: bool = False
+    with_login: bool = False
+    # For asking whether it has changed. `head` is a checksum of the file's start, and the times are Unix times.
+    etag: str | None = None
+    last_modified: str | None = None
+    head: int | None = None
+    fresh_until: float = 0
+    headers_at: float = 0
+    downloaded_at: float = dataclasses.field(default_factory=time.time)
     # Known once the whole file has been decoded.
     sha256: str | None = None
     phash: str | None = None
@@ -53,9 +69,11 @@ class ImageInfo:
     color: str | None = None
     placeholder: str | None = None
     thumbnail_path: str | None = None
+    rights: str | None = None  # what the file says of its licence
     # Known once it has been compared with what is kept: a new picture has a path, a copy has none.
     path: str | None = None
     duplicate_of: str | None = None
+    duplicate_sha256: str | None = None
     from_earlier_run: bool = False
 
     @property
@@ -85,15 +103,17 @@ class ImageCache:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
 
-    def get(self, key: int) -> tuple[ImageInfo, float] | None:
-        """What is known, and its age in days."""
-        row = self._database.execute("SELECT look, seen FROM looks WHERE key = ?", (key,)).fetchone()
+    def get(self, key: int) -> ImageInfo | None:
+        row = self._database.execute("SELECT look FROM looks WHERE key = ?", (key,)).fetchone()
         if not row:
             return None
         info = ImageInfo(**orjson.loads(row[0]))
         info.reason, info.style = info.reason and Reason(info.reason), info.style and Style(info.style)
         info.kind = info.kind and PictureKind(info.kind)
-        return info, (time.time() - row[1]) / 86_400
+        return info
 
     def put(self, key: int, info: ImageInfo) -> None:
         self._database.execute("INSERT OR REPLACE INTO looks VALUES (?, ?, ?)", (key, time.time(), orjson.dumps(info)))
+
+    def remove(self, key: int) -> None:
+        self._database.execute("DELETE FROM looks WHERE key = ?", (key,))

@@ -4,6 +4,7 @@ import contextlib
 import io
 import itertools
 import logging
+import os
 import shutil
 import tempfile
 from collections.abc import Iterable
@@ -14,11 +15,11 @@ from scrapy.pipelines.files import FSFilesStore
 from scrapy.utils.defer import ensure_awaitable
 
 from imgspider.reasons import STORAGE_ERRORS, SetupError, StorageError
-from imgspider.storage.state import CrawlState
+from imgspider.record_format import SERVED_ICONS, SERVED_SOURCES
+from imgspider.storage.file_sync import FileSync
 
 logger = logging.getLogger(__name__)
 
-SERVED_SOURCES, SERVED_ICONS = "served-sources", "icons/served"
 _EXTENSIONS = {"jpeg": "jpg"}
 
 
@@ -34,17 +35,25 @@ def source_path(sha256: str) -> str:
     return f"{SERVED_SOURCES}/{sha256[:2]}/{sha256}"
 
 
+def _is_whole(file: Path, size: int | None) -> bool:
+    try:
+        return 0 < (found := file.stat().st_size) == (size or found)
+    except OSError:
+        return False
+
+
 class ImageStore:
     """Wraps any of Scrapy's stores. A file is first spooled; then it is renamed into place, uploaded or dropped."""
 
     keeps_sources = False
     icons = "icons"
 
-    def __init__(self, store: Any, run_id: str, state: CrawlState | None) -> None:
-        self._store = store
+    def __init__(self, store: Any, run_id: str, others: Iterable[str] = (), sync: FileSync | None = None) -> None:
+        """`others` are the stores of earlier runs."""
+        self._store, self._sync = store, sync
         self._root = Path(store.basedir) if isinstance(store, FSFilesStore) else None
         self._spool = (self._root or Path(tempfile.gettempdir())) / f".partial-{run_id}"
-        self._earlier = state.other_stores(self._root.resolve()) if state and self._root else []
+        self._earlier = [Path(each) for each in others if self._root and os.path.isdir(each)]  # noqa: PTH112 - never raises
         self._numbers = itertools.count()
         self.close()  # a killed run of this job left its spool behind
         try:
@@ -68,6 +77,8 @@ class ImageStore:
             except FileNotFoundError:
                 (self._root / path).parent.mkdir(parents=True, exist_ok=True)
                 spooled.replace(self._root / path)
+            if self._sync:
+                self._sync.add(self._root / path)
             return
         data = io.BytesIO(spooled.read_bytes())
         spooled.unlink()
@@ -76,21 +87,21 @@ class ImageStore:
         except Exception as error:  # each remote store has errors of its own
             raise StorageError(f"IMAGES_STORE refused {path} ({error})") from error
 
-    def link_earlier_files(self, paths: Iterable[str]) -> None:
-        """Bring in files that an earlier run stored in another folder, so that this run's paths lead somewhere."""
-        for path in paths if self._earlier else ():
-            assert self._root
-            if (target := self._root / path).exists():
-                continue
-            if source := next((folder / path for folder in self._earlier if (folder / path).exists()), None):
-                target.parent.mkdir(parents=True, exist_ok=True)
-                try:
-                    target.hardlink_to(source)
-                except OSError:  # on another disk
-                    self.spool(source.read_bytes()).replace(target)
-
-    def may_have(self, path: str) -> bool:
-        return not self._root or any((folder / path).exists() for folder in (self._root, *self._earlier))
+    async def has(self, path: str, size: int | None) -> bool:
+        """Whole. A file that an earlier run stored in another folder is brought in, so that this run's paths hold."""
+        if not self._root:
+            with contextlib.suppress(Exception):  # each remote store has errors of its own
+                return bool(await ensure_awaitable(self._store.stat_file(path, None)))
+            return False
+        if _is_whole(self._root / path, size):
+            return True
+        if source := next((folder / path for folder in self._earlier if _is_whole(folder / path, size)), None):
+            try:
+                (copy := self._spool / str(next(self._numbers))).hardlink_to(source)
+            except OSError:  # on another disk
+                copy = self.spool(source.read_bytes())
+            await self.keep(copy, path, "")
+        return bool(source)
 
     def local_path(self, path: str) -> Path | None:
         return self._root / path if self._root else None

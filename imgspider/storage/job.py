@@ -9,8 +9,9 @@ from imgspider.components import PerCrawler
 from imgspider.config import Config, arguments_of
 from imgspider.reasons import SetupError
 from imgspider.record_format import RECORD_FILES
-from imgspider.storage import image_cache, known_images, outbox
+from imgspider.storage import image_cache, known_images, outbox, takedowns
 from imgspider.storage.database import Format, key_of, open_database
+from imgspider.storage.file_sync import FileSync
 from imgspider.storage.known_images import KnownImages
 from imgspider.storage.run import Run
 from imgspider.storage.state import CrawlState
@@ -29,7 +30,7 @@ JOB_FORMAT = Format(
     CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT);
     CREATE TABLE written (key INTEGER PRIMARY KEY)
     """,
-    (image_cache.TO_VERSION_2,),
+    (image_cache.TO_VERSION_2 + takedowns.SCHEMA,),
 )
 # The queue was built under these, so a resumed job cannot change them.
 _FIXED_ARGUMENTS = ("depth", "order", "scope", "images")
@@ -44,6 +45,8 @@ class Job(PerCrawler):
         self._run, config = Run.of(crawler), Config.of(crawler)
         path = config.job_folder / "job.sqlite3" if config.job_folder else None
         self.database = open_database(path, JOB_FORMAT, "JOBDIR", exclusive=True)
+        if path:  # or a power cut could keep a commit's lines, and lose the commit
+            self.database.execute("PRAGMA synchronous = FULL")
         self.resumed = self.database.execute("SELECT 1 FROM facts").fetchone() is not None
         for name in _FIXED_ARGUMENTS:
             given = str(getattr(self.arguments, name))
@@ -54,8 +57,11 @@ class Job(PerCrawler):
         if path and config.output:
             self._check_output(config.output.resolve())
         self.state = CrawlState(config.state, config.image_days) if config.state else None
-        self.images = KnownImages(self.database, self.state)
-        self.outbox = outbox.Outbox(self.database, durable=bool(path))
+        self.takedowns = takedowns.Takedowns.load(self.database, *([self.state.database] if self.state else []))
+        self.images = KnownImages(self.database, self.state, self.takedowns)
+        # Only a job or a state that outlives the run vouches for files.
+        self.files = FileSync() if path or self.state else None
+        self.outbox = outbox.Outbox(self.database, self.files, durable=bool(path))
         self._run.run_id = self.fact("run_id", self._run.run_id)
         self._run.crawl_id = self.fact("crawl_id", self._run.crawl_id)
         self.database.execute("CREATE TEMP TABLE written_now (key INTEGER PRIMARY KEY)")
@@ -98,8 +104,11 @@ class Job(PerCrawler):
 
     def _close(self) -> None:
         if not self._run.failure:
-            self.database.commit()
+            with self._run.watching_storage():
+                self.outbox.commit()
         self.database.close()
         self.outbox.close()
+        if self.files:
+            self.files.close()
         if self.state:
             self.state.close()

@@ -4,12 +4,15 @@ A line is first committed to the job's database, together with the progress that
 only then appended to its file. After a crash, the lines that did not get there are appended again.
 """
 
+import mmap
 import os
 import sqlite3
 from collections import defaultdict
 from pathlib import Path
 
 import orjson
+
+from imgspider.storage.file_sync import FileSync
 
 SCHEMA = "CREATE TABLE outbox (name TEXT, position INTEGER, lines BLOB);"
 
@@ -24,12 +27,14 @@ class LineFile:
         self._mend_last_line()
 
     def _mend_last_line(self) -> None:
-        with self.path.open("rb") as file:
-            start = file.seek(max(0, self.size - (16 << 20)))
-            tail = file.read(self.size - start)
-        if torn := tail.rpartition(b"\n")[2]:
-            if torn.startswith(b'{"schema_version"'[: len(torn)]) and not _is_json(torn):
-                self._file.truncate(start + len(tail) - len(torn))
+        if not (size := self.size):
+            return
+        with self.path.open("rb") as file, mmap.mmap(file.fileno(), size, access=mmap.ACCESS_READ) as content:
+            torn = content[content.rfind(b"\n") + 1 :]
+        if torn:
+            # A power cut may leave zeros where the file had grown.
+            if not torn.strip(b"\0") or (torn.startswith(b'{"schema_version"'[: len(torn)]) and not _is_json(torn)):
+                self._file.truncate(size - len(torn))
             else:  # whole, or not ours: an editor dropped the line break
                 self._file.write(b"\n")
 
@@ -69,8 +74,8 @@ def _is_json(line: bytes) -> bool:
 
 
 class Outbox:
-    def __init__(self, database: sqlite3.Connection, durable: bool) -> None:
-        self._database = database
+    def __init__(self, database: sqlite3.Connection, sync: FileSync | None, *, durable: bool) -> None:
+        self._database, self._sync = database, sync
         self._durable = durable
         self._files: dict[str, LineFile] = {}
         self._pending: defaultdict[str, list[bytes]] = defaultdict(list)
@@ -79,6 +84,8 @@ class Outbox:
         self._files[name] = file
         for position, lines in self._database.execute("SELECT position, lines FROM outbox WHERE name = ?", (name,)):
             file.append_missing(lines, position)
+            if self._sync:
+                self._sync.add(file.path)
         self._database.execute("DELETE FROM outbox WHERE name = ?", (name,))
 
     def post(self, name: str, line: bytes) -> None:
@@ -91,9 +98,13 @@ class Outbox:
         if self._durable and batches:
             rows = [(name, self._files[name].size, lines) for name, lines in batches.items()]
             self._database.executemany("INSERT INTO outbox VALUES (?, ?, ?)", rows)
+        if self._sync:
+            self._sync.wait()
         self._database.commit()
         for name, lines in batches.items():
             self._files[name].append(lines)
+            if self._sync:
+                self._sync.add(self._files[name].path)
         if self._durable and batches:
             self._database.execute("DELETE FROM outbox")
 

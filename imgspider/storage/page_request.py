@@ -46,6 +46,7 @@ class PageRequest:
     # Tells apart requests that share their address.
     variant: str | None = None
     input: dict[str, Any] | None = None  # the other columns of its seed's row
+    via: str | None = None  # the shape of the address that it was found on, if that may be a trap's
 
     @property
     def id(self) -> str:

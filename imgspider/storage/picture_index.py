@@ -32,6 +32,12 @@ class Kept:
     fingerprint: Fingerprint
 
 
+def _bands(mark: Fingerprint) -> list[tuple[int, int]]:
+    """Each with the hash that it is a part of: the whole picture's, or a strip's."""
+    hashes = [(0, mark.phash), *((1 + down, each) for down, each in strip_hashes(mark))]
+    return [(band, each) for kind, each in hashes for band in band_keys(each, kind)]
+
+
 class PictureIndex:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
@@ -43,10 +49,15 @@ class PictureIndex:
             "INSERT OR REPLACE INTO pictures VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (key, kept.id, kept.first_id, bytes.fromhex(kept.sha256), phash, *mark.size, mark.lossless, mark.sketch),
         )
-        hashes = [(0, mark.phash), *((1 + down, each) for down, each in strip_hashes(mark))]
         shape = mark.size.width / mark.size.height
-        rows = [(band, key, each - _SIGN, shape) for kind, each in hashes for band in band_keys(each, kind)]
+        rows = [(band, key, each - _SIGN, shape) for band, each in _bands(mark)]
         self._database.executemany("INSERT OR REPLACE INTO bands VALUES (?, ?, ?, ?)", rows)
+
+    def remove(self, key: int) -> None:
+        if kept := self.get(key):
+            self._database.execute("DELETE FROM pictures WHERE key = ?", (key,))
+            rows = [(band, key) for band, _ in _bands(kept.fingerprint)]
+            self._database.executemany("DELETE FROM bands WHERE band = ? AND key = ?", rows)
 
     def get(self, key: int) -> Kept | None:
         return self._one("key = ?", key)

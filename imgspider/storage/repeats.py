@@ -28,6 +28,8 @@ class RepeatedRows:
         digest = hash(text := orjson.dumps(columns))
         if self._run("INSERT OR IGNORE INTO first_rows VALUES (?, ?)", (key, digest)).rowcount:
             return True
+        if not columns:
+            return False
         self._run(
             "INSERT OR IGNORE INTO later_rows SELECT key, ? FROM first_rows WHERE key = ? AND digest <> ?",
             (text, key, digest),
@@ -51,11 +53,18 @@ class RepeatedRows:
 
     def _copies(self, record: dict[str, Any]) -> Iterator[Record]:
         is_image = record["type"] == "image"
-        if is_image and (record["source"] != "link" or record["id"] != record_id("image", record["url"])):
+        if is_image and record["source"] != "link":
             return
         key = key_of(record_id("preview", record["url"]) if is_image else record["id"])
+        digest = hash(orjson.dumps(record["input"]))
+        if (
+            is_image
+            and not self._run("SELECT 1 FROM first_rows WHERE key = ? AND digest = ?", (key, digest)).fetchone()
+        ):
+            return  # a copy that was made before the job was resumed
         for (text,) in self._run("SELECT input FROM later_rows WHERE key = ?", (key,)).fetchall():
             changes = {"id": record_id(record["id"], text.decode()), "input": orjson.loads(text), "_is_complete": True}
             if is_image and record["path"]:
                 changes |= {"status": Status.DUPLICATE, "path": None, "duplicate_of": record["id"]}
+                changes["duplicate_sha256"] = record["sha256"]
             yield as_item(record | changes)

@@ -4,14 +4,15 @@ import os
 import time
 import zlib
 from collections.abc import Collection, Iterable
+from datetime import datetime
 from pathlib import Path
 
 import orjson
 
 from imgspider.items import PreviewItem
 from imgspider.reasons import LinkError, Reason, is_temporary
-from imgspider.storage import image_cache, picture_index
-from imgspider.storage.database import Format, key_of, open_database
+from imgspider.storage import image_cache, picture_index, takedowns
+from imgspider.storage.database import Format, open_database
 from imgspider.storage.image_cache import ImageCache, ImageInfo
 from imgspider.storage.picture_index import Kept, PictureIndex
 from imgspider.storage.takedowns import Takedowns
@@ -26,12 +27,16 @@ STATE_FORMAT = Format(
     CREATE TABLE stores (folder BLOB UNIQUE);
     CREATE TABLE dead_pages (key INTEGER PRIMARY KEY, seen REAL, http_status INTEGER, detail TEXT)
     """,
-    (image_cache.TO_VERSION_2,),
+    (
+        image_cache.TO_VERSION_2
+        + takedowns.SCHEMA
+        + "CREATE TABLE outputs (folder BLOB UNIQUE); CREATE TABLE withdrawn (sha256 TEXT PRIMARY KEY)",
+    ),
 )
-# Even a 404 is sometimes mended.
-FAILURE_DAYS = 7
+# The longest that anything is believed without asking. Even a 404 is sometimes mended.
+WEEK = 7 * 86_400
 # These follow from the run's own settings, which may have changed.
-_DEPENDS_ON_SETTINGS = (Reason.BLOCKED_ADDRESS, Reason.OPTED_OUT, Reason.TOO_LARGE, Reason.IGNORED)
+_DEPENDS_ON_SETTINGS = (Reason.BLOCKED_ADDRESS, Reason.TOO_LARGE, Reason.IGNORED)
 
 StoredHeaders = dict[str, list[str]]
 
@@ -43,78 +48,97 @@ def parts_folder(path: Path) -> Path:
 
 class CrawlState:
     def __init__(self, path: Path, image_days: float) -> None:
-        self._database = open_database(path, STATE_FORMAT, "IMGSPIDER_STATE")
-        self._image_days = image_days
-        self._images = ImageCache(self._database)
-        self.pictures = PictureIndex(self._database)
-        self.takedowns = Takedowns.load(self._database)
+        self.database = open_database(path, STATE_FORMAT, "IMGSPIDER_STATE")
+        self._image_seconds = image_days * 86_400
+        self._images = ImageCache(self.database)
+        self.pictures = PictureIndex(self.database)
+        self.takedowns = Takedowns.load(self.database)
         self._pages: list[tuple[int, bytes, bytes]] = []
         self._dead_pages: list[tuple[int, float, int | None, str]] = []
 
-    def other_stores(self, folder: Path) -> list[Path]:
-        """Note this run's image folder, and give those of earlier runs that are still there, the latest first."""
-        with self._database:
-            self._database.execute("INSERT OR REPLACE INTO stores VALUES (?)", (bytes(folder),))
-            rows = self._database.execute("SELECT folder FROM stores ORDER BY rowid DESC").fetchall()
-        return [path for (name,) in rows[1:] if os.path.isdir(path := Path(os.fsdecode(name)))]  # noqa: PTH112 - never raises
+    def note_place(self, table: str, address: str) -> None:
+        """One of the `stores` or the `outputs` that hold what this state knows."""
+        with self.database:
+            self.database.execute(f"INSERT OR REPLACE INTO {table} VALUES (?)", (os.fsencode(address),))
 
-    def image(self, key: int) -> ImageInfo | None:
-        if not (known := self._images.get(key)):
+    def places(self, table: str) -> list[str]:
+        """The latest first."""
+        return [
+            os.fsdecode(name) for (name,) in self.database.execute(f"SELECT folder FROM {table} ORDER BY rowid DESC")
+        ]
+
+    def image(self, key: int, *, at_any_age: bool = False) -> ImageInfo | None:
+        if not (info := self._images.get(key)):
             return None
-        info, days = known
-        if days >= (min(FAILURE_DAYS, self._image_days) if info.reason else self._image_days):
-            return None
+        if info.reason:
+            age, most = (
+                time.time() - datetime.fromisoformat(info.fetched_at).timestamp(),
+                min(WEEK, self._image_seconds),
+            )
+        else:
+            age, most = time.time() - info.downloaded_at, self._image_seconds
         info.from_earlier_run = True
-        return info
+        return info if age < most or at_any_age else None
 
     def page(self, key: int) -> tuple[StoredHeaders, bytes] | None:
-        row = self._database.execute("SELECT headers, body FROM pages WHERE key = ?", (key,)).fetchone()
+        row = self.database.execute("SELECT headers, body FROM pages WHERE key = ?", (key,)).fetchone()
         return (orjson.loads(row[0]), zlib.decompress(row[1])) if row else None
 
     def keep_page(self, key: int, headers: StoredHeaders, body: bytes) -> None:
         self._pages.append((key, orjson.dumps(headers), zlib.compress(body, 1)))
 
     def page_failure(self, key: int) -> LinkError | None:
-        row = self._database.execute(
-            "SELECT detail, http_status FROM dead_pages WHERE key = ? AND seen > ?",
-            (key, time.time() - FAILURE_DAYS * 86_400),
+        row = self.database.execute(
+            "SELECT detail, http_status FROM dead_pages WHERE key = ? AND seen > ?", (key, time.time() - WEEK)
         ).fetchone()
-        if not row:
-            return None
-        return LinkError(
-            Reason.HTTP_ERROR,
-            f"{row[0]} That was in an earlier run; it is asked again after {FAILURE_DAYS} days.",
-            row[1],
-        )
+        detail = row and f"{row[0]} That was in an earlier run; it is asked again after 7 days."
+        return LinkError(Reason.HTTP_ERROR, detail, row[1]) if row else None
 
     def note_page_failure(self, key: int, preview: PreviewItem) -> None:
         if preview.reason is Reason.HTTP_ERROR and preview.http_status in (404, 410):
             self._dead_pages.append((key, time.time(), preview.http_status, preview.detail or ""))
 
     def save(self, images: Iterable[tuple[int, ImageInfo, Kept | None]]) -> None:
-        with self._database:
+        with self.database:
             for key, info, kept in images:
-                if not is_temporary(info.reason, info.http_status) and info.reason not in _DEPENDS_ON_SETTINGS:
-                    self._images.put(key, info)
-                if kept:
-                    self.pictures.add(kept)
-            self._database.executemany("INSERT OR REPLACE INTO pages VALUES (?, ?, ?)", self._pages)
-            self._database.executemany("INSERT OR REPLACE INTO dead_pages VALUES (?, ?, ?, ?)", self._dead_pages)
+                self._save_image(key, info, kept)
+            self.database.executemany("INSERT OR REPLACE INTO pages VALUES (?, ?, ?)", self._pages)
+            self.database.executemany("INSERT OR REPLACE INTO dead_pages VALUES (?, ?, ?, ?)", self._dead_pages)
         self._pages, self._dead_pages = [], []
 
-    def forget(self, takedowns: Takedowns, record_ids: Collection[str], hashes: Collection[str]) -> None:
-        """Keep these out from now on, and drop what is known of them and of their duplicates."""
-        keys, ids, contents = (
-            orjson.dumps(list(each)).decode() for each in (map(key_of, record_ids), record_ids, hashes)
-        )
-        among, run = "IN (SELECT value FROM json_each(?))", self._database.execute
-        with self._database:
-            takedowns.save(self._database)
-            for table in ("pages", "pictures", "bands"):
-                run(f"DELETE FROM {table} WHERE key {among}", (keys,))
-            field = "json_extract(CAST(look AS TEXT), '$.{}')".format
-            condition = f"key {among} OR {field('duplicate_of')} {among} OR {field('sha256')} {among}"
-            run(f"DELETE FROM looks WHERE {condition}", (keys, ids, contents))
+    def _save_image(self, key: int, info: ImageInfo, kept: Kept | None) -> None:
+        before = self._images.get(key)
+        if info.reason is Reason.OPTED_OUT:
+            if before and before.sha256:
+                self.database.execute("INSERT OR IGNORE INTO withdrawn VALUES (?)", (before.sha256,))
+            self._images.remove(key)
+            self.pictures.remove(key)
+        elif is_temporary(info.reason, info.http_status) or info.reason in _DEPENDS_ON_SETTINGS:
+            if before and before.fresh_until:  # a later record must be able to say that it is there again
+                before.fresh_until = 0
+                self._images.put(key, before)
+        elif not (before and before.harvested and not info.harvested and _agree(before, info)):
+            self._images.put(key, info)
+            if before and not (info.path and info.sha256 == before.sha256):
+                self.pictures.remove(key)
+            if kept and info.path:
+                self.pictures.add(kept)
+
+    def withdrawn(self) -> set[str]:
+        """The hashes of the files that have opted out, and that no other address has."""
+        if not self.database.execute("SELECT 1 FROM withdrawn").fetchone():
+            return set()
+        others = f"SELECT {image_cache.field('sha256')} FROM looks WHERE {image_cache.field('reason')} IS NULL"
+        return {name for (name,) in self.database.execute(f"SELECT sha256 FROM withdrawn EXCEPT {others}")}
+
+    def note_removed(self, hashes: Collection[str]) -> None:
+        with self.database:
+            self.database.executemany("DELETE FROM withdrawn WHERE sha256 = ?", ((name,) for name in hashes))
 
     def close(self) -> None:
-        self._database.close()
+        self.database.close()
+
+
+def _agree(before: ImageInfo, info: ImageInfo) -> bool:
+    """A run that wanted less of a picture, such as its size alone, takes nothing away from what is known of it."""
+    return not info.reason and (before.byte_size, before.etag, before.head) == (info.byte_size, info.etag, info.head)

@@ -10,11 +10,12 @@ from imgspider.imaging.size import Size
 from imgspider.reasons import LinkError, Reason
 from imgspider.urls import is_within_domains
 
-# Made when it is first needed, so that a state from before takedowns needs no migration.
-_SCHEMA = """
+# A state of version 1 has it if it has a takedown.
+SCHEMA = """
 CREATE TABLE IF NOT EXISTS forgotten (
     kind TEXT, value TEXT, width INTEGER, height INTEGER, sketch BLOB, PRIMARY KEY (kind, value, sketch)
-)"""
+);
+"""
 FORGOTTEN = LinkError(Reason.OPTED_OUT, "This was taken down with `imgspider forget`.")
 
 
@@ -34,10 +35,9 @@ class Takedowns:
         return any(_is_near_copy(mark, each) for each in self.pictures)
 
     @classmethod
-    def load(cls, database: sqlite3.Connection) -> "Takedowns":
-        found = cls()
-        exists = database.execute("SELECT 1 FROM sqlite_master WHERE name = 'forgotten'").fetchone()
-        for kind, value, width, height, sketch in database.execute("SELECT * FROM forgotten") if exists else ():
+    def load(cls, *databases: sqlite3.Connection) -> "Takedowns":
+        found, rows = cls(), (row for each in databases for row in each.execute("SELECT * FROM forgotten"))
+        for kind, value, width, height, sketch in rows:
             if kind == "picture":
                 found.pictures.append(Fingerprint(int(value, 16), sketch, Size(width, height), False))
             else:
@@ -50,7 +50,6 @@ class Takedowns:
             *(("site", site, 0, 0, b"") for site in self.sites),
             *(("picture", f"{mark.phash:016x}", *mark.size, mark.sketch) for mark in self.pictures),
         ]
-        database.execute(_SCHEMA)
         database.executemany("INSERT OR IGNORE INTO forgotten VALUES (?, ?, ?, ?, ?)", rows)
 
 

@@ -4,11 +4,15 @@ import contextlib
 import csv
 import gzip
 import io
+import logging
 import sys
 import zlib
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from itertools import chain, islice
 from typing import IO, Any
+
+import orjson
 
 from imgspider.locations import Location
 from imgspider.reasons import SetupError
@@ -16,17 +20,13 @@ from imgspider.url_list.columns import Row
 from imgspider.url_list.parquet import parquet_rows
 from imgspider.url_list.text import text_rows
 
-__all__ = ["EmptyListError", "Row", "UrlList", "parse_links"]
+__all__ = ["EmptyListError", "Row", "UrlList"]
 
+logger = logging.getLogger(__name__)
+
+MAX_ROW_BYTES = 32 * 1024 * 1024
 _PARTS_CHECKED_FIRST = 20
 _BESIDE_PARTS = (".md", ".crc", "_stats.json")
-
-
-def parse_links(data: bytes) -> list[str]:
-    """Raises ValueError."""
-    if not (links := [row.link for row in text_rows(io.BytesIO(data), None)]):
-        raise ValueError("holds no links")
-    return links
 
 
 class EmptyListError(SetupError):
@@ -39,6 +39,7 @@ class UrlList:
     def __init__(self, name: str, column: str | None = None, settings: Mapping[Any, Any] | None = None) -> None:
         """Raises SetupError for what the start of the list shows to be wrong."""
         self._column = column
+        self._warnings: set[tuple[Location, str]] = set()
         with _naming(name):
             location = Location.of(name, settings)
             parts = [location] if name == "-" else location.files()
@@ -78,10 +79,20 @@ class UrlList:
             file: Any = opened
             start = file.peek(4)[:4]
             if start == b"PAR1" or part.address.endswith(".parquet"):
-                yield from parquet_rows(file if file.seekable() else io.BytesIO(file.read()), self._column)
+                rows = parquet_rows(file if file.seekable() else io.BytesIO(file.read()), self._column)
             else:
                 text: IO[bytes] = gzip.GzipFile(fileobj=file) if start[:2] == b"\x1f\x8b" else file  # type: ignore[assignment]
-                yield from text_rows(text, self._column)
+                rows = text_rows(text, self._column, partial(self._warn, part))
+            for number, row in enumerate(rows, 1):
+                if row.input and len(orjson.dumps(row.input)) > MAX_ROW_BYTES:
+                    raise ValueError(f"has over {MAX_ROW_BYTES >> 20} MB in row {number}")
+                yield row
+
+    def _warn(self, part: Location, problem: str) -> None:
+        """Once, though a list's start is read twice."""
+        if (part, problem) not in self._warnings:
+            self._warnings.add((part, problem))
+            logger.warning("urls_file=%s %s.", part, problem)
 
     @staticmethod
     def _is_pipe(part: Location) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 _HEADER = re.compile(
@@ -18,6 +18,9 @@ STARTS_A_LINK = re.compile(r"""\s*["<]?https?://""", re.I)
 HYPERLINK_FORMULA = re.compile(r'=HYPERLINK\("([^"]*)"', re.I)
 SAMPLE_ROWS = 200
 
+# Is told the rest of a sentence that starts with the file's name.
+Warn = Callable[[str], None]
+
 
 class Row(NamedTuple):
     link: str
@@ -26,6 +29,10 @@ class Row(NamedTuple):
 
 def is_link(cell: str) -> bool:
     return bool(_LOOKS_LIKE_LINK.match(cell) or HYPERLINK_FORMULA.match(cell))
+
+
+def link_in(cell: str) -> str:
+    return formula[1] if (formula := HYPERLINK_FORMULA.match(cell := cell.strip())) else cell
 
 
 def tidy(name: str) -> str:

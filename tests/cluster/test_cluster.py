@@ -42,6 +42,7 @@ def test_the_records_are_those_of_one_process_and_a_shared_host_sees_one_limit(r
             )
             for at, site in enumerate(sites)
         ] + [canary.origin, "no link"]
+        urls[0] = urls[0].replace("//", "//me:hush@")
         settings = {"IMGSPIDER_ALLOW_NETWORKS": "127.0.0.1/32,127.0.0.4/30", "CONCURRENT_REQUESTS_PER_DOMAIN": 1}
         alone = crawl(tmp_path, urls, **settings)
         cdn.requests.clear()
@@ -55,6 +56,7 @@ def test_the_records_are_those_of_one_process_and_a_shared_host_sees_one_limit(r
         arguments = "cluster", "--address", "local", "-a", "urls_file=links.txt", *options
         command(*arguments, cwd=tmp_path)
         asked = len(cdn.requests)
+        assert [bool(seen.headers["Authorization"]) for seen in sites[0].asked("/")] == [True, True]
         assert "finished already" in command(*arguments, cwd=tmp_path).stderr and len(cdn.requests) == asked
     previews, pictures = (
         [record for file in (tmp_path / "out").rglob(name) for record in read_records(file)]
@@ -74,7 +76,9 @@ def test_the_records_are_those_of_one_process_and_a_shared_host_sees_one_limit(r
 def test_each_row_is_in_one_part_and_only_a_large_site_is_cut(tmp_path):
     urls = [f"https://{name}.site{number}.example/" for number in range(50) for name in "ab"]
     urls += [f"https://huge.example/{number}" for number in range(200)]
-    chunks, counts = spill(({"url": url} for url in urls), folder := Location.of(tmp_path), "rows")
+    given, logins = [urls[0].replace("//", "//me:hush@"), *urls[1:]], {}
+    chunks, counts = spill(({"url": url} for url in given), folder := Location.of(tmp_path), "rows", logins)
+    assert logins == {urls[0]: given[0]} and b"hush" not in (folder / chunks[0]).read()
     parts = [
         [json.loads(line)["url"] for line in entries_of(part, folder, chunks)] for part in plan_parts(counts, 20, True)
     ]

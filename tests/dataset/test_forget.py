@@ -9,7 +9,7 @@ from tests.support.runs import Run, command, crawl
 
 
 def stored(store):
-    return sorted(path.name for path in store.rglob("*") if path.is_file())
+    return sorted(path.name for path in store.rglob("*") if path.is_file() and path.parent.name != ".withdrawn")
 
 
 @pytest.fixture

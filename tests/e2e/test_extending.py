@@ -34,7 +34,7 @@ def edited(tmp_path_factory):
             "/", page("home", images("/adds-photo.jpg", "/dropped.jpg", "/refused.jpg") + links(*PAGES.split()))
         )
         done = run(crawl_command(folder, home, depth=2, options=["-O", folder / "feed.jsonl"], **COMPONENTS))
-    assert done.returncode == 0, done.stderr
+    assert done.returncode == 1, done.stderr  # a pipeline fails on one item
     return Run(folder / "output", stderr=done.stderr), web, read_lines(folder / "feed.jsonl")
 
 

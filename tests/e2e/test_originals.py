@@ -31,7 +31,7 @@ def square(seed, side=150):
         ("s/{}.jpg", "o/{}.jpg", '<a href="/{small}" data-big="/{large}"><img src="/{small}"></a>'),
     ],
 )
-def test_a_guess_is_proved_on_a_few_and_then_the_small_copies_are_left(web, tmp_path, small, large, markup):
+def test_a_guessed_original_is_kept_once_it_has_been_compared(web, tmp_path, small, large, markup):
     for number in range(COUNT):
         web.image("/" + small.format(number), photo(number, (300, 200)))
         web.image("/" + large.format(number), photo(number, LARGE))
@@ -40,7 +40,7 @@ def test_a_guess_is_proved_on_a_few_and_then_the_small_copies_are_left(web, tmp_
     assert kept(run) == sorted(large.format(number) for number in range(COUNT))
     originals = {record["id"] for record in run.images if record["status"] == "ok"}
     assert {record["duplicate_of"] for record in run.images if record["status"] == "duplicate"} == originals
-    assert 3 <= sum(len(web.asked("/" + small.format(number))) for number in range(COUNT)) <= 5
+    assert all(record["sha256"] for record in run.images)
     assert len(web.paths) == len(set(web.paths))
 
 
@@ -56,13 +56,13 @@ def test_a_guess_that_does_not_pay_is_given_up_and_what_was_shown_is_kept(web, t
     assert len(web.paths) - 1 - COUNT <= 6
 
 
-def test_the_next_night_reports_the_originals_again_with_no_request(web, tmp_path):
+def test_the_next_night_reports_the_originals_again_with_no_download(web, tmp_path):
     web.image("/a-150x150.jpg", square(1)), web.image("/a.jpg", photo(1, LARGE))
     url = web.put("/", page(body=images("/a-150x150.jpg")))
     options = {"IMGSPIDER_STATE": tmp_path / "state", "IMAGES_STORE": tmp_path / "store"}
     first, second = (crawl(tmp_path / night, url, **options) for night in "12")
     assert [record["status"] for record in first.images + second.images] == ["ok", "duplicate", *["unchanged"] * 2]
-    assert web.paths.count("/a.jpg") == web.paths.count("/a-150x150.jpg") == 1
+    assert [bool(seen.sent) for path in ("/a.jpg", "/a-150x150.jpg") for seen in web.asked(path)] == [True, False] * 2
 
 
 def test_cuts_of_a_photo_are_its_duplicates_and_look_alikes_are_not(web, tmp_path):

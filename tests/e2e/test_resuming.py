@@ -98,7 +98,7 @@ def test_a_second_night_fetches_only_what_is_new(web, other_web, tmp_path):
         "failed": 1,
     }
     assert second.image("/copy.jpg")["duplicate_of"] == first.image("/3-a.jpg")["id"]
-    assert sorted(path for path in web.paths if path != "/" and not path.startswith("/p")) == ["/busy.jpg", "/new.jpg"]
+    assert sorted(seen.path for seen in web.requests if seen.sent and ".jpg" in seen.path) == ["/busy.jpg", "/new.jpg"]
     web.requests.clear()
     crawl(tmp_path / "3", home, **night)
     assert sum(seen.sent for seen in web.requests) < 0.05 * first_bytes
@@ -112,14 +112,14 @@ def test_remembered_images_are_judged_by_tonights_filters_and_expire(web, tmp_pa
         for at, night in enumerate(nights)
     ]
     assert statuses == ["rejected", "rejected", "ok", "unchanged", "rejected", "unchanged"]
-    assert len(web.asked("/a.jpg")) == 3
+    assert sum(bool(seen.sent) for seen in web.asked("/a.jpg")) == 3
 
 
 def test_a_night_with_a_new_store_takes_over_the_files_of_the_last(web, tmp_path):
     url, state = web.put("/", page(body=images(web.image("/a.jpg", photo(1))))), tmp_path / "state"
     crawl(tmp_path / "1", url, IMGSPIDER_STATE=state)
     run = crawl(tmp_path / "2", url, IMGSPIDER_STATE=state)
-    assert (run.image("/a.jpg")["status"], len(web.asked("/a.jpg"))) == ("unchanged", 1)
+    assert (run.image("/a.jpg")["status"], web.asked("/a.jpg")[1].sent) == ("unchanged", 0)
     assert (run.output / "images" / run.image("/a.jpg")["path"]).read_bytes() == photo(1)
     assert run.thumbnail().size == (400, 250)
 

@@ -12,6 +12,7 @@ import pytest
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.serialization import pkcs7
 
 from tests.support.browser import open_tab
 from tests.support.pictures import PROSE, page, photo
@@ -158,8 +159,11 @@ def certificate(name, issuer=None, *, issuer_at=None):
         now + datetime.timedelta(1),
     ).add_extension(x509.BasicConstraints(not issuer_at, None), True)
     if issuer_at:
-        access = x509.AccessDescription(x509.OID_CA_ISSUERS, x509.UniformResourceIdentifier(issuer_at))
-        made = made.add_extension(x509.AuthorityInformationAccess([access]), False)
+        access = [
+            x509.AccessDescription(x509.OID_CA_ISSUERS, x509.UniformResourceIdentifier(each))
+            for each in issuer_at.split()
+        ]
+        made = made.add_extension(x509.AuthorityInformationAccess(access), False)
         made = made.add_extension(x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address(name))]), False)
     return made.sign(issuer[1] if issuer else key, hashes.SHA256()), key
 
@@ -175,13 +179,20 @@ def test_a_missing_intermediate_is_fetched_through_the_guard_and_must_lead_to_a_
         "private": certificate("B", root),
         "untrusted": certificate("C", rogue),
         "own root": rogue,
+        "second in a bundle": certificate("The last by name", root),
+        "at the second address": certificate("E", root),
     }
     with ExitStack() as stack:
         urls = []
         for number, (name, issuer) in enumerate(issuers.items()):
-            address = (canary if name == "private" else web).put(
-                f"/{number}.der", issuer[0].public_bytes(serialization.Encoding.DER)
-            )
+            served = issuer[0].public_bytes(serialization.Encoding.DER)
+            if name == "second in a bundle":
+                served = pkcs7.serialize_certificates(
+                    [certificate("0", rogue)[0], issuer[0]], serialization.Encoding.DER
+                )
+            address = (canary if name == "private" else web).put(f"/{number}.der", served)
+            if name == "at the second address":
+                address = f"{web.origin}/gone.der {address}"
             leaf, key = certificate("127.0.0.1", issuer, issuer_at=address)
             secret = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
             (tmp_path / "leaf.pem").write_bytes(leaf.public_bytes(pem) + secret)
@@ -190,4 +201,11 @@ def test_a_missing_intermediate_is_fetched_through_the_guard_and_must_lead_to_a_
             context.maximum_version = version
             urls.append(stack.enter_context(Web(tls=context)).put("/", BODY))
         run = crawl(tmp_path, urls, environment={"SSL_CERT_FILE": str(tmp_path / "root.pem")})
-    assert [run.preview(url)["reason"] for url in urls] == [None, "tls", "tls", "tls"] and canary.connections == 0
+    assert [run.preview(url)["reason"] for url in urls] == [
+        None,
+        "tls",
+        "tls",
+        "tls",
+        None,
+        None,
+    ] and canary.connections == 0

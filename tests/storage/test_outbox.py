@@ -15,12 +15,12 @@ def test_a_batch_that_was_cut_at_any_byte_is_completed_once(tmp_path):
         database, path = sqlite3.connect(":memory:"), tmp_path / f"{cut}.jsonl"
         database.executescript(SCHEMA)
         path.write_bytes(LINES[0])
-        outbox = Outbox(database, durable=True)
+        outbox = Outbox(database, None, durable=True)
         outbox.attach("lines", LineFile(path))
         outbox.post("lines", LINES[1]), outbox.post("lines", LINES[2])
         outbox.commit()
         outbox.close(), database.rollback(), path.write_bytes(whole[:cut])  # the crash
-        Outbox(database, durable=True).attach("lines", LineFile(path))
+        Outbox(database, None, durable=True).attach("lines", LineFile(path))
         assert path.read_bytes() == whole
 
 

@@ -6,6 +6,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -154,3 +155,10 @@ def reporting_memory(folder):
         f"atexit.register(lambda: pathlib.Path({str(folder / 'peak')!r}).write_text(peak()))\n"
     )
     return {"PYTHONPATH": f"{folder}:{ROOT}"}
+
+
+def exported(*outputs, options=(), status=0):
+    """The rows of a new image folder, each with its file as `data`."""
+    target = Path(tempfile.mkdtemp(dir=outputs[0].parent), "export")
+    command("export", *outputs, "--format", "imagefolder", "--to", target, *options, status=status)
+    return [row | {"data": (target / row["file_name"]).read_bytes()} for row in read_lines(target / "metadata.jsonl")]

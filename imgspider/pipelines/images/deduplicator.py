@@ -45,30 +45,48 @@ class ImageDeduplicator:
         for url, info, original in sorted(batch, key=lambda each: sorted(each[2].fingerprint.size)[::-1], reverse=True):
             if len(self._flat_files.get(info.sha256 or "", ())) >= _STAND_IN_PATHS:
                 info.fail(LinkError(Reason.PLACEHOLDER, "The host serves this same graphic at many addresses."))
-            elif path := self._decide(record_id("image", url), info, original):
+            elif path := await self._decide(record_id("image", url), info, original):
                 if original.spooled:
                     await self._store.keep(original.spooled, path, info.content_type or f"image/{info.format}")
                 info.path = path
                 continue
             original.discard()
 
-    def _decide(self, image_id: str, info: ImageInfo, original: Original) -> str | None:
+    async def _decide(self, image_id: str, info: ImageInfo, original: Original) -> str | None:
         """Where to store the file, or None for a copy."""
         sha256, mark = info.sha256, original.fingerprint
         assert sha256 and info.format and info.thumbnail_path
         path = original_path(sha256, info.format) if original.spooled else info.thumbnail_path
+        size = info.byte_size if original.spooled else None
+        info.from_earlier_run = self._memory.was_kept_earlier(image_id, sha256) and await self._store.has(path, size)
+        lost = await self._lost_among(self._memory.copies_of(sha256, mark)) if self._memory.state else ()
+        # No waiting from here on, or two pages could each keep the same picture.
         found = self._memory.copies_of(sha256, mark)
         # An image finds itself after a crash, and when it is fetched again because IMAGES_EXPIRES has passed.
-        info.from_earlier_run = self._memory.was_kept_earlier(image_id, sha256) and self._store.may_have(path)
-        copies = [kept for kept in found if image_id not in (kept.id, kept.first_id)]
+        copies = [kept for kept in found if image_id not in (kept.id, kept.first_id) and kept.id not in lost]
         largest = max(copies, key=lambda kept: kept.fingerprint.size.area, default=None)
-        adds_original = largest and original.spooled and self._memory.has_only_thumbnail(largest.id)
-        if largest and not (adds_original or is_larger(mark, largest.fingerprint)):
-            info.duplicate_of = largest.id
+        held = self._memory.info_of(largest) if largest and original.spooled else None
+        if largest and not ((held and held.has_only_thumbnail) or is_larger(mark, largest.fingerprint)):
+            info.duplicate_of, info.duplicate_sha256 = largest.id, largest.sha256
             return None
         if (holder := self._memory.claim_content(sha256, image_id)) != image_id:
-            info.duplicate_of = holder
+            info.duplicate_of, info.duplicate_sha256 = holder, sha256
             return None
-        info.duplicate_of = largest.first_id if largest else None
+        if first := largest and self._first_copy(largest):
+            info.duplicate_of, info.duplicate_sha256 = first.id, first.sha256
         self._memory.keep(Kept(image_id, info.duplicate_of or image_id, sha256, mark))
         return path
+
+    async def _lost_among(self, copies: list[Kept]) -> set[str]:
+        """Those of earlier runs whose file this store does not have."""
+        earlier = [(kept.id, info) for kept in copies if (info := self._memory.info_of(kept)) and info.from_earlier_run]
+        return {
+            image_id
+            for image_id, info in earlier
+            if not await self._store.has(str(info.path), None if info.has_only_thumbnail else info.byte_size)
+        }
+
+    def _first_copy(self, kept: Kept) -> Kept:
+        """Unless its address has had another picture since."""
+        first, info = self._memory.picture(kept.first_id), self._memory.info_of(kept)
+        return first if first and not (info and info.duplicate_sha256 not in (None, first.sha256)) else kept

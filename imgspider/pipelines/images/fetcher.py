@@ -18,15 +18,16 @@ from imgspider.imaging.pickers import could_be_thumbnail
 from imgspider.imaging.size import Size
 from imgspider.items import CandidateRecord
 from imgspider.pipelines.images.deduplicator import ImageDeduplicator, placeholder_fault
+from imgspider.pipelines.images.earlier_runs import EarlierRuns
 from imgspider.pipelines.images.icons import Icon, IconFetcher
 from imgspider.pipelines.images.opt_outs import OptOutChecker
 from imgspider.pipelines.images.processor import ImageProcessor, Original, recognise_again
 from imgspider.pipelines.images.requests import ImageRequests, Meta, Wanted
+from imgspider.pipelines.images.revalidation import is_fresh
 from imgspider.previews.page_images import PageImages
 from imgspider.reasons import LinkError, Reason, is_temporary
-from imgspider.record_format import record_id
 from imgspider.storage.image_cache import ImageInfo
-from imgspider.storage.image_store import ImageStore, thumbnail_path
+from imgspider.storage.image_store import ImageStore
 from imgspider.storage.known_images import KnownImages
 from imgspider.storage.run import Run
 from imgspider.storage.takedowns import FORGOTTEN, Takedowns
@@ -57,10 +58,6 @@ async def all_of(work: Iterable[Awaitable[Result]]) -> list[Result]:
     return results
 
 
-def _meta_for(candidate: Candidate) -> Meta:
-    return {"referrer_policy": candidate.referrer_policy} if candidate.referrer_policy else {}
-
-
 @dataclass(slots=True)
 class Download:
     url: str
@@ -83,7 +80,8 @@ class ImageServices:
         self.memory = memory
         self.requests = ImageRequests(crawler)
         self.opt_outs = OptOutChecker(crawler)
-        self.takedowns = memory.state.takedowns if memory and memory.state else Takedowns()
+        self.takedowns = memory.takedowns if memory else Takedowns()
+        self.earlier = EarlierRuns(memory, store, self.config) if memory and memory.state and store else None
         self.processor = ImageProcessor(
             self.config, store, self.takedowns, MemoryBudget.of(crawler), in_crawl=memory is not None
         )
@@ -125,66 +123,50 @@ class ImageFetcher:
         return await self._services.icons.get(page.icon_url, page.page_url, page.context)
 
     async def page_opt_out(self) -> LinkError | None:
-        """A site's TDM reservation for a page covers its pictures, wherever they are hosted."""
+        """What a site reserves for a page covers its pictures, wherever they are hosted."""
         page, opted_out = self.page, self.page.opted_out
-        if not opted_out and page.reserves_tdm is None and page.page_url:
-            opted_out = await self._site_opt_out(page.page_url)
+        if not opted_out and page.page_url:
+            asks_site = page.reserves_tdm is None
+            opted_out = await self._services.opt_outs.by_site(page.page_url, page.context.renewed(), with_tdm=asks_site)
         # The record is this page's to write, so no other page may go on to store the picture.
         for candidate in page.harvest:
-            if opted_out and self._memory and not self._memory.in_this_crawl(candidate.url):
+            if opted_out and self._memory and not self._memory.get(candidate.url):
                 self._memory.put(candidate.url, ImageInfo().fail(opted_out))
         return opted_out
-
-    async def recheck_opt_outs(self, candidates: Iterable[Candidate]) -> None:
-        """A picture's host may have reserved it since an earlier run kept it."""
-        for url in (url for each in candidates for url in (each.url, *(guess.url for guess in each.guesses))):
-            known = self._memory.get(url) if self._memory and self._memory.state else None
-            if known and known.from_earlier_run and known.harvested and (refusal := await self._site_opt_out(url)):
-                self._remember(url, ImageInfo().fail(refusal), final=True)
-
-    async def _site_opt_out(self, url: str) -> LinkError | None:
-        """A site that cannot say has not said yes."""
-        try:
-            return await self._services.opt_outs.by_site(url, self.page.context.renewed())
-        except LinkError as error:
-            return error
 
     def recall_all(self, candidates: Iterable[Candidate]) -> None:
         self.infos |= {each.url: info for each in candidates if (info := self.recall(each.url))}
 
     def recall(self, url: str) -> ImageInfo | None:
+        """What this crawl has learnt."""
         if self._services.takedowns.covers(url):
             return ImageInfo().fail(FORGOTTEN)
         if url in self.infos or not self._memory:
             return self.infos.get(url)
-        info, store = self._memory.get(url), self._services.store
-        if info and info.from_earlier_run and self._is_forgotten(url, info):
-            return ImageInfo().fail(FORGOTTEN)
-        if info and info.from_earlier_run and info.sha256 and store:
-            if info.has_only_thumbnail and self._services.config.keep_originals:
-                return None
-            thumbnails = [thumbnail_path(info.sha256, name) for name in self._services.config.boxes]
-            store.link_earlier_files(filter(None, [info.path, *thumbnails]))
-            files = map(store.local_path, filter(None, [info.path, info.thumbnail_path]))
-            if not all(file is None or file.exists() for file in files):
-                return None  # the store has lost it, so it is fetched again
+        return self._with_kind(self._memory.get(url))
+
+    def was_kept(self, url: str) -> bool:
+        """By an earlier run."""
+        return bool(self._services.earlier and self._services.earlier.was_kept(url))
+
+    async def _earlier(self, url: str) -> ImageInfo | None:
+        if not (runs := self._services.earlier) or url in self._bodies:
+            return None
+        info = await runs.get(url, with_login=self._services.requests.has_login(url, self.page.context))
+        return info.fail(FORGOTTEN) if info and runs.is_forgotten(url, info) else self._with_kind(info)
+
+    def _with_kind(self, info: ImageInfo | None) -> ImageInfo | None:
+        store = self._services.store
         if info and info.thumbnail_path and not info.kind and store and (file := store.local_path(info.thumbnail_path)):
             recognise_again(info, file)
         return info
 
-    def _is_forgotten(self, url: str, info: ImageInfo) -> bool:
-        takedowns = self._services.takedowns
-        mark = takedowns.pictures and self.fingerprint_of(info.duplicate_of or record_id("image", url))
-        return takedowns.covers(info.final_url) or bool(mark and takedowns.shows(mark))
-
     async def probe(self, candidate: Candidate, would_win: Wanted) -> None:
         """Learn the size from the first bytes. A server that ignores the range is let finish only for a winner."""
-        url, page = candidate.url, self.page
+        url = candidate.url
         if not (info := self.recall(url)):
-            meta = _meta_for(candidate) | {"download_timeout": self._timeout()}
-            info, body = await self._services.requests.get(
-                url, page.page_url, page.context, would_win, meta, probe=True
-            )
+            earlier = await self._earlier(url)
+            info, body = await self._get(url, candidate, would_win, earlier, harvest=False, probe=True)
             if body:
                 self._bodies[url] = body
             elif info.reason and candidate.fallback_url:
@@ -233,9 +215,6 @@ class ImageFetcher:
     def fingerprint_of(self, image_id: str) -> Fingerprint | None:
         return kept.fingerprint if self._memory and (kept := self._memory.picture(image_id)) else None
 
-    def has_content(self, info: ImageInfo) -> bool:
-        return bool(self._memory and info.sha256 and self._memory.has_content(info.sha256))
-
     def _is_enough(self, candidate: Candidate, info: ImageInfo, harvest: bool) -> bool:
         if info.reason or (info.size and not self._wanted(candidate, harvest)(info.size)):
             return True
@@ -243,12 +222,16 @@ class ImageFetcher:
             return info.harvested
         return bool(info.thumbnail_path)
 
-    async def download(self, candidate: Candidate, *, harvest: bool = True, any_size: bool = False) -> Download:
-        """Nothing is kept or remembered until `admit`."""
+    async def download(
+        self, candidate: Candidate, *, harvest: bool = True, any_size: bool = False, anew: bool = False
+    ) -> Download:
+        """Nothing is kept or remembered until `admit`. A picture that is as an earlier run saw it has no file."""
         async with self._slots:
             await self._services.processor.wait_for_room()
             wanted = (lambda size: True) if any_size else self._wanted(candidate, harvest)
-            download = Download(candidate.url, *await self._fetch_one(candidate, wanted, harvest))
+            earlier = None if anew else await self._earlier(candidate.url)
+            earlier = earlier if earlier and self._is_enough(candidate, earlier, harvest) else None
+            download = Download(candidate.url, *await self._fetch_one(candidate, wanted, earlier, harvest))
         if not any_size:
             self._discard_if_refused(download)
         if self.page.context.on_picture and (info := download.info).thumbnail_path and not info.reason:
@@ -267,6 +250,8 @@ class ImageFetcher:
     async def admit(self, downloads: Sequence[Download], *, final: bool = True) -> None:
         for each in downloads:
             self._discard_if_refused(each)
+            if self._services.earlier:  # so that none of the others is taken for a copy of what this one used to be
+                self._remember(each.url, each.info, final=final)
         if deduplicator := self._services.deduplicator:
             await deduplicator.admit([(each.url, each.info, each.original) for each in downloads if each.original])
         for each in downloads:
@@ -277,14 +262,15 @@ class ImageFetcher:
             download.discard()
 
     async def _fetch_one(
-        self, candidate: Candidate, wanted: Wanted, harvest: bool
+        self, candidate: Candidate, wanted: Wanted, earlier: ImageInfo | None, harvest: bool
     ) -> tuple[ImageInfo, Original | None]:
         if candidate.data:
             self._bodies[candidate.url] = candidate.data
-        info, body = await self._get(candidate.url, wanted, harvest, _meta_for(candidate))
-        if info.reason in _TRY_WHAT_IS_SHOWN and candidate.fallback_url:
-            shown, body = await self._get(candidate.fallback_url, wanted, harvest, _meta_for(candidate))
-            info = info if shown.reason else replace(shown, stand_in_url=candidate.fallback_url)
+        info, body = await self._get(candidate.url, candidate, wanted, earlier, harvest=harvest)
+        if info.reason in _TRY_WHAT_IS_SHOWN and candidate.fallback_url and not info.from_earlier_run:
+            shown, body = await self._get(candidate.fallback_url, candidate, wanted, earlier, harvest=harvest)
+            is_worse = shown.reason not in (None, Reason.OPTED_OUT)
+            info = info if is_worse else replace(shown, stand_in_url=candidate.fallback_url)
         if self._services.takedowns.covers(info.final_url):
             info.fail(FORGOTTEN)
         if info.reason or body is None or (info.size and not wanted(info.size)):
@@ -298,11 +284,21 @@ class ImageFetcher:
             info.fail(SPRITE)
         return info, original
 
-    async def _get(self, url: str, wanted: Wanted, harvest: bool, meta: Meta) -> tuple[ImageInfo, bytes | None]:
+    async def _get(
+        self,
+        url: str,
+        candidate: Candidate,
+        wanted: Wanted,
+        earlier: ImageInfo | None,
+        *,
+        harvest: bool,
+        probe: bool = False,
+    ) -> tuple[ImageInfo, bytes | None]:
         page, services = self.page, self._services
         # In a crawl that follows links each image has its own time, so that a large gallery is not cut short.
         in_harvest = harvest and page.arguments.depth > 0
         context = page.context.renewed() if in_harvest else page.context
+        earlier = earlier if earlier and url == (earlier.stand_in_url or candidate.url) else None
         info = self.infos.get(url) or ImageInfo()
         try:
             if body := self._bodies.pop(url, None):
@@ -310,11 +306,17 @@ class ImageFetcher:
                 return info, body
             if harvest and (refusal := await services.opt_outs.by_site(url, context)):
                 raise refusal
+            if earlier and (earlier.reason or is_fresh(earlier)):
+                await services.opt_outs.check_robots(url, context)
+                return earlier, None
         except LinkError as error:
             return info.fail(error), None
-        meta = meta | ({"in_harvest": in_harvest} if harvest else {"download_timeout": self._timeout()})
+        meta: Meta = {"in_harvest": in_harvest} if harvest else {"download_timeout": self._timeout()}
+        meta |= {"referrer_policy": candidate.referrer_policy} if candidate.referrer_policy else {}
         objection = services.opt_outs.by_headers if harvest else None
-        return await services.requests.get(url, page.page_url, context, wanted, meta, objection=objection)
+        return await services.requests.get(
+            url, page.page_url, context, wanted, meta, probe=probe, objection=objection, earlier=earlier
+        )
 
     def _timeout(self) -> float:
         """A slow picture must leave time for the next candidate."""

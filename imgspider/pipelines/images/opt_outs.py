@@ -6,7 +6,9 @@ from scrapy.http import Headers, Response
 from imgspider.config import Config
 from imgspider.downloader.fetch import all_headers, header
 from imgspider.downloader.link_context import LinkContext
+from imgspider.downloader.robots_files import RobotsFiles
 from imgspider.downloader.site_files import SiteFiles
+from imgspider.extract import usage_preferences
 from imgspider.extract.opt_outs import OptOut, TdmRules, directives, objection, reservation
 from imgspider.reasons import LinkError, Reason, is_temporary
 from imgspider.urls import origin_of, path_of
@@ -16,18 +18,43 @@ class OptOutChecker:
     def __init__(self, crawler: Crawler) -> None:
         self._config = Config.of(crawler)
         self._files = SiteFiles(crawler, "/.well-known/tdmrep.json", _read)
+        self._robots = RobotsFiles.find(crawler)
 
-    async def by_site(self, url: str, context: LinkContext) -> LinkError | None:
-        """What the site's tdmrep.json says, which is known before any download."""
-        if OptOut.TDM not in self._config.opt_outs:
-            return None
-        rules = await self._files.get(origin_of(url), context)
-        return objection({OptOut.TDM}, self._config.opt_outs, "The site") if rules.reserves(path_of(url)) else None
+    async def by_site(self, url: str, context: LinkContext, *, with_tdm: bool = True) -> LinkError | None:
+        """What its robots.txt and tdmrep.json say, before any download. A site that cannot say has not said yes."""
+        honoured, said = self._config.opt_outs, set()
+        try:
+            if (
+                OptOut.TRAINING in honoured
+                and (robots := self._obeyed(context))
+                and await robots.forbid_training(url, context)
+            ):
+                said.add(OptOut.TRAINING)
+            elif (
+                with_tdm
+                and OptOut.TDM in honoured
+                and (await self._files.get(origin_of(url), context)).reserves(path_of(url))
+            ):
+                said.add(OptOut.TDM)
+        except LinkError as error:
+            return error
+        return objection(said, honoured, "The site")
+
+    async def check_robots(self, url: str, context: LinkContext) -> None:
+        """For a picture that is used with no request. Raises LinkError."""
+        if robots := self._obeyed(context):
+            await robots.check(url, context)
+
+    def _obeyed(self, context: LinkContext) -> RobotsFiles | None:
+        return None if context.meta.get("dont_obey_robotstxt") else self._robots
 
     def by_headers(self, headers: Headers) -> LinkError | None:
         said = directives(all_headers(headers, "X-Robots-Tag"), self._config.robot_name)
         if reservation(header(headers, "TDM-Reservation")):
             said.add(OptOut.TDM)
+        preferences = [value for name in usage_preferences.HEADERS for value in all_headers(headers, name)]
+        if preferences and usage_preferences.allows_training(preferences) is False:
+            said.add(OptOut.TRAINING)
         return objection(said, self._config.opt_outs, "The image")
 
 

@@ -32,6 +32,8 @@ async def fetch_page_images(fetcher: ImageFetcher, finder: OriginalFinder) -> Im
             and not (opted_out := await fetcher.page_opt_out())
         ):
             await _harvest(fetcher, finder)
+        if opted_out:
+            await _withdraw_originals(fetcher)
         await _look_for_thumbnail(fetcher, search, bool(opted_out))
         icon = await fetching_icon if fetching_icon else None
     except (CrawlStoppingError, *STORAGE_ERRORS):
@@ -51,7 +53,7 @@ async def _harvest(fetcher: ImageFetcher, finder: OriginalFinder) -> None:
     for start in range(0, len(candidates), _BATCH):
         if fetcher.must_stop(midway=start > 0):
             raise CrawlStoppingError
-        await fetcher.recheck_opt_outs(batch := candidates[start : start + _BATCH])
+        batch = candidates[start : start + _BATCH]
         await all_of(_add_original(fetcher, finder, each) for each in batch if each.guesses)
         await fetcher.fetch(batch, harvest=True)
     await all_of(_add_original(fetcher, finder, each) for each in fetcher.page.recorded_elsewhere)
@@ -60,6 +62,14 @@ async def _harvest(fetcher: ImageFetcher, finder: OriginalFinder) -> None:
 async def _add_original(fetcher: ImageFetcher, finder: OriginalFinder, shown: Candidate) -> None:
     if fetcher.page.add_image and (url := await finder.find(fetcher, shown)):
         await fetcher.page.add_image(replace(shown, url=url, source=Source.ORIGINAL))
+
+
+async def _withdraw_originals(fetcher: ImageFetcher) -> None:
+    """Those that an earlier run found behind this page's pictures opt out with them."""
+    for shown in fetcher.page.harvest:
+        for guess in shown.guesses:
+            if fetcher.page.add_image and fetcher.was_kept(guess.url):
+                await fetcher.page.add_image(replace(shown, url=guess.url, source=Source.ORIGINAL))
 
 
 async def _look_for_thumbnail(fetcher: ImageFetcher, search: ThumbnailSearch, opted_out: bool) -> None:

@@ -18,21 +18,26 @@ from imgspider.config import Config, arguments_of
 from imgspider.downloader.link_context import LinkContext
 from imgspider.imaging.candidates import Candidate, Source
 from imgspider.items import as_record, update_record
+from imgspider.locations import Location
 from imgspider.middlewares.own_requests import OwnRequestsMiddleware
 from imgspider.pipelines.images.fetcher import ImageFetcher, ImageServices
 from imgspider.pipelines.images.originals import OriginalFinder
 from imgspider.pipelines.images.page import fetch_page_images
-from imgspider.pipelines.images.records import image_fields
+from imgspider.pipelines.images.records import as_a_copy, image_fields, licence_fields
+from imgspider.previews.harvest import image_item
 from imgspider.previews.page_images import CrawlStoppingError, ImageBatch, ImageBatches, ImageResults, PageImages
-from imgspider.previews.records import image_item
 from imgspider.reasons import STORAGE_ERRORS, LinkError, Reason, SetupError
+from imgspider.record_format import record_id
 from imgspider.storage import known_images
 from imgspider.storage.image_cache import ImageInfo
 from imgspider.storage.image_store import ImageStore, ServedImageStore
 from imgspider.storage.job import Job
 from imgspider.storage.known_images import KnownImages
+from imgspider.storage.output_folder import absolute
 from imgspider.storage.run import Run
 from imgspider.storage.state import CrawlState
+from imgspider.storage.takedowns import Takedowns
+from imgspider.storage.withdrawals import remove_files
 from imgspider.urls import resolve, without_secrets
 
 # For IMAGES_STORE, where thumbnails go to a caller and nothing is kept.
@@ -75,9 +80,13 @@ class ImagePipeline(ImagesPipeline):
         self._config, self._arguments, self._run = Config.of(crawler), arguments_of(crawler), Run.of(crawler)
         self._batches, self._job = ImageBatches.of(crawler), Job.find(crawler)
         self._memory = self.make_memory()
-        state = self._memory.state if self._memory else None
+        self._state = state = self._memory.state if self._memory else None
+        if state:
+            state.note_place("stores", str(absolute(crawler.settings["IMAGES_STORE"])))
+            crawler.signals.connect(self._remove_withdrawn, signals.spider_closed)
+        others, sync = state.places("stores")[1:] if state else [], self._job.files if self._job else None
         store_class = ServedImageStore if getattr(crawler.spider, "serves", False) else ImageStore
-        store = store_class(self.store, self._run.run_id, state) if self.store else None
+        store = store_class(self.store, self._run.run_id, others, sync) if self.store else None
         self._originals = OriginalFinder()
         self._services = ImageServices(crawler, store, self._memory)
         self._working = 0
@@ -95,13 +104,27 @@ class ImagePipeline(ImagesPipeline):
         if not getattr(self.crawler.spider, "runs_a_job", True):
             return None
         (database := sqlite3.connect("")).executescript(known_images.SCHEMA)
-        config = self._config
-        return KnownImages(database, CrawlState(config.state, config.image_days) if config.state else None)
+        state = CrawlState(self._config.state, self._config.image_days) if self._config.state else None
+        memory = KnownImages(database, state, state.takedowns if state else Takedowns())
+        self.crawler.signals.connect(memory.close, signals.engine_stopped)
+        return memory
 
     def close_spider(self) -> None:
         self._services.close()
         if self._memory and not self._job:
-            self._memory.close()
+            self._memory.save_to_state()
+
+    def _remove_withdrawn(self) -> None:
+        """At the end, when it is known whether another address still has the same file."""
+        assert self._state
+        with self._run.watching_storage():
+            if hashes := self._state.withdrawn():
+                for store in self._state.places("stores"):
+                    if "://" in store and not store.startswith("s3://"):
+                        self._run.note_loss(f"Remove these opted-out files from {store}: {', '.join(sorted(hashes))}.")
+                    else:
+                        remove_files(Location.of(store, self.crawler.settings), hashes)
+                self._state.note_removed(hashes)
 
     async def process_item(self, item: Any, spider: Spider | None = None) -> Any:
         if (record := as_record(item)) is not None:
@@ -136,7 +159,10 @@ class ImagePipeline(ImagesPipeline):
             info = results.infos[url]
         else:  # one that a user's component has added or changed
             (info,) = await self._fetch_alone([url], record.get("page_url"), batch.page if batch else None)
-        update_record(record, image_fields(info, self._config.filters(arguments)))
+        fields = image_fields(info, self._config.filters(arguments)) | licence_fields(
+            info, record.get("license_source")
+        )
+        update_record(record, as_a_copy(fields, record_id("image", url)) if record.get("_is_a_copy") else fields)
 
     async def _listed_images(self, urls: Any, page_url: object) -> list[dict[str, Any]]:
         """One image record for each entry of `image_urls`, in order."""
@@ -146,7 +172,9 @@ class ImagePipeline(ImagesPipeline):
         records = []
         for url, info in zip(addresses, await self._fetch_alone(addresses, base, None), strict=True):
             item = image_item(Candidate(url, Source.LINK), self._run.crawl_id, base or url)
-            records.append(asdict(item) | image_fields(info, self._config.filters(self._arguments)))
+            records.append(
+                asdict(item) | image_fields(info, self._config.filters(self._arguments)) | licence_fields(info, None)
+            )
         if self._memory:
             self._memory.mark_delivered(addresses)
         return records

@@ -9,9 +9,11 @@ from pathlib import Path
 
 from imgspider.config import Config
 from imgspider.downloader.memory_budget import MemoryBudget
+from imgspider.extract.opt_outs import OptOut, objection
 from imgspider.imaging.decode import HUGE_AREA, decode
 from imgspider.imaging.fingerprint import Fingerprint
 from imgspider.imaging.process import ProcessedImage, process, recognise
+from imgspider.imaging.rights import rights_in
 from imgspider.pipelines.images.requests import Wanted
 from imgspider.reasons import LinkError
 from imgspider.storage.image_cache import ImageInfo
@@ -58,6 +60,7 @@ class ImageProcessor:
         self._budget = budget
         self._takedowns = takedowns
         self._store = store
+        self._opt_outs = config.opt_outs
         self._frames = config.frames
         self._keeps_originals = config.keep_originals
         self._max_pixels = config.max_pixels
@@ -77,6 +80,8 @@ class ImageProcessor:
             info.format == "svg" or not info.size or info.size.area > HUGE_AREA * (2 if info.format == "jpeg" else 1)
         )
         try:
+            if harvest:
+                self._read_rights(info, data)
             async with self._budget.working_on(len(data), is_heavy=is_heavy), self._slots:
                 work = partial(self._work, data, wanted, harvest)
                 made, spooled, original = (
@@ -100,6 +105,12 @@ class ImageProcessor:
         name, thumbnail = next(iter(made.thumbnails.items()))
         info.thumbnail_path = thumbnail_path(made.sha256, name)
         return thumbnail, original
+
+    def _read_rights(self, info: ImageInfo, data: bytes) -> None:
+        rights = rights_in(data)
+        if rights.forbids_mining and (refusal := objection({OptOut.DATA_MINING}, self._opt_outs, "The file")):
+            raise refusal
+        info.rights = rights.statement or None
 
     def _work(
         self, data: bytes, wanted: Wanted, harvest: bool

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from imgspider.extract.licence_names import ALL_RIGHTS_RESERVED, open_licence_in, spdx_id
+from imgspider.imaging.candidates import LicenceSource
 from imgspider.imaging.filters import Filters
 from imgspider.reasons import Reason
 from imgspider.record_format import Status
@@ -23,9 +25,7 @@ _MEASURES = ("final_url", "http_status", "content_type", "width", "height", "for
 
 def image_fields(info: ImageInfo, filters: Filters) -> dict[str, Any]:
     fields = {name: getattr(info, name) for name in _MEASURES}
-    fields["picture_kind"] = info.kind
-    if not info.from_earlier_run:
-        fields["fetched_at"] = info.fetched_at
+    fields |= {"picture_kind": info.kind, "fetched_at": info.fetched_at}
     # A tiny blank picture is first of all tiny.
     objection = filters.objection(info.size) if info.size and info.reason in (None, Reason.PLACEHOLDER) else None
     reason, detail = (objection.reason, objection.detail) if objection else (info.reason, info.detail)
@@ -36,9 +36,30 @@ def image_fields(info: ImageInfo, filters: Filters) -> dict[str, Any]:
             "detail": detail,
         }
     fields |= {"path": info.path, "thumbnail_path": info.thumbnail_path, "duplicate_of": info.duplicate_of}
+    fields["duplicate_sha256"] = info.duplicate_sha256
     fields["status"] = Status.UNCHANGED if info.from_earlier_run else Status.OK if info.path else Status.DUPLICATE
-    if info.skipped:
-        fields["detail"] = "This reduced copy was not downloaded; the measures are those of its original, final_url."
-    elif info.stand_in_url:
+    if info.stand_in_url:
         fields["detail"] = "The largest rendition could not be had; this is the one that the page shows."
     return fields
+
+
+def as_a_copy(fields: dict[str, Any], image_id: str) -> dict[str, Any]:
+    """For a second record of the picture that has this id."""
+    if not fields.get("path"):
+        return fields
+    return fields | {
+        "status": Status.DUPLICATE,
+        "path": None,
+        "duplicate_of": image_id,
+        "duplicate_sha256": fields["sha256"],
+    }
+
+
+def licence_fields(info: ImageInfo, source: str | None) -> dict[str, Any]:
+    """What the file says outweighs its page's word, but not what was said about this very picture."""
+    if not info.rights or source not in (None, LicenceSource.PAGE):
+        return {}
+    if ALL_RIGHTS_RESERVED.search(info.rights):
+        return {"license": None, "license_id": None, "license_source": None}
+    licence = open_licence_in(info.rights)
+    return {"license": licence, "license_id": spdx_id(licence), "license_source": LicenceSource.FILE} if licence else {}

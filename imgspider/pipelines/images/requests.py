@@ -10,18 +10,23 @@ from scrapy.http import Headers, Response
 
 from imgspider.config import Config
 from imgspider.downloader.body_reader import CUT, BodyLimit
+from imgspider.downloader.cookie_file import CookieFile
 from imgspider.downloader.failures import http_error
 from imgspider.downloader.fetch import ACCEPT_PICTURES, body_length, fetch, final_url, header, referer
 from imgspider.downloader.link_context import LinkContext
 from imgspider.extract.sniff import sniff
 from imgspider.imaging.decode import check_pixels, not_an_image
 from imgspider.imaging.size import SNIFF_BYTES, Size, image_format, probe_size
+from imgspider.pipelines.images import revalidation
 from imgspider.reasons import LinkError, Reason
 from imgspider.storage.image_cache import ImageInfo
 
 PROBE_BYTES = 8192
 _MOST_HEADER_BYTES = 2 * 1024 * 1024
 _CONTENT_RANGE = re.compile(r"bytes (\d{1,15})-\d+/(\d{1,15})?")
+
+# AutoThrottle lets only a 200 shorten its delay, so a night of 304s would slow down for good.
+_PARTIAL = {"dont_cache": True, "autothrottle_dont_adjust_delay": True}
 
 Wanted = Callable[[Size], bool]
 Meta = dict[str, Any]
@@ -45,39 +50,56 @@ class ImageRequests:
         *,
         probe: bool = False,
         objection: Objection | None = None,
+        earlier: ImageInfo | None = None,
     ) -> tuple[ImageInfo, bytes | None]:
-        """What was learnt, and the file if all of it came."""
+        """What was learnt, and the file if all of it came. Where `earlier` still holds, that, and no file."""
         meta = context.meta | self._meta | meta
         headers = {"Accept": ACCEPT_PICTURES, **(referer(self._crawler, page_url, url, meta) if page_url else {})}
         if probe:
             # A range keeps the connection; hanging up costs a new one. Scrapy's cache cannot tell ranges apart.
             headers |= {"Range": f"bytes=0-{PROBE_BYTES - 1}", "Accept-Encoding": "identity"}
-            meta |= {"dont_cache": True, "autothrottle_dont_adjust_delay": True}
+            meta |= _PARTIAL
         decide = partial(self._limit, wanted, objection)
         limit = BodyLimit(self._config.max_image_bytes, decide, useful_part=_MOST_HEADER_BYTES)
-        info = ImageInfo()
+        info, response = ImageInfo(with_login=self.has_login(url, context)), None
         try:
-            response = await fetch(self._crawler, url, context, limit, headers, **meta)
-            info.final_url, info.http_status = final_url(response), response.status
+            if earlier:
+                conditions = revalidation.conditions(earlier)
+                asked = BodyLimit(revalidation.HEAD_BYTES) if "Range" in conditions else limit
+                response = await fetch(self._crawler, url, context, asked, headers | conditions, **meta | _PARTIAL)
+                if revalidation.confirms(response, earlier, _whole_length(response)):
+                    if objection and (refusal := objection(response.headers)):
+                        raise refusal
+                    return revalidation.renewed(earlier, response), None
+                if response.status in (304, 412) or ("Range" in conditions and response.status not in (404, 410)):
+                    response = None
+            response = response or await fetch(self._crawler, url, context, limit, headers, **meta)
             if probe and not _starts_the_file(response):
                 return ImageInfo(), None  # the server cannot do ranges; only a plain request will tell
-            if not 200 <= response.status < 300:
-                raise http_error(response.status)
-            if objection and (refusal := objection(response.headers)):
-                raise refusal
-            info.byte_size = _whole_length(response)
-            whole = CUT not in response.flags and (response.status != 206 or info.byte_size == len(response.body))
-            info.content_type = sniff(response.body, header(response.headers, "Content-Type")).mime
-            self.measure(info, response.body)
+            whole = self._read(info, response, objection)
             if not whole and not probe and (info.size is None or wanted(info.size)):
-                raise (
-                    self._too_large()
-                    if CUT in response.flags
-                    else LinkError(Reason.CORRUPT, "Only part of the file came.")
-                )
+                is_ours = CUT in response.flags
+                raise self._too_large() if is_ours else LinkError(Reason.CORRUPT, "Only part of the file came.")
         except LinkError as error:
             return info.fail(error), None
         return info, response.body if whole else None
+
+    def has_login(self, url: str, context: LinkContext) -> bool:
+        return bool(context.login or CookieFile.of(self._crawler).pairs_for(url))
+
+    def _read(self, info: ImageInfo, response: Response, objection: Objection | None) -> bool:
+        """Whether it is the whole file. Raises LinkError."""
+        info.final_url, info.http_status = final_url(response), response.status
+        if not 200 <= response.status < 300:
+            raise http_error(response.status)
+        if objection and (refusal := objection(response.headers)):
+            raise refusal
+        info.byte_size = _whole_length(response)
+        info.content_type = sniff(response.body, header(response.headers, "Content-Type")).mime
+        if self._config.state:
+            revalidation.note_validators(info, response)
+        self.measure(info, response.body)
+        return CUT not in response.flags and (response.status != 206 or info.byte_size == len(response.body))
 
     def measure(self, info: ImageInfo, head: bytes) -> None:
         """Fill in what the first bytes say. Raises LinkError for a file that is not worth decoding."""

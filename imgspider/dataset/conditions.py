@@ -1,0 +1,64 @@
+"""Which rows an export takes: those that meet `--where`, each with the row of the list that speaks for it."""
+
+import duckdb
+
+from imgspider.dataset.catalog import Catalog
+from imgspider.reasons import SetupError
+
+_LICENCE = ("license", "license_id", "license_source")
+
+
+def choose(catalog: Catalog, table: str, input_sql: str, condition: str | None) -> None:
+    """Adds the table `chosen`: the places of the rows that meet a user's condition."""
+    _create(catalog, f"SELECT * REPLACE ({input_sql} AS input) FROM {table}", condition, "place", "chosen")
+
+
+def choose_pictures(catalog: Catalog, input_sql: str, condition: str | None) -> None:
+    """A picture is chosen if any row that asked for it meets the condition, and is then exported as that row's."""
+    # A row that links to the picture itself says more of it than a page that happened to be crawled first.
+    catalog.all(
+        "CREATE TABLE speakers AS SELECT k.place, min(c.place) AS other FROM copies JOIN images c USING (id) "
+        "JOIN kept k ON k.id = kept_id WHERE c.source = 'link' AND json_type(c.input) = 'OBJECT' "
+        "AND (k.source <> 'link' OR json_type(k.input) IS DISTINCT FROM 'OBJECT') GROUP BY 1"
+    )
+    _swap_rows(catalog, "speakers")
+    choose(catalog, "kept", input_sql, condition)
+    if not condition:
+        return
+    replaced = ", ".join(f"{value} AS {name}" for name, value in _from_row("c", "k").items())
+    rows = (
+        f"SELECT k.* REPLACE ({replaced}), c.place AS other FROM copies JOIN images c USING (id) JOIN kept k "
+        "ON k.id = kept_id WHERE json_type(c.input) = 'OBJECT' AND k.place NOT IN (SELECT place FROM chosen)"
+    )
+    _create(catalog, f"SELECT * REPLACE ({input_sql} AS input) FROM ({rows})", condition, "place, other", "matches")
+    catalog.all("CREATE TABLE swaps AS SELECT place, min(other) AS other FROM matches GROUP BY place")
+    catalog.all("INSERT INTO chosen SELECT place FROM swaps")
+    _swap_rows(catalog, "swaps")
+
+
+def _from_row(row: str, own: str) -> dict[str, str]:
+    """A licence that a row gave goes with that row; any other stays with its picture."""
+    licence = "CASE WHEN {0}.license_source = 'input' THEN {0}.{2} WHEN {1}.license_source <> 'input' "
+    licence += "OR {1}.license_source IS NULL THEN {1}.{2} END"
+    return {name: f"{row}.{name}" for name in ("input", "source")} | {
+        name: licence.format(row, own, name) for name in _LICENCE
+    }
+
+
+def _swap_rows(catalog: Catalog, pairs: str) -> None:
+    values = _from_row("theirs", "own")
+    catalog.all(
+        f"UPDATE all_images SET {', '.join(f'{name} = new.{name}' for name in values)} FROM (SELECT place, "
+        f"{', '.join(f'{value} AS {name}' for name, value in values.items())} FROM (FROM {pairs} UNION ALL "
+        f"SELECT other, place FROM {pairs}) JOIN all_images own ON own.rowid = place JOIN all_images theirs "
+        "ON theirs.rowid = other) AS new WHERE all_images.rowid = new.place"
+    )
+
+
+def _create(catalog: Catalog, query: str, condition: str | None, columns: str, table: str) -> None:
+    try:
+        rows = catalog.database.sql(query)
+        (rows.filter(condition) if condition else rows).select(columns).create(table)
+    except duckdb.Error as error:
+        subject = f"--where {condition!r}" if condition else "The list's columns cannot be read"
+        raise SetupError(f"{subject}: {' '.join(str(error).split('LINE ')[0].split())}") from None

@@ -1,0 +1,76 @@
+"""Which of a page's pictures get records, and what those records say before the pictures are fetched."""
+
+from dataclasses import replace
+from typing import Any
+
+from imgspider.extract.action_links import is_action_address
+from imgspider.extract.licence_names import spdx_id
+from imgspider.extract.sized_addresses import guesses_from, is_altered
+from imgspider.imaging.candidates import Candidate, LicenceSource, Source
+from imgspider.items import ImageItem
+from imgspider.previews.link import Link, Preview
+from imgspider.record_format import record_id
+
+_MOST_GUESSES = 4
+_LICENCE_COLUMNS = ("license", "licence", "license_url", "licence_url")
+
+
+def all_pictures(link: Link, preview: Preview, ranked: list[Candidate], in_scope: bool) -> list[Candidate]:
+    """Those that the page shows, and then those that it links to, that its scripts hold or its sitemap lists."""
+    parsed = preview.parsed if in_scope else None
+    linked = parsed.linked_pictures if parsed and not preview.nofollow else ()
+    others = [Candidate(url, Source.ORIGINAL) for url in linked]
+    others += parsed.script_pictures if parsed else ()
+    others += [Candidate(url, Source.SITEMAP, None, caption, licence) for url, caption, licence in link.request.images]
+    known = {each.url for each in ranked}
+    return without_actions(link, [*ranked, *{each.url: each for each in others if each.url not in known}.values()])
+
+
+def without_actions(link: Link, candidates: list[Candidate]) -> list[Candidate]:
+    """A link such as `/delete/cat.jpg` looks like one to an original."""
+    if not link.is_logged_in:
+        return candidates
+    return [
+        replace(each, url=each.fallback_url, source=Source.IMG, fallback_url=None)
+        if acts and each.fallback_url
+        else each
+        for each in candidates
+        if not (acts := each.source is Source.ORIGINAL and is_action_address(each.url)) or each.fallback_url
+    ]
+
+
+def with_guesses(candidate: Candidate) -> Candidate:
+    """A link that was asked for is wanted as it is, and so is a picture that its page shows altered."""
+    if candidate.source is Source.LINK or is_altered(candidate.url):
+        return replace(candidate, guesses=())
+    guesses = {each.url: each for each in reversed((*candidate.guesses, *guesses_from(candidate.url)))}
+    guesses.pop(candidate.url, None)
+    return replace(candidate, guesses=tuple(reversed(guesses.values()))[:_MOST_GUESSES]) if guesses else candidate
+
+
+def image_item(
+    candidate: Candidate, crawl_id: str, page_url: str, depth: int = 0, columns: dict[str, Any] | None = None
+) -> ImageItem:
+    licence = _licence(candidate.license, candidate.license_source)
+    return ImageItem(
+        id=record_id("image", candidate.url),
+        crawl_id=crawl_id,
+        url=candidate.url,
+        depth=depth,
+        page_url=page_url,
+        source=candidate.source,
+        alt=candidate.alt,
+        caption=candidate.caption,
+        input=columns,
+        **(listed_licence(columns) if candidate.source is Source.LINK else licence),
+    )
+
+
+def listed_licence(columns: dict[str, Any] | None) -> dict[str, Any]:
+    """What a row says of the picture that its own link gives."""
+    given = (value for name, value in (columns or {}).items() if name.lower() in _LICENCE_COLUMNS)
+    return _licence(next((each.strip()[:500] for each in given if isinstance(each, str)), None), LicenceSource.INPUT)
+
+
+def _licence(text: str | None, source: LicenceSource) -> dict[str, Any]:
+    return {"license": text or None, "license_id": spdx_id(text), "license_source": source if text else None}

@@ -1,0 +1,56 @@
+"""A crawl's hold on its output folder, from its start to its end."""
+
+import hashlib
+import os
+from pathlib import Path
+
+from scrapy import signals
+from scrapy.crawler import Crawler
+
+from imgspider.components import PerCrawler
+from imgspider.config import Config, arguments_of
+from imgspider.locations import Location
+from imgspider.storage.run import Run
+from imgspider.storage.run_notes import CUT_SHORT, RunNote, lock_for_writing
+from imgspider.urls import without_secrets
+
+
+class OutputFolder(PerCrawler):
+    """Raises SetupError or OSError."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        config, arguments = Config.of(crawler), arguments_of(crawler)
+        self.path = config.output or Path("output")
+        self._folder, self._lock = Location.of(self.path), lock_for_writing(self.path)
+        links = arguments.url, arguments.urls_file, arguments.retry, getattr(crawler.spider, "start_urls", ())
+        self._note = RunNote(
+            store=absolute(crawler.settings["IMAGES_STORE"]),
+            state=absolute(config.state),
+            job=absolute(config.job_folder),
+            feeds=[str(absolute(uri)) for uri in crawler.settings.getdict("FEEDS") if uri not in ("-", "stdout:")],
+            arguments=arguments.for_a_retry(),
+            is_shared=bool(config.redis_url),
+            unfinished=hashlib.sha256(repr(links).encode(errors="replace")).hexdigest()[:16],
+        )
+        crawler.signals.connect(self._opened, signals.spider_opened)
+        crawler.signals.connect(self._closed, signals.spider_closed)
+        crawler.signals.connect(self._let_go, signals.engine_stopped)
+
+    def _let_go(self) -> None:
+        self._lock.close()
+
+    def _opened(self) -> None:
+        with Run.of(self._crawler).watching_storage():
+            self._note.write(self._folder)
+
+    def _closed(self, reason: str) -> None:
+        if reason not in CUT_SHORT and not Run.of(self._crawler).failure:
+            with Run.of(self._crawler).watching_storage():
+                self._note.finish(self._folder)
+
+
+def absolute(place: object) -> str | None:
+    """A path or an address, as it can be written down and found again from any folder."""
+    text = without_secrets(str(place or "")).removeprefix("file://")
+    return text.rstrip("/") if "://" in text else str(Path(os.path.expanduser(text)).resolve()) if text else None  # noqa: PTH111

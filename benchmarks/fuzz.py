@@ -11,15 +11,19 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["imgspider"]):
-    from imgspider.extract import dates, oembed, opt_outs, sitemaps, sniff, srcset, walls
-    from imgspider.extract.document import Document
-    from imgspider.extract.layout import Layout
-    from imgspider.extract.links import find_links
+    from imgspider.extract import sniff
+    from imgspider.extract.fields import dates
+    from imgspider.extract.html import walls
+    from imgspider.extract.html.document import Document
+    from imgspider.extract.html.layout import Layout
+    from imgspider.extract.html.links import find_links
+    from imgspider.extract.html.refresh import refresh_target
+    from imgspider.extract.images import srcset
     from imgspider.extract.page import Page, read_page
-    from imgspider.extract.refresh import refresh_target
+    from imgspider.extract.site_files import oembed, opt_outs, sitemaps
     from imgspider.imaging.size import probe_size
-    from imgspider.url_list.text import text_rows
-    from imgspider.urls import InvalidUrlError, parse_link
+    from imgspider.seeds.lists.text import text_rows
+    from imgspider.urls.parsing import InvalidUrlError, parse_link
 
 from tests.support import files
 from tests.support.pictures import PROSE, page, photo

@@ -9,7 +9,7 @@ from imgspider.dataset.search import copies
 from imgspider.dataset.selection import find_kept
 from imgspider.dataset.similar import DEFAULT_MODEL, SimilarPictures, load_picture
 from imgspider.imaging.decode import decode
-from imgspider.locations import Location
+from imgspider.storage.locations import Location
 from tests.support.runs import crawl_command
 
 

@@ -14,12 +14,13 @@ from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
 from scrapy.utils.spider import DefaultSpider
 
-from imgspider import own_response, stock_settings
+from imgspider import own_response
 from imgspider import settings as project
-from imgspider.arguments import Images
-from imgspider.config import Config
-from imgspider.feeds import with_fixed_columns
-from imgspider.log_secrets import hide_secrets
+from imgspider.config import stock_settings
+from imgspider.config.arguments import Images
+from imgspider.config.model import Config
+from imgspider.extensions.exporters import with_fixed_columns
+from imgspider.extensions.log_secrets import hide_secrets
 from imgspider.previews.builder import PreviewBuilder
 from imgspider.reasons import SetupError
 from imgspider.spiders.preview import PreviewSpider
@@ -118,7 +119,7 @@ def _add_page_tracking(settings: BaseSettings) -> None:
 def _add_job(settings: BaseSettings, spider: PreviewSpider, config: Config) -> None:
     settings.set("SCHEDULER", "imgspider.scheduling.scheduler.Scheduler", "cmdline")
     _add(settings, "SPIDER_MIDDLEWARES", _OURS + "start.StartBatchMiddleware", -3)
-    queue = "distributed.redis_queue.RedisPageQueue" if config.redis_url else "scheduling.disk_queue.DiskPageQueue"
+    queue = "distributed.redis.queue.RedisPageQueue" if config.redis_url else "scheduling.disk_queue.DiskPageQueue"
     _add(settings, "EXTENSIONS", f"imgspider.{queue}", 0)
     _replace(settings, "EXTENSIONS", "scrapy.extensions.logstats.LogStats", "imgspider.extensions.monitor.Monitor")
     _replace(

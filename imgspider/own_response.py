@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary, WeakSet
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from imgspider.config import Config, arguments_of
+from imgspider.config.model import Config, arguments_of
 from imgspider.downloader.link_context import LinkContext
 from imgspider.items import PreviewItem
 from imgspider.middlewares.own_requests import OwnRequestsMiddleware
@@ -16,7 +16,7 @@ from imgspider.previews.page_images import ImageBatch
 from imgspider.previews.records import make_items
 from imgspider.reasons import SetupError
 from imgspider.storage.page_request import PageRequest
-from imgspider.urls import resolve
+from imgspider.urls.parsing import resolve
 
 # Those that have the add-on. A response does not say which crawler it is from.
 crawlers: WeakSet[Crawler] = WeakSet()

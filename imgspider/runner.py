@@ -16,9 +16,9 @@ from scrapy.utils.conf import init_env
 from scrapy.utils.project import ENVVAR
 from twisted.internet.defer import Deferred
 
+from imgspider.config.stock_settings import check_typed_settings
 from imgspider.downloader import internals
 from imgspider.reasons import SetupError
-from imgspider.stock_settings import check_typed_settings
 from imgspider.storage.run import Run
 
 

@@ -18,7 +18,7 @@ SPIDER_MIDDLEWARES: dict[str, int | None] = {}
 ITEM_PIPELINES: dict[str, int | None] = {}
 EXTENSIONS: dict[str, int | None] = {}
 
-# Our own settings have their defaults in config.py, and may also come from the environment.
+# Our own settings have their defaults in config/model.py, and may also come from the environment.
 IMGSPIDER_GUARD_ALL_REQUESTS = True
 globals().update({name: value for name, value in os.environ.items() if name.startswith("IMGSPIDER_")})
 
@@ -46,7 +46,10 @@ REFERRER_POLICY = "strict-origin-when-cross-origin"  # as browsers have it
 
 IMAGES_THUMBS = {"preview": (400, 400)}
 FEED_EXPORT_ENCODING = "utf-8"
-FEED_EXPORTERS = {"csv": "imgspider.feeds.SafeCsvExporter", "xml": "imgspider.feeds.XmlExporter"}
+FEED_EXPORTERS = {
+    "csv": "imgspider.extensions.exporters.SafeCsvExporter",
+    "xml": "imgspider.extensions.exporters.XmlExporter",
+}
 LOG_LEVEL = "WARNING"
 RETRY_GIVE_UP_LOG_LEVEL = "DEBUG"  # the record says so
 

@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from imgspider.reasons import SetupError
-from imgspider.url_list import UrlList
-from imgspider.url_list.text import text_rows
+from imgspider.seeds.lists import UrlList
+from imgspider.seeds.lists.text import text_rows
 
 A, B = "https://a.example/bücher?ids=1,2;3", "https://b.example/"
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from imgspider.urls import InvalidUrlError, host_of, parse_link, resolve, site_of, without_noise
+from imgspider.urls.parsing import InvalidUrlError, host_of, parse_link, resolve, site_of, without_noise
 
 CLEAN = "https://xn--bcher-kva.example/%C3%BC"
 

@@ -2,8 +2,8 @@
 
 from collections import deque
 
-from imgspider.previews.traits import LinkDescriber, with_parent_yield
 from imgspider.scheduling.learner import gain_of
+from imgspider.scheduling.traits import LinkDescriber, with_parent_yield
 from imgspider.storage.page_request import Bucket
 
 

@@ -17,12 +17,12 @@ from collections.abc import Iterable, Mapping
 from concurrent.futures import Future, InvalidStateError
 from typing import Any
 
-from imgspider.arguments import CRAWL_ARGUMENTS, Arguments
 from imgspider.children import start_connected_child
+from imgspider.config.arguments import CRAWL_ARGUMENTS, Arguments
 from imgspider.items import PreviewItem
 from imgspider.reasons import Reason, SetupError
 from imgspider.record_format import Status, record_id
-from imgspider.urls import without_secrets
+from imgspider.urls.parsing import without_secrets
 
 _CLOSE_SECONDS = 10
 _clients: "weakref.WeakSet[EngineClient]" = weakref.WeakSet()

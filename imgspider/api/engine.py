@@ -15,13 +15,13 @@ from scrapy import signals
 from scrapy.crawler import AsyncCrawlerProcess, Crawler
 
 from imgspider.children import parent_connection
-from imgspider.config import Config
+from imgspider.config.model import Config
 from imgspider.items import PreviewItem, to_json
-from imgspider.lookup_spider import LOOKUP_ARGUMENTS, LOOKUP_DEFAULTS, Lookup, LookupSpider
+from imgspider.lookup.spider import LOOKUP_ARGUMENTS, LOOKUP_DEFAULTS, Lookup, LookupSpider
 from imgspider.pipelines.images.pipeline import NO_STORE
-from imgspider.previews.seeds import seed
 from imgspider.reasons import SetupError
 from imgspider.runner import project_settings, run_crawl
+from imgspider.seeds.links import seed
 
 _GRACE_SECONDS = 1
 

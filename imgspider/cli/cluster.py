@@ -17,6 +17,6 @@ def run(options: argparse.Namespace) -> int:
     if options.address == "local":
         os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # whatever the name says, this keeps Ray on loopback
     optional("ray", "ray")
-    from imgspider.cluster.driver import run_cluster
+    from imgspider.distributed.ray.driver import run_cluster
 
     return run_cluster(options.address, dict(options.arguments), dict(options.settings))

@@ -7,8 +7,8 @@ from imgspider.dataset.catalog import Catalog
 from imgspider.dataset.export import DEFAULT_SHARD_SIZE, FORMATS, ExportOptions, export_pictures, export_previews
 from imgspider.dataset.output import warn
 from imgspider.dataset.samples import ResizeMode, Treatment
-from imgspider.locations import Location
 from imgspider.reasons import SetupError
+from imgspider.storage.locations import Location
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

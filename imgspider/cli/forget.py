@@ -13,14 +13,14 @@ from imgspider.dataset.catalog import Catalog
 from imgspider.dataset.holdings import Holdings
 from imgspider.dataset.output import Output, find_outputs, in_store, is_readable, warn
 from imgspider.dataset.selection import fingerprint_of
-from imgspider.locations import Location
 from imgspider.reasons import SetupError
 from imgspider.service.takedowns import CACHE_FILE, LINKS_FILE, ServiceTakedown
 from imgspider.storage.erasure import erase, stopped_job
+from imgspider.storage.locations import Location
 from imgspider.storage.run_notes import alone_in
 from imgspider.storage.state import CrawlState
 from imgspider.storage.takedowns import Takedowns
-from imgspider.urls import InvalidUrlError, domain_in, parse_link
+from imgspider.urls.parsing import InvalidUrlError, domain_in, parse_link
 
 _MOST_LISTED = 20
 

@@ -7,7 +7,7 @@ from imgspider.cli.outputs import add_output_arguments, outputs_to_read
 from imgspider.dataset.catalog import Catalog
 from imgspider.dataset.report import write_report
 from imgspider.dataset.selection import find_kept
-from imgspider.locations import Location
+from imgspider.storage.locations import Location
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -11,7 +11,7 @@ from imgspider.dataset.output import find_outputs, warn
 from imgspider.dataset.search import copies
 from imgspider.dataset.selection import find_kept
 from imgspider.dataset.similar import DEFAULT_MODEL, SimilarPictures, load_picture
-from imgspider.locations import Location
+from imgspider.storage.locations import Location
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from scrapy.commands import crawl
 
+from imgspider.config.stock_settings import check_typed_settings
 from imgspider.reasons import STORAGE_ERRORS, SetupError
 from imgspider.runner import run_crawl
-from imgspider.stock_settings import check_typed_settings
 
 
 class Command(crawl.Command):

@@ -15,9 +15,9 @@ import duckdb
 import orjson
 
 from imgspider.dataset.output import Output, Record, in_store, schema_of, warn
-from imgspider.locations import Location
 from imgspider.reasons import ROBOTS_FORBID, SetupError
 from imgspider.record_format import RECORD_FILES, SCHEMA_VERSION
+from imgspider.storage.locations import Location
 
 _SQL_TYPES = {"integer": "BIGINT", "number": "DOUBLE", "boolean": "BOOLEAN", "array": "JSON", "object": "JSON"}
 # Whole lines are read, so that a bad one can be named. JSON has no raw control characters.

@@ -22,8 +22,8 @@ from imgspider.dataset.output import Record
 from imgspider.dataset.samples import NEEDS_A_PLUGIN, Sample, StoredThumbnails, Treatment, make_sample
 from imgspider.dataset.selection import find_kept
 from imgspider.extras import optional
-from imgspider.locations import Location
 from imgspider.reasons import LinkError, SetupError
+from imgspider.storage.locations import Location
 
 FORMATS = ("parquet", "webdataset", "imagefolder")
 DEFAULT_SHARD_SIZE = 1000

@@ -19,16 +19,16 @@ from imgspider.dataset.output import Record
 from imgspider.dataset.search import DISTANCE
 from imgspider.dataset.selection import fingerprint_of
 from imgspider.imaging.fingerprint import MAX_DISTANCE
-from imgspider.locations import Location
 from imgspider.reasons import SetupError
 from imgspider.record_format import RECORD_FILES, TRAP_LINKS_FILE, record_id
 from imgspider.storage.database import key_of
 from imgspider.storage.erasure import journal_after, pictures_known
 from imgspider.storage.feed_journal import JOURNAL_FILE
 from imgspider.storage.image_cache import image_key
+from imgspider.storage.locations import Location
 from imgspider.storage.takedowns import Takedowns
 from imgspider.storage.withdrawals import hash_in, remove_files, withdrawn_from
-from imgspider.urls import site_of
+from imgspider.urls.parsing import site_of
 
 _BOM = b"\xef\xbb\xbf"
 _JOURNAL = ".forget.json"

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from imgspider.dataset.output import Output, find_outputs, warn
-from imgspider.locations import Location
 from imgspider.reasons import SetupError
+from imgspider.storage.locations import Location
 from imgspider.storage.state import CrawlState, parts_folder
 
 

@@ -10,9 +10,9 @@ from typing import Any
 
 import orjson
 
-from imgspider.locations import Location
 from imgspider.reasons import SetupError
 from imgspider.record_format import RECORD_FILES
+from imgspider.storage.locations import Location
 from imgspider.storage.run_notes import CUT_SHORT, RunNote, notes_in
 
 Record = dict[str, Any]

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from imgspider.dataset.catalog import Catalog
 from imgspider.dataset.output import Record
 from imgspider.dataset.selection import NEAR, fingerprint_of
-from imgspider.locations import Location
+from imgspider.storage.locations import Location
 
 DISTANCE = "bit_count(xor(('0x' || phash)::UBIGINT, ?::UBIGINT))"
 # What the index of similar pictures knows a file by.

@@ -13,9 +13,9 @@ from imgspider.dataset.stored_files import settle_files
 from imgspider.imaging.crops import is_cut_from, is_larger
 from imgspider.imaging.fingerprint import Fingerprint, same_picture
 from imgspider.imaging.process import fingerprint_file
-from imgspider.locations import Location
 from imgspider.reasons import LinkError, SetupError
 from imgspider.storage import picture_index
+from imgspider.storage.locations import Location
 
 # Hashes this many bits apart may be one picture's. Unrelated pictures differ in about 32 of the 64.
 NEAR = 10

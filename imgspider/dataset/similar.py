@@ -14,8 +14,8 @@ from imgspider.dataset.output import Record, warn
 from imgspider.dataset.search import CONTENT_KEY, results_by_content
 from imgspider.extras import optional
 from imgspider.imaging.decode import decode
-from imgspider.locations import Location
 from imgspider.reasons import LinkError, SetupError
+from imgspider.storage.locations import Location
 
 DEFAULT_MODEL = "facebook/dinov2-small"
 INDEX_VERSION = 1

@@ -6,8 +6,8 @@ import hashlib
 from imgspider.dataset.catalog import Catalog
 from imgspider.imaging.process import fingerprint_file
 from imgspider.imaging.size import image_format
-from imgspider.locations import Location
 from imgspider.reasons import LinkError, SetupError
+from imgspider.storage.locations import Location
 from imgspider.storage.withdrawals import hash_in, withdrawn_from
 
 _AMONG = "IN (SELECT unnest(?::VARCHAR[]))"

@@ -14,10 +14,10 @@ from twisted.internet.address import IPv4Address, IPv6Address
 from twisted.internet.interfaces import IHostnameResolver
 from zope.interface import implementer
 
-from imgspider.address_policy import is_allowed
-from imgspider.config import Config
+from imgspider.config.model import Config
 from imgspider.reasons import LinkError, Reason
-from imgspider.urls import hostname_of, is_within_domains
+from imgspider.urls.address_policy import is_allowed
+from imgspider.urls.parsing import hostname_of, is_within_domains
 
 _CACHE_SECONDS = 300
 

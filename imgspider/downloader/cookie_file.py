@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 from scrapy.crawler import Crawler
 
 from imgspider.components import PerCrawler
-from imgspider.config import arguments_of
-from imgspider.extract.text import to_text
-from imgspider.public_suffix import is_public_suffix, registered_domain
+from imgspider.config.model import arguments_of
+from imgspider.extract.html.text import to_text
 from imgspider.reasons import SetupError
-from imgspider.urls import hostname_of, path_of
+from imgspider.urls.parsing import hostname_of, path_of
+from imgspider.urls.public_suffix import is_public_suffix, registered_domain
 
 _MOST_BYTES = 16 << 20
 _HTTP_ONLY = "#HttpOnly_"

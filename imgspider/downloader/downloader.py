@@ -8,7 +8,7 @@ from scrapy.http import Response
 from twisted.internet.defer import Deferred
 
 from imgspider.downloader.transport import GuardedTransport
-from imgspider.urls import host_of, hostname_of
+from imgspider.urls.parsing import host_of, hostname_of
 
 # What says which page a request is for. A middleware that makes a new request need not know of them.
 _PAGE_KEYS = ("open_page", "preview_link", "link_context", "body_limit", "is_page", "depth")

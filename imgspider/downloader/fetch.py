@@ -13,7 +13,7 @@ from scrapy.spidermiddlewares.referer import RefererMiddleware
 from imgspider.downloader.body_reader import CUT, BodyLimit
 from imgspider.downloader.failures import as_link_error
 from imgspider.downloader.link_context import LinkContext
-from imgspider.urls import resolve
+from imgspider.urls.parsing import resolve
 
 VALIDATORS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
 ACCEPT_PICTURES = "image/*,*/*;q=0.8"

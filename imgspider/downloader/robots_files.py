@@ -10,12 +10,12 @@ from scrapy.robotstxt import RobotParser
 from scrapy.utils.misc import build_from_crawler, load_object
 
 from imgspider.components import PerCrawler
-from imgspider.config import Config
+from imgspider.config.model import Config
 from imgspider.downloader.link_context import LinkContext
 from imgspider.downloader.site_files import SiteFiles
-from imgspider.extract.usage_preferences import UsageRules
+from imgspider.extract.site_files.usage_preferences import UsageRules
 from imgspider.reasons import ROBOTS_FORBID, LinkError, Reason
-from imgspider.urls import origin_of, path_of
+from imgspider.urls.parsing import origin_of, path_of
 
 _AGENT = re.compile(rb"(user[- ]?agent[ \t]*:[ \t]*)(\*(?!\w)|[^\s/#*;(]++)[^\r\n]*", re.I)
 

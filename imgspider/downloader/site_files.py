@@ -9,7 +9,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.utils.datatypes import LocalCache
 
-from imgspider.config import Config
+from imgspider.config.model import Config
 from imgspider.downloader.body_reader import BodyLimit
 from imgspider.downloader.fetch import fetch
 from imgspider.downloader.link_context import LinkContext

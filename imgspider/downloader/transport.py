@@ -15,11 +15,11 @@ from scrapy.responsetypes import responsetypes
 from scrapy.utils.httpobj import urlparse_cached
 
 from imgspider.components import PerCrawler
-from imgspider.config import Config
+from imgspider.config.model import Config
 from imgspider.downloader import internals
 from imgspider.downloader.address_guard import AddressGuard
 from imgspider.downloader.body_reader import CUT, BodyLimit, BodyReader
-from imgspider.downloader.browser import Browser
+from imgspider.downloader.browser.chromium import Browser
 from imgspider.downloader.failures import is_verification_failure
 from imgspider.downloader.fetch import header
 from imgspider.downloader.host_limiter import HostLimiter
@@ -29,7 +29,7 @@ from imgspider.downloader.link_context import LinkContext
 from imgspider.downloader.memory_budget import MemoryBudget, NoMemoryError
 from imgspider.extract.sniff import Kind, sniff
 from imgspider.reasons import LinkError, Reason
-from imgspider.urls import host_of
+from imgspider.urls.parsing import host_of
 
 _DATALOSS = "download_fail_on_dataloss"
 

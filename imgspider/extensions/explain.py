@@ -1,7 +1,7 @@
 """Where a preview's fields came from: `--explain`, and the service's `explain=1`."""
 
 from imgspider.extensions.wording import table
-from imgspider.extract.text import shorten
+from imgspider.extract.html.text import shorten
 from imgspider.items import PreviewItem
 from imgspider.previews.records import PAGE_FIELDS
 

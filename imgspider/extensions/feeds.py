@@ -13,7 +13,7 @@ from scrapy.extensions import feedexport
 from imgspider.reasons import SetupError
 from imgspider.storage.feed_journal import FeedJournal
 from imgspider.storage.job import Job
-from imgspider.urls import without_secrets
+from imgspider.urls.parsing import without_secrets
 
 
 class FeedExporter(feedexport.FeedExporter):

@@ -13,7 +13,7 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.utils.asyncio import create_looping_call
 
-from imgspider.config import Config
+from imgspider.config.model import Config
 from imgspider.extensions import wording
 from imgspider.extensions.tally import SUMMARY_VERSION, Tally
 from imgspider.items import as_record, now
@@ -22,7 +22,7 @@ from imgspider.previews.page_images import CrawlStoppingError
 from imgspider.scheduling.queue import PageQueue
 from imgspider.storage.job import Job
 from imgspider.storage.run import Run
-from imgspider.urls import without_secrets
+from imgspider.urls.parsing import without_secrets
 
 logger = logging.getLogger(__name__)
 

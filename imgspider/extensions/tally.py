@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from imgspider.record_format import Status
-from imgspider.urls import site_of
+from imgspider.urls.parsing import site_of
 
 Record = Mapping[str, Any]
 

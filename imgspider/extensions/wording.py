@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from imgspider.extensions.tally import Counts, Tally
-from imgspider.extract.text import shorten
+from imgspider.extract.html.text import shorten
 from imgspider.record_format import Status
 
 _MOST_SITES_SHOWN = 15

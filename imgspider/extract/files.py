@@ -7,11 +7,11 @@ from email.utils import collapse_rfc2231_value
 
 from tinytag import TinyTag
 
-from imgspider.extract.dates import parse_date
+from imgspider.extract.fields.dates import parse_date
+from imgspider.extract.html.text import clean, shorten
 from imgspider.extract.page import Page
-from imgspider.extract.text import clean, shorten
 from imgspider.imaging.vector import read_pdf
-from imgspider.urls import file_name_of
+from imgspider.urls.parsing import file_name_of
 
 # What export tools put in a PDF's title when the author gave none.
 _NOT_A_TITLE = re.compile(r"untitled.*|microsoft \w+ - .*|.*\.(?:docx?|dvi|indd|tex|qxd|pptx?|odt)", re.I)

@@ -2,31 +2,31 @@
 
 from dataclasses import dataclass, field
 
-from imgspider.extract.authors import find_authors
-from imgspider.extract.body_images import BodyImages
-from imgspider.extract.declared_images import asked_layout, declared_images
-from imgspider.extract.description import find_description
-from imgspider.extract.document import Document
-from imgspider.extract.duration import find_duration
-from imgspider.extract.embeds import Embed, declared_embed
-from imgspider.extract.emblems import mark_logos, mark_site_wide
-from imgspider.extract.fragments import named_picture
-from imgspider.extract.layout import Layout
-from imgspider.extract.licences import Credits, attach_licences
-from imgspider.extract.offers import find_offer
-from imgspider.extract.page_type import PageType, find_page_type
-from imgspider.extract.published import find_published
-from imgspider.extract.rules import Found, first
-from imgspider.extract.site import CANONICAL, LANGUAGE, find_icon, language_tag
-from imgspider.extract.site_name import find_site_name
-from imgspider.extract.site_wide import mark_of
-from imgspider.extract.style_sheets import style_sheet_images
-from imgspider.extract.text import shorten, squash
-from imgspider.extract.title import find_title, shown_heading
+from imgspider.extract.fields.authors import find_authors
+from imgspider.extract.fields.description import find_description
+from imgspider.extract.fields.duration import find_duration
+from imgspider.extract.fields.embeds import Embed, declared_embed
+from imgspider.extract.fields.offers import find_offer
+from imgspider.extract.fields.page_type import PageType, find_page_type
+from imgspider.extract.fields.published import find_published
+from imgspider.extract.fields.rules import Found, first
+from imgspider.extract.fields.site import CANONICAL, LANGUAGE, find_icon, language_tag
+from imgspider.extract.fields.site_name import find_site_name
+from imgspider.extract.fields.title import find_title, shown_heading
+from imgspider.extract.html.document import Document
+from imgspider.extract.html.layout import Layout
+from imgspider.extract.html.site_wide import mark_of
+from imgspider.extract.html.text import shorten, squash
+from imgspider.extract.images.body_images import BodyImages
+from imgspider.extract.images.declared_images import asked_layout, declared_images
+from imgspider.extract.images.emblems import mark_logos, mark_site_wide
+from imgspider.extract.images.fragments import named_picture
+from imgspider.extract.images.licences import Credits, attach_licences
+from imgspider.extract.images.style_sheets import style_sheet_images
 from imgspider.imaging.candidates import IMPLAUSIBLE, Candidate, Clue
 from imgspider.imaging.card_layout import CardLayout
 from imgspider.imaging.rank import MOST_FOR_THE_BODY, Ranked, rank
-from imgspider.urls import parse_link
+from imgspider.urls.parsing import parse_link
 
 # How many likely pictures of the body are listed for a thumbnail, and how many where the page declares one.
 _SHORTLIST, _FALLBACKS = 20, 5

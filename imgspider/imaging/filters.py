@@ -7,7 +7,7 @@ from imgspider.imaging.appearance import Style
 from imgspider.imaging.candidates import Candidate, Clue, Source
 from imgspider.imaging.size import Size
 from imgspider.reasons import LinkError, Reason
-from imgspider.urls import file_name_of, path_of
+from imgspider.urls.parsing import file_name_of, path_of
 
 _SHEET_WORDS = re.compile(
     r"\.\w+$|[\da-f]{6,}|sprites?|sheets?|icons?|nav|menu|buttons?|flags|social|main|global|common|site|header|footer|css|img"

@@ -22,7 +22,7 @@ from imgspider.previews.records import failed_preview
 from imgspider.storage.job import Job
 from imgspider.storage.page_request import PageRequest
 from imgspider.storage.run import Run
-from imgspider.urls import without_noise
+from imgspider.urls.parsing import without_noise
 
 
 @dataclass(eq=False, slots=True)

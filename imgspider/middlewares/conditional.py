@@ -12,7 +12,7 @@ from imgspider.downloader.body_reader import CUT
 from imgspider.downloader.cookie_file import CookieFile
 from imgspider.downloader.fetch import UNCHANGED, VALIDATORS, all_headers
 from imgspider.downloader.transport import response_like
-from imgspider.extract import usage_preferences
+from imgspider.extract.site_files import usage_preferences
 from imgspider.storage.job import Job
 from imgspider.storage.page_request import page_key
 from imgspider.storage.state import WEEK, StoredHeaders

@@ -5,10 +5,10 @@ from typing import Self
 from scrapy import Request
 from scrapy.crawler import Crawler
 
-from imgspider.config import Config
+from imgspider.config.model import Config
 from imgspider.downloader.fetch import ACCEPT_PICTURES
-from imgspider.extract.renditions import is_picture_address
-from imgspider.urls import is_within_domains
+from imgspider.extract.images.renditions import is_picture_address
+from imgspider.urls.parsing import is_within_domains
 
 
 class HeadersMiddleware:

@@ -10,11 +10,11 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.utils.datatypes import LocalCache
 
-from imgspider.config import Config
+from imgspider.config.model import Config
 from imgspider.downloader.failures import known_failure
 from imgspider.downloader.site_files import SiteFileError
 from imgspider.reasons import Reason
-from imgspider.urls import host_of
+from imgspider.urls.parsing import host_of
 
 # Fewer failures in a row than this may be just those pages.
 _PAGES_OF_AN_OUTAGE = 5

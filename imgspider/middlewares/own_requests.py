@@ -4,7 +4,7 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 
 from imgspider.components import PerCrawler
-from imgspider.config import Config
+from imgspider.config.model import Config
 from imgspider.downloader import internals
 from imgspider.downloader.downloader import PoliteDownloader
 from imgspider.downloader.transport import GuardedTransport

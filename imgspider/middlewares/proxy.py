@@ -6,7 +6,7 @@ from scrapy import Request, Spider
 from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares.httpproxy import HttpProxyMiddleware
 
-from imgspider.config import Config
+from imgspider.config.model import Config
 
 
 class ProxyMiddleware(HttpProxyMiddleware):

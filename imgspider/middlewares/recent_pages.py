@@ -10,7 +10,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
-from imgspider.config import Config, arguments_of
+from imgspider.config.model import Config, arguments_of
 
 _MOST_BYTES, _MOST_PAGES = 16 * 1024 * 1024, 500
 

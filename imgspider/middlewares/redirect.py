@@ -13,7 +13,7 @@ from w3lib.url import safe_url_string
 from imgspider.downloader.failures import too_many_redirects
 from imgspider.downloader.fetch import as_written, referer
 from imgspider.reasons import LinkError, Reason
-from imgspider.urls import resolve
+from imgspider.urls.parsing import resolve
 
 
 class RedirectMiddleware(redirect.RedirectMiddleware):

@@ -13,12 +13,12 @@ from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares import retry
 from scrapy.http import Response
 
-from imgspider.config import Config
+from imgspider.config.model import Config
 from imgspider.downloader.failures import known_failure
 from imgspider.downloader.fetch import header
 from imgspider.downloader.transport import GuardedTransport
 from imgspider.reasons import Reason
-from imgspider.urls import host_of
+from imgspider.urls.parsing import host_of
 
 _FIRST_BACKOFF_SECONDS = 0.25
 _PAUSE_AFTER_429_SECONDS = 1.0

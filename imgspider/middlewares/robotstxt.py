@@ -10,7 +10,7 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
-from imgspider.config import Config
+from imgspider.config.model import Config
 from imgspider.downloader.link_context import LinkContext
 from imgspider.downloader.robots_files import RobotsFiles
 

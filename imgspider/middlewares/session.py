@@ -20,8 +20,8 @@ from scrapy.utils.python import to_unicode
 
 from imgspider.downloader.cookie_file import CookieFile
 from imgspider.downloader.link_context import LinkContext
-from imgspider.public_suffix import is_public_suffix
-from imgspider.urls import hostname_of, origin_of
+from imgspider.urls.parsing import hostname_of, origin_of
+from imgspider.urls.public_suffix import is_public_suffix
 
 logger = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from typing import Any, Self
 from scrapy import Request
 from scrapy.crawler import Crawler
 
-from imgspider.config import Config
+from imgspider.config.model import Config
 from imgspider.downloader import internals
 
 _BATCH = 200

@@ -11,7 +11,7 @@ import orjson
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
 
-from imgspider.config import Config
+from imgspider.config.model import Config
 from imgspider.items import as_record, to_json
 from imgspider.previews.page_images import CrawlStoppingError
 from imgspider.reasons import SetupError

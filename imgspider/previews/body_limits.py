@@ -2,7 +2,7 @@
 
 from scrapy.http import Headers
 
-from imgspider.config import Config
+from imgspider.config.model import Config
 from imgspider.downloader.body_reader import BodyLimit
 from imgspider.downloader.fetch import header
 from imgspider.extract.sniff import FEED_FORMATS, Kind, sniff

@@ -7,18 +7,18 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from imgspider.arguments import Images, Order
 from imgspider.components import PerCrawler
-from imgspider.config import Config
+from imgspider.config.arguments import Images, Order
+from imgspider.config.model import Config
 from imgspider.downloader.body_reader import CUT
+from imgspider.downloader.browser.page_scripts import RenderedResponse
 from imgspider.downloader.failures import as_link_error, http_error, too_many_redirects
 from imgspider.downloader.fetch import UNCHANGED, VALIDATORS, all_headers, fetch, final_url, header
-from imgspider.downloader.page_scripts import RenderedResponse
-from imgspider.extract import oembed, usage_preferences
-from imgspider.extract.opt_outs import OptOut, directives, objection, reservation
+from imgspider.extract.html.walls import BOT_WALL
 from imgspider.extract.page import Page
+from imgspider.extract.site_files import oembed, usage_preferences
+from imgspider.extract.site_files.opt_outs import OptOut, directives, objection, reservation
 from imgspider.extract.sniff import Kind, sniff
-from imgspider.extract.walls import BOT_WALL
 from imgspider.imaging.candidates import Candidate
 from imgspider.imaging.pickers import Picker
 from imgspider.items import PreviewItem
@@ -32,7 +32,7 @@ from imgspider.previews.parser_pool import ParserPool
 from imgspider.previews.rendering import Renderer
 from imgspider.previews.site_memory import SiteMemory
 from imgspider.reasons import STORAGE_ERRORS, LinkError, Reason
-from imgspider.urls import host_of
+from imgspider.urls.parsing import host_of
 
 # A provider's endpoint is what it offers to programs, when its pages turn them away.
 _TURNED_AWAY = (Reason.BOT_WALL, Reason.CONSENT_WALL, Reason.LOGIN_WALL, Reason.ROBOTS, Reason.HTTP_ERROR)

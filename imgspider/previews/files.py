@@ -5,15 +5,15 @@ import asyncio
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from imgspider.arguments import Images
-from imgspider.config import Config
+from imgspider.config.arguments import Images
+from imgspider.config.model import Config
 from imgspider.downloader.body_reader import CUT
 from imgspider.downloader.fetch import body_length, final_url, header
 from imgspider.downloader.memory_budget import MemoryBudget
 from imgspider.extract import files
 from imgspider.extract.page import Page
+from imgspider.extract.site_files.syndication import describe_feed
 from imgspider.extract.sniff import FEED_FORMATS, Kind, sniff
-from imgspider.extract.syndication import describe_feed
 from imgspider.imaging.candidates import Candidate, Source
 from imgspider.imaging.card_layout import CardLayout
 from imgspider.imaging.decode import not_an_image

@@ -3,9 +3,9 @@
 from dataclasses import replace
 from typing import Any
 
-from imgspider.extract.action_links import is_action_address
-from imgspider.extract.licence_names import spdx_id
-from imgspider.extract.sized_addresses import guesses_from, is_altered
+from imgspider.extract.html.action_links import is_action_address
+from imgspider.extract.images.licence_names import spdx_id
+from imgspider.extract.images.sized_addresses import guesses_from, is_altered
 from imgspider.imaging.candidates import Candidate, LicenceSource, Source
 from imgspider.items import ImageItem
 from imgspider.previews.link import Link, Preview

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from imgspider.arguments import Arguments, Images
+from imgspider.config.arguments import Arguments, Images
 from imgspider.downloader.link_context import LinkContext
 from imgspider.extract.page import Page
 from imgspider.items import PreviewItem

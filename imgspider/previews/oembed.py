@@ -6,13 +6,13 @@ from pathlib import Path
 
 from scrapy.crawler import Crawler
 
-from imgspider.config import Config
+from imgspider.config.model import Config
 from imgspider.downloader.body_reader import BodyLimit
 from imgspider.downloader.fetch import fetch
 from imgspider.downloader.link_context import LinkContext
-from imgspider.extract import oembed
 from imgspider.extract.page import Page
-from imgspider.extract.providers import Providers
+from imgspider.extract.site_files import oembed
+from imgspider.extract.site_files.providers import Providers
 from imgspider.reasons import LinkError, SetupError
 
 MAX_OEMBED_BYTES = 256 * 1024

@@ -11,8 +11,8 @@ from weakref import WeakValueDictionary
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
 
-from imgspider.arguments import Arguments
 from imgspider.components import PerCrawler
+from imgspider.config.arguments import Arguments
 from imgspider.downloader.link_context import LinkContext
 from imgspider.imaging.candidates import Candidate
 from imgspider.imaging.card_layout import CardLayout

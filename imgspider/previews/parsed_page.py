@@ -4,23 +4,23 @@ from collections import OrderedDict
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 
-from imgspider.extract import oembed
-from imgspider.extract.action_links import is_action_address, is_action_anchor
-from imgspider.extract.classic import classic_candidates
-from imgspider.extract.document import Document
-from imgspider.extract.drawn_galleries import may_draw_pictures
-from imgspider.extract.exit_pages import exit_target
-from imgspider.extract.fragments import picture_fragments
-from imgspider.extract.frames import main_frame
-from imgspider.extract.layout import Layout
-from imgspider.extract.links import Place, find_links, place_of
+from imgspider.extract.fields.site import language_tag
+from imgspider.extract.html.action_links import is_action_address, is_action_anchor
+from imgspider.extract.html.document import Document
+from imgspider.extract.html.exit_pages import exit_target
+from imgspider.extract.html.frames import main_frame
+from imgspider.extract.html.layout import Layout
+from imgspider.extract.html.links import Place, find_links, place_of
+from imgspider.extract.html.referrers import referrer_policy
+from imgspider.extract.html.refresh import refresh_target
+from imgspider.extract.html.site_wide import Claims
+from imgspider.extract.html.walls import find_wall, is_empty_shell
+from imgspider.extract.images.classic import classic_candidates
+from imgspider.extract.images.drawn_galleries import may_draw_pictures
+from imgspider.extract.images.fragments import picture_fragments
+from imgspider.extract.images.script_images import script_pictures
 from imgspider.extract.page import Page, read_page
-from imgspider.extract.referrers import referrer_policy
-from imgspider.extract.refresh import refresh_target
-from imgspider.extract.script_images import script_pictures
-from imgspider.extract.site import language_tag
-from imgspider.extract.site_wide import Claims
-from imgspider.extract.walls import find_wall, is_empty_shell
+from imgspider.extract.site_files import oembed
 from imgspider.imaging.candidates import Candidate
 from imgspider.reasons import LinkError
 

@@ -6,11 +6,11 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from imgspider.arguments import Images
-from imgspider.config import Config
+from imgspider.config.arguments import Images
+from imgspider.config.model import Config
+from imgspider.extract.images.renditions import is_picture_address
+from imgspider.extract.images.sized_addresses import is_altered
 from imgspider.extract.page import Page
-from imgspider.extract.renditions import is_picture_address
-from imgspider.extract.sized_addresses import is_altered
 from imgspider.imaging.candidates import Candidate, Source
 from imgspider.imaging.pickers import Picker
 from imgspider.imaging.rank import rank

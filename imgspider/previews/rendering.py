@@ -6,7 +6,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.utils.datatypes import LocalCache
 
-from imgspider.arguments import Render
+from imgspider.config.arguments import Render
 from imgspider.downloader.body_reader import BodyLimit
 from imgspider.downloader.fetch import fetch
 from imgspider.downloader.transport import GuardedTransport
@@ -14,7 +14,7 @@ from imgspider.previews.link import Link
 from imgspider.previews.parsed_page import ParsedPage
 from imgspider.previews.track_record import TrackRecord
 from imgspider.reasons import LinkError
-from imgspider.urls import host_of
+from imgspider.urls.parsing import host_of
 
 
 class Renderer:

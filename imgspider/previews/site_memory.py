@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from scrapy.utils.datatypes import LocalCache
 
-from imgspider.extract.site_wide import Claims
+from imgspider.extract.html.site_wide import Claims
 from imgspider.storage.page_request import PageRequest
 
 _MOST_SITES, _MOST_CLAIMS, _MOST_SITE_WIDE = 2000, 100, 50

@@ -10,7 +10,7 @@ from typing import Self
 import orjson
 from scrapy.crawler import Crawler
 
-from imgspider.arguments import Arguments
+from imgspider.config.arguments import Arguments
 from imgspider.scheduling.queue import SITEMAPS, PageQueue
 from imgspider.storage.job import Job
 from imgspider.storage.page_request import Bucket, PageRequest

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 from scrapy.crawler import Crawler
 
-from imgspider.arguments import Arguments, Order
+from imgspider.config.arguments import Arguments, Order
 from imgspider.downloader.host_limiter import HostDelays
 from imgspider.scheduling.learner import Learner
 from imgspider.scheduling.orders import Breadth, Buckets, Deep, Depth

@@ -14,19 +14,19 @@ from scrapy.utils.asyncio import create_looping_call
 from scrapy.utils.defer import deferred_from_coro
 from twisted.internet.defer import Deferred
 
-from imgspider.arguments import Images
-from imgspider.config import Config
+from imgspider.config.arguments import Images
+from imgspider.config.model import Config
 from imgspider.downloader import internals
 from imgspider.downloader.transport import GuardedTransport
 from imgspider.imaging.size import Size
 from imgspider.items import as_record
 from imgspider.middlewares.completion import OpenPage, PageCompletionMiddleware
-from imgspider.previews.traits import with_parent_yield
 from imgspider.record_format import Status
 from imgspider.scheduling import stored_requests
 from imgspider.scheduling.learner import gain_of
 from imgspider.scheduling.open_pages import OpenPages
 from imgspider.scheduling.queue import PageQueue
+from imgspider.scheduling.traits import with_parent_yield
 from imgspider.scheduling.traps import Traps
 from imgspider.storage.job import Job
 from imgspider.storage.page_request import PageRequest

@@ -9,11 +9,11 @@ from typing import Any
 from scrapy import Request, Spider
 from scrapy.utils.request import request_from_dict
 
-from imgspider.arguments import Arguments
+from imgspider.config.arguments import Arguments
 from imgspider.downloader.fetch import as_written
-from imgspider.previews.link_requests import PlannedPage
+from imgspider.scheduling.link_requests import PlannedPage
 from imgspider.storage.page_request import PageRequest
-from imgspider.urls import resolve
+from imgspider.urls.parsing import resolve
 
 # Set anew when a request is handed out, or of no use after that. Users also copy them from a response's meta.
 _TRANSIENT_META = frozenset(

@@ -8,7 +8,7 @@ import threading
 
 from scrapy.settings import BaseSettings
 
-from imgspider.log_secrets import hide_secrets
+from imgspider.extensions.log_secrets import hide_secrets
 
 _MOST_WAITING = 10_000
 

@@ -8,12 +8,12 @@ from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from imgspider.arguments import Arguments
-from imgspider.config import Config
+from imgspider.config.arguments import Arguments
+from imgspider.config.model import Config
 from imgspider.items import PreviewItem
-from imgspider.previews.seeds import seed
 from imgspider.reasons import Reason, is_temporary
 from imgspider.record_format import Status
+from imgspider.seeds.links import seed
 from imgspider.service.admission import Admission, OverShareError
 from imgspider.service.cache import Cache, Entry, Key
 from imgspider.service.messages import Preview, Query
@@ -21,7 +21,7 @@ from imgspider.service.metrics import Metrics
 from imgspider.service.pictures import Pictures
 from imgspider.service.workers import Fetch, OverloadedError, Workers
 from imgspider.storage.page_request import PageRequest
-from imgspider.urls import is_within_domains, without_noise, without_tracking
+from imgspider.urls.parsing import is_within_domains, without_noise, without_tracking
 
 logger = logging.getLogger("imgspider.lookups")
 

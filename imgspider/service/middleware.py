@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from imgspider.config import Config
+from imgspider.config.model import Config
 from imgspider.service.metrics import Metrics
 from imgspider.service.replies import RefusalError, json_reply
 from imgspider.service.tokens import Tokens

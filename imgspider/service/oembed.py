@@ -5,11 +5,11 @@ import re
 from collections.abc import Callable
 from xml.etree import ElementTree
 
-from imgspider.extract.embeds import Embed
+from imgspider.extract.fields.embeds import Embed
 from imgspider.imaging.size import Size
 from imgspider.reasons import Reason, is_temporary
 from imgspider.service.messages import Preview
-from imgspider.urls import origin_of
+from imgspider.urls.parsing import origin_of
 
 _USUAL_PLAYER = Size(640, 360)
 _TEXT = {"title": "title", "author_name": "author", "provider_name": "site_name", "description": "description"}

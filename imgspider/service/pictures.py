@@ -14,14 +14,14 @@ from pathlib import PurePosixPath
 from PIL import Image
 from scrapy.utils.datatypes import LocalCache
 
-from imgspider.config import Config
+from imgspider.config.model import Config
 from imgspider.imaging.renditions import resized
 from imgspider.imaging.size import Size
-from imgspider.locations import Location
 from imgspider.reasons import LinkError
 from imgspider.record_format import SERVED_ICONS, SERVED_SOURCES
 from imgspider.service.messages import Preview
 from imgspider.storage.image_store import source_path
+from imgspider.storage.locations import Location
 
 logger = logging.getLogger(__name__)
 

@@ -11,13 +11,13 @@ from dataclasses import replace
 import orjson
 from aiohttp import web
 
-from imgspider.arguments import Arguments
-from imgspider.config import Config
+from imgspider.config.arguments import Arguments
+from imgspider.config.model import Config
 from imgspider.extensions.explain import explain
 from imgspider.imaging.size import Size
 from imgspider.items import as_preview_item
-from imgspider.previews.seeds import seed
 from imgspider.reasons import Reason
+from imgspider.seeds.links import seed
 from imgspider.service import oembed
 from imgspider.service.lookups import Ask, Lookups, timed_out
 from imgspider.service.messages import Preview
@@ -33,7 +33,7 @@ from imgspider.service.replies import (
     query_url,
 )
 from imgspider.service.workers import OverloadedError
-from imgspider.urls import site_of
+from imgspider.urls.parsing import site_of
 
 MOST_LINKS = 100
 _LANGUAGE = re.compile(r"[a-z]{2,3}(?:-[a-z0-9]{2,8}){0,3}")

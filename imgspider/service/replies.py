@@ -7,7 +7,7 @@ import orjson
 from aiohttp import web
 from pydantic import Field
 
-from imgspider import values
+from imgspider.config import values
 from imgspider.reasons import SetupError
 
 # A thumbnail's address is a hash of what it shows.

@@ -14,13 +14,13 @@ import uvloop
 from aiohttp import web
 from scrapy.settings import Settings
 
-from imgspider.arguments import CRAWL_ARGUMENTS, Arguments
-from imgspider.config import Config
-from imgspider.locations import Location
+from imgspider.config.arguments import CRAWL_ARGUMENTS, Arguments
+from imgspider.config.model import Config
 from imgspider.reasons import SetupError
 from imgspider.runner import raise_file_limit
 from imgspider.service.cache import Cache
-from imgspider.service.link_routes import LinkRoutes
+from imgspider.service.composer.routes import LinkRoutes
+from imgspider.service.composer.saved_links import SavedLinks
 from imgspider.service.logs import configure_log
 from imgspider.service.lookups import Lookups
 from imgspider.service.metrics import Metrics
@@ -29,13 +29,13 @@ from imgspider.service.picture_routes import picture_routes
 from imgspider.service.pictures import Pictures
 from imgspider.service.preview_routes import MOST_LINKS, PreviewRoutes
 from imgspider.service.redis_cache import RedisCache
-from imgspider.service.saved_links import SavedLinks
 from imgspider.service.settings import service_settings
 from imgspider.service.site_routes import site_routes
 from imgspider.service.takedowns import CACHE_FILE, LINKS_FILE
 from imgspider.service.tokens import Tokens
 from imgspider.service.workers import StartError, Workers
-from imgspider.urls import MAX_URL_LENGTH
+from imgspider.storage.locations import Location
+from imgspider.urls.parsing import MAX_URL_LENGTH
 
 logger = logging.getLogger(__name__)
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from scrapy.settings import Settings
 
-from imgspider.config import Config
-from imgspider.lookup_spider import LOOKUP_DEFAULTS
+from imgspider.config.model import Config
+from imgspider.lookup.spider import LOOKUP_DEFAULTS
 from imgspider.runner import project_settings
 
 

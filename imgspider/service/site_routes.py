@@ -25,7 +25,7 @@ def site_routes(workers: Workers, metrics: Metrics) -> list[web.RouteDef]:
         if (name := request.match_info.get("name", "index.html")) not in _STATIC:
             raise RefusalError(404, "There is no such file.")
         return web.Response(
-            body=(_PACKAGE / "service" / "static" / name).read_bytes(), content_type=_STATIC[name], charset="utf-8"
+            body=(_PACKAGE / "service" / "composer" / "static" / name).read_bytes(), content_type=_STATIC[name], charset="utf-8"
         )
 
     async def openapi(_: web.Request) -> web.Response:

@@ -11,7 +11,7 @@ import orjson
 from imgspider.imaging.process import fingerprint_file
 from imgspider.reasons import LinkError
 from imgspider.service.cache import CACHE_FORMAT
-from imgspider.service.saved_links import LINKS_FORMAT
+from imgspider.service.composer.saved_links import LINKS_FORMAT
 from imgspider.storage.database import open_database
 from imgspider.storage.takedowns import Takedowns
 from imgspider.storage.withdrawals import hash_in

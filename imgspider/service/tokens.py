@@ -4,8 +4,8 @@ import hmac
 import logging
 import time
 
-from imgspider.config import Config
-from imgspider.extract.text import to_text
+from imgspider.config.model import Config
+from imgspider.extract.html.text import to_text
 from imgspider.reasons import SetupError
 
 logger = logging.getLogger(__name__)

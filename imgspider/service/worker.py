@@ -10,10 +10,10 @@ import orjson
 from scrapy import signals
 from scrapy.crawler import AsyncCrawlerProcess, Crawler
 
-from imgspider.arguments import Images
 from imgspider.children import as_streams, parent_connection, receive, send
+from imgspider.config.arguments import Images
 from imgspider.items import PreviewItem, to_json
-from imgspider.lookup_spider import LOOKUP_ARGUMENTS, Lookup, LookupSpider
+from imgspider.lookup.spider import LOOKUP_ARGUMENTS, Lookup, LookupSpider
 from imgspider.previews.builder import PreviewBuilder
 from imgspider.reasons import SetupError
 from imgspider.runner import run_crawl

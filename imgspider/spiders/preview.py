@@ -15,28 +15,30 @@ from scrapy.spidermiddlewares.httperror import HttpError
 from scrapy_spider_metadata import Args
 from twisted.python.failure import Failure
 
-from imgspider.arguments import Arguments
-from imgspider.config import Config
+from imgspider.config.arguments import Arguments
+from imgspider.config.model import Config
 from imgspider.downloader.body_reader import BodyLimit
 from imgspider.downloader.failures import as_link_error, http_error
 from imgspider.downloader.fetch import final_url
 from imgspider.downloader.link_context import LinkContext, Login
-from imgspider.extract.sitemaps import MAX_SITEMAP_BYTES
+from imgspider.extract.site_files.sitemaps import MAX_SITEMAP_BYTES
 from imgspider.items import Record
-from imgspider.previews import following, records, seeds
+from imgspider.previews import records
 from imgspider.previews.builder import PreviewBuilder
 from imgspider.previews.link import Link, Preview
-from imgspider.previews.link_requests import planned_request, request_for
-from imgspider.previews.start import start_outputs
 from imgspider.reasons import LinkError, Reason, SetupError, is_temporary
+from imgspider.scheduling import following
+from imgspider.scheduling.link_requests import planned_request, request_for
 from imgspider.scheduling.queue import PageQueue
+from imgspider.seeds import links as seeds
+from imgspider.seeds.lists import Row, UrlList
+from imgspider.seeds.start import start_outputs
 from imgspider.storage.image_cache import image_key
 from imgspider.storage.job import Job
 from imgspider.storage.page_request import PageRequest, page_key
 from imgspider.storage.run import Run
 from imgspider.storage.takedowns import FORGOTTEN
-from imgspider.url_list import Row, UrlList
-from imgspider.urls import host_of
+from imgspider.urls.parsing import host_of
 
 logger = logging.getLogger(__name__)
 
@@ -87,7 +89,7 @@ class PreviewSpider(Args[Arguments], Spider):
         if arguments.urls_file:
             spider._list = UrlList(arguments.urls_file, arguments.url_column, crawler.settings)
         if arguments.retry:
-            from imgspider.dataset.failures import Failures  # DuckDB is slow to import
+            from imgspider.seeds.retries import Failures  # DuckDB is slow to import
 
             spider._failures = Failures(arguments.retry, crawler.settings)
             spider.args = spider.arguments = Arguments.parse(spider._failures.arguments | given)

@@ -10,7 +10,7 @@ import orjson
 from scrapy.crawler import Crawler
 
 from imgspider.components import PerCrawler
-from imgspider.config import Config
+from imgspider.config.model import Config
 from imgspider.items import Record, to_json
 from imgspider.storage.job import Job
 from imgspider.storage.outbox import LineFile

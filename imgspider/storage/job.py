@@ -6,7 +6,7 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 
 from imgspider.components import PerCrawler
-from imgspider.config import Config, arguments_of
+from imgspider.config.model import Config, arguments_of
 from imgspider.reasons import SetupError
 from imgspider.record_format import RECORD_FILES
 from imgspider.storage import image_cache, known_images, outbox, takedowns

@@ -8,11 +8,11 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 
 from imgspider.components import PerCrawler
-from imgspider.config import Config, arguments_of
-from imgspider.locations import Location
+from imgspider.config.model import Config, arguments_of
+from imgspider.storage.locations import Location
 from imgspider.storage.run import Run
 from imgspider.storage.run_notes import CUT_SHORT, RunNote, lock_for_writing
-from imgspider.urls import without_secrets
+from imgspider.urls.parsing import without_secrets
 
 
 class OutputFolder(PerCrawler):

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple, Self
 
 import orjson
 
-from imgspider.extract.sitemaps import SitemapImage
+from imgspider.extract.site_files.sitemaps import SitemapImage
 from imgspider.record_format import record_id
 from imgspider.storage.database import key_of
-from imgspider.urls import host_of
+from imgspider.urls.parsing import host_of
 
 SITEMAP = "sitemap"
 

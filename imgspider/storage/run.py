@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from scrapy.crawler import Crawler
 
 from imgspider.components import PerCrawler
-from imgspider.config import Config
+from imgspider.config.model import Config
 from imgspider.reasons import STORAGE_ERRORS
 
 logger = logging.getLogger(__name__)

@@ -10,8 +10,8 @@ from typing import IO, Any
 
 import orjson
 
-from imgspider.locations import Location
 from imgspider.reasons import SetupError
+from imgspider.storage.locations import Location
 
 NOTE_VERSION = 1
 _FOLDER = ".runs"

@@ -8,7 +8,7 @@ from imgspider.imaging.crops import is_cut_from, strip_hashes
 from imgspider.imaging.fingerprint import MAX_DISTANCE, Fingerprint, same_picture
 from imgspider.imaging.size import Size
 from imgspider.reasons import LinkError, Reason
-from imgspider.urls import is_within_domains
+from imgspider.urls.parsing import is_within_domains
 
 # A state of version 1 has it if it has a takedown.
 SCHEMA = """

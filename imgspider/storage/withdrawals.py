@@ -6,8 +6,8 @@ from pathlib import PurePosixPath
 
 import orjson
 
-from imgspider.locations import Location
 from imgspider.record_format import SERVED_ICONS, SERVED_SOURCES
+from imgspider.storage.locations import Location
 
 WITHDRAWALS_VERSION = 1
 _FOLDER = ".withdrawn"

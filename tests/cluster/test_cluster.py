@@ -10,9 +10,9 @@ from itertools import pairwise
 from hypothesis import given
 from hypothesis import strategies as st
 
-from imgspider.cluster.limiter import Limiter, Report
-from imgspider.cluster.partition import entries_of, plan_parts, spill
-from imgspider.locations import Location
+from imgspider.distributed.ray.limiter import Limiter, Report
+from imgspider.distributed.ray.partition import entries_of, plan_parts, spill
+from imgspider.storage.locations import Location
 from tests.support.namespace import ran_in_a_namespace
 from tests.support.pictures import images, page, photo
 from tests.support.runs import command, crawl, read_records, run
@@ -96,7 +96,7 @@ def test_quotas_never_add_up_to_more_than_the_limit(turns):
 
 
 def test_what_runs_in_rays_workers_does_not_import_scrapy():
-    code = "import sys, imgspider.cluster.dedupe, imgspider.cluster.limiter; print('scrapy' in sys.modules)"
+    code = "import sys, imgspider.distributed.ray.dedupe, imgspider.distributed.ray.limiter; print('scrapy' in sys.modules)"
     assert run([sys.executable, "-c", code]).stdout == "False\n"
 
 

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from imgspider.cli import main
-from imgspider.locations import Location
+from imgspider.storage.locations import Location
 from tests.support.pictures import images, page, photo
 from tests.support.runs import Run, command, crawl
 

@@ -10,7 +10,7 @@ from contextlib import ExitStack
 import pytest
 from scrapy.http import Response
 
-from imgspider.extract.opt_outs import directives
+from imgspider.extract.site_files.opt_outs import directives
 from imgspider.middlewares.retry import _retry_after
 from imgspider.storage.database import _is_on_network_folder
 from imgspider.storage.state import CrawlState

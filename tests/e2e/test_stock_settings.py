@@ -6,7 +6,7 @@ import re
 import pytest
 from scrapy.settings import Settings, default_settings
 
-from imgspider import stock_settings
+from imgspider.config import stock_settings
 from imgspider.reasons import SetupError
 from tests.support.pictures import images, links, page, photo
 from tests.support.runs import ROOT, crawl

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from imgspider.extract import extract
-from imgspider.extract.srcset import parse_srcset
+from imgspider.extract.images.srcset import parse_srcset
 from tests.support.pictures import PROSE, page
 
 PIXEL = "data:image/gif;base64,R0lGODlhAQABAAAAACw="

@@ -4,8 +4,8 @@ from datetime import date, timedelta
 import pytest
 
 from imgspider.extract import extract
-from imgspider.extract.dates import parse_date
-from imgspider.extract.names import people_in
+from imgspider.extract.fields.dates import parse_date
+from imgspider.extract.fields.names import people_in
 from tests.support.pictures import PROSE, page
 
 URL = "https://www.harbourtimes.example/news/boats"

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from imgspider.extract import extract
-from imgspider.extract.duration import parse_duration
-from imgspider.extract.money import find_money
+from imgspider.extract.fields.duration import parse_duration
+from imgspider.extract.fields.money import find_money
 from tests.support.pictures import PROSE, page
 
 

@@ -2,12 +2,12 @@ import gzip
 
 import pytest
 
-from imgspider.arguments import Scope
-from imgspider.extract.opt_outs import TdmRules, directives
-from imgspider.extract.providers import Providers
-from imgspider.extract.sitemaps import parse_sitemap
-from imgspider.previews.following import is_in_scope
+from imgspider.config.arguments import Scope
+from imgspider.extract.site_files.opt_outs import TdmRules, directives
+from imgspider.extract.site_files.providers import Providers
+from imgspider.extract.site_files.sitemaps import parse_sitemap
 from imgspider.previews.oembed import packaged_registry
+from imgspider.scheduling.following import is_in_scope
 from tests.support import files
 
 

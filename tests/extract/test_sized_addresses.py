@@ -1,6 +1,6 @@
 import pytest
 
-from imgspider.extract.sized_addresses import guesses_from
+from imgspider.extract.images.sized_addresses import guesses_from
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,8 @@
 import pytest
 
 from imgspider.extract import extract
-from imgspider.extract.dates import parse_date
-from imgspider.extract.duration import parse_duration
+from imgspider.extract.fields.dates import parse_date
+from imgspider.extract.fields.duration import parse_duration
 from imgspider.extract.files import file_name
 from tests.extract.test_fields import linked
 

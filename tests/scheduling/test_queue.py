@@ -4,7 +4,7 @@ from itertools import count
 from hypothesis import given
 from hypothesis import strategies as st
 
-from imgspider.arguments import Arguments, Order
+from imgspider.config.arguments import Arguments, Order
 from imgspider.scheduling.disk_queue import DiskPageQueue
 from imgspider.storage.job import JOB_FORMAT
 from imgspider.storage.page_request import PageRequest, page_key

@@ -14,7 +14,7 @@ from imgspider.storage.image_cache import ImageInfo
 from imgspider.storage.image_store import ImageStore, original_path
 from imgspider.storage.known_images import KnownImages
 from imgspider.storage.picture_index import Kept
-from imgspider.urls import path_of
+from imgspider.urls.parsing import path_of
 
 # One flat graphic under this many different paths is a host's "image removed" notice.
 _STAND_IN_PATHS = 4

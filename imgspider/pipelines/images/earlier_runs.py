@@ -1,6 +1,6 @@
 """What earlier runs knew of a picture, as far as it can still be relied on."""
 
-from imgspider.config import Config
+from imgspider.config.model import Config
 from imgspider.record_format import record_id
 from imgspider.storage.database import key_of
 from imgspider.storage.image_cache import ImageInfo, image_key

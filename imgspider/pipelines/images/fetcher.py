@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from scrapy.crawler import Crawler
 
-from imgspider.config import Config
+from imgspider.config.model import Config
 from imgspider.downloader.memory_budget import MemoryBudget
 from imgspider.imaging.candidates import Candidate, Source
 from imgspider.imaging.filters import SPRITE, is_sprite

@@ -13,7 +13,7 @@ from imgspider.imaging.icon import make_icon
 from imgspider.pipelines.images.requests import ImageRequests
 from imgspider.reasons import LinkError
 from imgspider.storage.image_store import ImageStore
-from imgspider.urls import origin_of
+from imgspider.urls.parsing import origin_of
 
 _MOST_SITES = 2000
 _KEEP_SECONDS, _KEEP_MISSING_SECONDS = 86_400, 600

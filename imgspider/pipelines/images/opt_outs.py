@@ -3,15 +3,15 @@
 from scrapy.crawler import Crawler
 from scrapy.http import Headers, Response
 
-from imgspider.config import Config
+from imgspider.config.model import Config
 from imgspider.downloader.fetch import all_headers, header
 from imgspider.downloader.link_context import LinkContext
 from imgspider.downloader.robots_files import RobotsFiles
 from imgspider.downloader.site_files import SiteFiles
-from imgspider.extract import usage_preferences
-from imgspider.extract.opt_outs import OptOut, TdmRules, directives, objection, reservation
+from imgspider.extract.site_files import usage_preferences
+from imgspider.extract.site_files.opt_outs import OptOut, TdmRules, directives, objection, reservation
 from imgspider.reasons import LinkError, Reason, is_temporary
-from imgspider.urls import origin_of, path_of
+from imgspider.urls.parsing import origin_of, path_of
 
 
 class OptOutChecker:

@@ -13,7 +13,7 @@ from imgspider.previews.track_record import TrackRecord
 from imgspider.reasons import Reason, is_temporary
 from imgspider.record_format import record_id
 from imgspider.storage.image_cache import ImageInfo
-from imgspider.urls import host_of
+from imgspider.urls.parsing import host_of
 
 _TRIALS_AT_ONCE = 3
 # These are about one file, not about the rule that named it.

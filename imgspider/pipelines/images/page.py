@@ -3,7 +3,7 @@
 import asyncio
 from dataclasses import replace
 
-from imgspider.arguments import Images
+from imgspider.config.arguments import Images
 from imgspider.downloader.failures import as_link_error
 from imgspider.imaging.candidates import Candidate, Source
 from imgspider.imaging.filters import SPRITE, is_sprite

@@ -13,12 +13,11 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import DontCloseSpider, NotConfigured
 from scrapy.pipelines.images import ImagesPipeline
 
-from imgspider.arguments import Images
-from imgspider.config import Config, arguments_of
+from imgspider.config.arguments import Images
+from imgspider.config.model import Config, arguments_of
 from imgspider.downloader.link_context import LinkContext
 from imgspider.imaging.candidates import Candidate, Source
 from imgspider.items import as_record, update_record
-from imgspider.locations import Location
 from imgspider.middlewares.own_requests import OwnRequestsMiddleware
 from imgspider.pipelines.images.fetcher import ImageFetcher, ImageServices
 from imgspider.pipelines.images.originals import OriginalFinder
@@ -33,12 +32,13 @@ from imgspider.storage.image_cache import ImageInfo
 from imgspider.storage.image_store import ImageStore, ServedImageStore
 from imgspider.storage.job import Job
 from imgspider.storage.known_images import KnownImages
+from imgspider.storage.locations import Location
 from imgspider.storage.output_folder import absolute
 from imgspider.storage.run import Run
 from imgspider.storage.state import CrawlState
 from imgspider.storage.takedowns import Takedowns
 from imgspider.storage.withdrawals import remove_files
-from imgspider.urls import resolve, without_secrets
+from imgspider.urls.parsing import resolve, without_secrets
 
 # For IMAGES_STORE, where thumbnails go to a caller and nothing is kept.
 NO_STORE = "none://"

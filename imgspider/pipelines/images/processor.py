@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from imgspider.config import Config
+from imgspider.config.model import Config
 from imgspider.downloader.memory_budget import MemoryBudget
-from imgspider.extract.opt_outs import OptOut, objection
+from imgspider.extract.site_files.opt_outs import OptOut, objection
 from imgspider.imaging.decode import HUGE_AREA, decode
 from imgspider.imaging.fingerprint import Fingerprint
 from imgspider.imaging.process import ProcessedImage, process, recognise

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from imgspider.extract.licence_names import ALL_RIGHTS_RESERVED, open_licence_in, spdx_id
+from imgspider.extract.images.licence_names import ALL_RIGHTS_RESERVED, open_licence_in, spdx_id
 from imgspider.imaging.candidates import LicenceSource
 from imgspider.imaging.filters import Filters
 from imgspider.reasons import Reason

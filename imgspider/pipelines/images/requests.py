@@ -8,7 +8,7 @@ from typing import Any
 from scrapy.crawler import Crawler
 from scrapy.http import Headers, Response
 
-from imgspider.config import Config
+from imgspider.config.model import Config
 from imgspider.downloader.body_reader import CUT, BodyLimit
 from imgspider.downloader.cookie_file import CookieFile
 from imgspider.downloader.failures import http_error

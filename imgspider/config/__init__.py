@@ -1,0 +1,1 @@
+"""Spider arguments and settings, validated once."""

@@ -1,0 +1,156 @@
+"""The IMGSPIDER_* settings and the Scrapy settings that we rely on, validated once."""
+
+import json
+import re
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+from scrapy.crawler import Crawler
+from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
+
+from imgspider.config import values
+from imgspider.config.arguments import Arguments
+from imgspider.config.values import Keyword, Listed, Text, UserPath
+from imgspider.extract.site_files.opt_outs import OptOut, robot_token
+from imgspider.imaging.decode import MAX_PIXELS
+from imgspider.imaging.filters import Filters
+from imgspider.imaging.size import Size
+from imgspider.imaging.thumbnails import Frame
+from imgspider.urls.address_policy import Network, parse_network
+from imgspider.urls.parsing import domain_in
+
+_MEGABYTE = 1024 * 1024
+_FROM_JSON = BeforeValidator(lambda value: json.loads(value) if isinstance(value, str) else value)
+_Side = Annotated[int, Field(ge=1, le=8000)]
+_Domain = Annotated[str, BeforeValidator(lambda name: domain_in(name, with_www=True))]
+_HeaderName = Annotated[str, Field(pattern=r"^[\w-]+$")]
+_HeaderValue = Annotated[str, Field(pattern=r"^[^\r\n]*$")]
+_Boxes = Annotated[dict[Annotated[str, Field(pattern=r"^[\w-]+$")], tuple[_Side, _Side]], _FROM_JSON]
+
+
+class Config(BaseModel):
+    """A setting's name is IMGSPIDER_ and the field's, unless it is one of Scrapy's."""
+
+    model_config = ConfigDict(frozen=True, alias_generator=lambda name: f"IMGSPIDER_{name.upper()}")
+
+    output: UserPath = None
+    state: UserPath = None
+    crawl_id: Text = None
+    arguments: Annotated[dict[str, Any], _FROM_JSON] = {}
+    guard_all_requests: Keyword[bool] = False
+    allow_networks: Listed[tuple[Annotated[Network, BeforeValidator(parse_network)], ...]] = ()
+    block_domains: Listed[frozenset[_Domain]] = frozenset()
+    site_headers: Annotated[dict[_Domain, dict[_HeaderName, _HeaderValue]], _FROM_JSON] = {}
+    proxy: Text = None
+    opt_outs: Listed[frozenset[Keyword[OptOut]]] = frozenset(OptOut) - {OptOut.NOINDEX}
+    oembed_providers: UserPath = None
+    thumbnail_crop: Keyword[bool] = False
+    keep_originals: Keyword[bool] = True
+    summary: Keyword[bool] = True
+
+    max_html_bytes: int = Field(default=2 * _MEGABYTE + _MEGABYTE // 2, ge=1024)
+    max_image_bytes: int = Field(default=32 * _MEGABYTE, ge=1024)
+    max_pdf_bytes: int = Field(default=16 * _MEGABYTE, ge=1024)
+    max_pixels: int = Field(default=MAX_PIXELS, ge=1)
+    link_timeout: float = Field(default=45, ge=0.1)
+    max_wait: float = Field(default=120, ge=0)
+    outage_seconds: float = Field(default=60, ge=0)
+    browser_sandbox: bool = True
+    trap_pages: int = Field(default=100, ge=0)
+    decode_threads: int = Field(default=2, ge=1)
+
+    chromium: Text = None
+    render_pages: int = Field(default=2, ge=1)
+    render_timeout: float = Field(default=20, ge=0.1)
+
+    lease_seconds: float = Field(default=30, ge=1)
+    part_rows: int | None = Field(default=None, ge=1)
+
+    serve_token: Text = None
+    serve_token_file: UserPath = None
+    serve_store_bytes: int = Field(default=5 << 30, ge=1)
+    serve_cors: Listed[tuple[str, ...]] = ()
+    serve_public_url: Text = None
+    serve_deadline: float = Field(default=8, ge=0.1)
+    serve_max_active: int = Field(default=256, ge=1)
+    serve_cache_size: int = Field(default=10_000, ge=1)
+    serve_cache_seconds: float = Field(default=86_400, ge=0)
+    serve_failure_seconds: float = Field(default=60, ge=0)
+
+    redis_url: Text = Field(default=None, alias="REDIS_URL")
+    job_folder: UserPath = Field(default=None, alias="JOBDIR")
+    concurrency: int = Field(default=64, ge=0, alias="CONCURRENT_REQUESTS")
+    concurrency_per_host: int = Field(default=8, ge=1, alias="CONCURRENT_REQUESTS_PER_DOMAIN")
+    download_timeout: float = Field(default=20, ge=0.01, alias="DOWNLOAD_TIMEOUT")
+    download_delay: float = Field(default=0, ge=0, alias="DOWNLOAD_DELAY")
+    max_redirects: int = Field(default=10, ge=0, alias="REDIRECT_MAX_TIMES")
+    image_days: float = Field(default=90, ge=0, alias="IMAGES_EXPIRES")
+    min_width: int = Field(default=0, ge=0, alias="IMAGES_MIN_WIDTH")
+    min_height: int = Field(default=0, ge=0, alias="IMAGES_MIN_HEIGHT")
+    boxes: _Boxes = Field(default={"preview": (400, 400)}, min_length=1, alias="IMAGES_THUMBS")
+    robots_agent: Text = Field(default=None, alias="ROBOTSTXT_USER_AGENT")
+    user_agent: Text = Field(default=None, alias="USER_AGENT")
+
+    @field_validator("proxy")
+    @classmethod
+    def _check_proxy(cls, value: str | None) -> str | None:
+        if value and not re.fullmatch(r"http://(?:[^/]+@)?[^/@:]+(?::\d{1,5})?/?", value):
+            raise ValueError("expected http://[user:password@]host:port")
+        return value
+
+    @field_validator("serve_public_url")
+    @classmethod
+    def _check_public_url(cls, value: str | None) -> str | None:
+        if value and not re.fullmatch(r"https?://[^/\s?#]+[^\s?#]*", value := value.strip()):
+            raise ValueError("expected an address with its scheme, such as https://previews.example.com")
+        return value
+
+    @field_validator("concurrency")
+    @classmethod
+    def _zero_is_no_limit(cls, value: int) -> int:
+        return value or 10_000
+
+    @model_validator(mode="after")
+    def _check_whole_picture_is_kept(self) -> Self:
+        if self.thumbnail_crop and not self.keep_originals:
+            raise ValueError(
+                "IMGSPIDER_THUMBNAIL_CROP needs IMGSPIDER_KEEP_ORIGINALS, since a crop cannot be matched with its "
+                "picture later. Crop with `imgspider export --resize-mode center_crop`"
+            )
+        return self
+
+    @classmethod
+    def parse(cls, settings: BaseSettings, *, strict: bool = False) -> Self:
+        known = [str(each.alias) for each in cls.model_fields.values()]
+        for name in map(str, settings):
+            # A stray variable in the environment is let be, unless a slip there could leave a service open.
+            typed = strict or (settings.getpriority(name) or 0) >= SETTINGS_PRIORITIES["cmdline"]
+            if typed and name.startswith("IMGSPIDER_") and name not in known:
+                raise values.unknown("setting", name, (each for each in known if each.startswith("IMGSPIDER_")))
+        given = {name: settings[name] for name in known if settings[name] not in (None, {})}
+        with values.validating(given):
+            return cls.model_validate(given)
+
+    @classmethod
+    def of(cls, crawler: Crawler) -> "Config":
+        if "_imgspider_config" not in vars(crawler):
+            vars(crawler)["_imgspider_config"] = cls.parse(crawler.settings)
+        config: Config = vars(crawler)["_imgspider_config"]
+        return config
+
+    @property
+    def frames(self) -> dict[str, Frame]:
+        return {name: Frame(Size(*box), self.thumbnail_crop) for name, box in self.boxes.items()}
+
+    @property
+    def robot_name(self) -> str:
+        return robot_token(self.robots_agent or self.user_agent or "imgspider")
+
+    def filters(self, arguments: Arguments) -> Filters:
+        return Filters(arguments.min_area, arguments.min_side, arguments.max_aspect, self.min_width, self.min_height)
+
+
+def arguments_of(crawler: Crawler) -> Arguments:
+    """The preview spider's own, or for any other spider those in IMGSPIDER_ARGUMENTS."""
+    own = getattr(crawler.spider, "arguments", None)
+    return own if isinstance(own, Arguments) else Arguments.parse({"images": "best", **Config.of(crawler).arguments})

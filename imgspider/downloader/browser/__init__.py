@@ -1,0 +1,1 @@
+"""Pages that are run in Chromium, behind the same guard as every other request."""

@@ -1,0 +1,1 @@
+"""One module for each field of a preview, each with its table of rules."""

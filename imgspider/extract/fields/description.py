@@ -1,0 +1,61 @@
+"""The description: what the page declares, if that is about this page, and otherwise its opening."""
+
+from itertools import islice
+
+from imgspider.extract.fields.opening import find_opening, is_beside_the_point
+from imgspider.extract.fields.rules import Found, Rule, first, json_ld, meta, microdata
+from imgspider.extract.fields.subject import is_told, own_text, stems
+from imgspider.extract.fields.threads import opening_post
+from imgspider.extract.html.document import text_of
+from imgspider.extract.html.layout import Layout
+from imgspider.extract.html.regions import Region
+from imgspider.extract.html.text import SEPARATOR, squash, without_markup
+
+DECLARED: tuple[Rule, ...] = (
+    meta("og:description"),
+    meta("twitter:description"),
+    meta("description"),
+    json_ld("description"),
+    meta("dc.description"),
+    microdata("description"),
+)
+OWN_WORDS: tuple[Rule, ...] = (
+    ("first post", lambda page: opening_post(page) if page.page_type == "discussion" else None),
+    ("main text", find_opening),
+)
+_LONGEST_SLOGAN = 200
+# With fewer different words than this, a page's text cannot show that a description is foreign to it.
+_ENOUGH_WORDS = 60
+
+
+def find_description(page: Layout, title: str | None) -> Found | None:
+    def tidy(text: str) -> str | None:
+        return None if squash(text[:400]) in ("", squash(title or "")) else without_markup(text)
+
+    def if_to_the_point(text: str) -> str | None:
+        own = tidy(text)
+        return own if own and not is_beside_the_point(own) and not _is_slogan(page, own) else None
+
+    return first(page, DECLARED, if_to_the_point) or first(page, OWN_WORDS, tidy) or first(page, DECLARED, tidy)
+
+
+def _is_slogan(page: Layout, text: str) -> bool:
+    """The site's words about itself, on one of its inner pages."""
+    if page.claims.is_site_wide(text) and page.page_type != "home":
+        return not is_told(page, text)
+    if page.page_type == "home" or len(text) > _LONGEST_SLOGAN:
+        return False
+    data, own = page.document.linked_data, stems(text)
+    of_the_site = [*data.of_type("WebSite"), *data.of_type("Organization")]
+    if any(text in data.texts(node, key) for node in of_the_site for key in ("description", "slogan")):
+        return not is_told(page, text)
+    if (page.headline and own & stems(text_of(page.headline)[:300])) or is_told(page, text):
+        return False
+    told = stems(own_text(page))
+    is_foreign = len(own) > 2 and len(told) > _ENOUGH_WORDS and 4 * len(own & told) <= len(own)
+    if is_foreign and page.page_type in (None, "article"):
+        return True
+    in_the_frame = (
+        () if page.page_type == "product" else page.texts_outside(Region.TEASER, lambda each: each.strip() == text)
+    )
+    return text in SEPARATOR.split(page.document.title or "")[1:] or any(islice(in_the_frame, 1))

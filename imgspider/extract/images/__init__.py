@@ -1,0 +1,1 @@
+"""The pictures that a page declares, shows or hides in scripts, and their licences."""

@@ -1,0 +1,1 @@
+"""What a crawl starts from: lists of links, and an earlier run's failures."""

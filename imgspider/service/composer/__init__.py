@@ -1,0 +1,1 @@
+"""The page for composing and saving links by hand."""

@@ -1,0 +1,1 @@
+"""Addresses: how they are parsed, whose they are, and which may be reached."""

@@ -43,7 +43,7 @@ async def study(service, good, hanging):
 
         def megabytes():
             pids = subprocess.check_output(
-                ["pgrep", "-f", "imgspider.(serve|service.worker|previews.parser_child)"], text=True
+                ["pgrep", "-f", "imgspider.(serve|lookup.worker|previews.parser_child)"], text=True
             )
             statuses = (Path(f"/proc/{pid}/status").read_text() for pid in pids.split())
             return sum(int(re.search(r"VmRSS:\s*(\d+)", status)[1]) for status in statuses) // 1024

@@ -7,8 +7,8 @@ if TYPE_CHECKING:
     from imgspider.addon import Addon
     from imgspider.api import AsyncPreviewer, Previewer, preview
     from imgspider.items import ImageItem, PreviewItem
-    from imgspider.own_response import preview_response
     from imgspider.reasons import SetupError
+    from imgspider.spiders.guest import preview_response
 
 __version__ = "0.2.0"
 __all__ = [
@@ -31,7 +31,7 @@ _MODULES = {
     "Previewer": "api",
     "SetupError": "reasons",
     "preview": "api",
-    "preview_response": "own_response",
+    "preview_response": "spiders.guest",
 }
 
 

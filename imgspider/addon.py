@@ -2,7 +2,8 @@
 
 - Any spider gets the pipelines. Its scheduler and its requests stay its own.
 - With IMGSPIDER_GUARD_ALL_REQUESTS, as in this project, every request goes through our downloader.
-- The preview spider and its subclasses also get our scheduler, and the project's settings as defaults.
+- Our two spiders, the crawl's and the look-up's, get the project's settings as defaults.
+- The crawl's spider and its subclasses also get our scheduler and a job.
 """
 
 import os
@@ -14,15 +15,17 @@ from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
 from scrapy.utils.spider import DefaultSpider
 
-from imgspider import own_response
 from imgspider import settings as project
 from imgspider.config import stock_settings
 from imgspider.config.arguments import Images
 from imgspider.config.model import Config
 from imgspider.extensions.exporters import with_fixed_columns
 from imgspider.extensions.log_secrets import hide_secrets
-from imgspider.previews.builder import PreviewBuilder
+from imgspider.lookup.spider import LookupSpider
+from imgspider.previews.oembed import read_providers
 from imgspider.reasons import SetupError
+from imgspider.spiders import guest
+from imgspider.spiders.base import LinkSpider
 from imgspider.spiders.preview import PreviewSpider
 
 _STOCK = "scrapy.downloadermiddlewares."
@@ -42,8 +45,6 @@ _PREVIEW_COMPONENTS = {
         _OURS + "known_error.KnownErrorMiddleware": 40,
         _OURS + "outage.OutageMiddleware": 560,
         _OURS + "recent_pages.RecentPagesMiddleware": 640,
-        # After redirects, so that each hop has its own validators.
-        _OURS + "conditional.ConditionalRequestMiddleware": 650,
         _OURS + "headers.HeadersMiddleware": 710,
     },
     # Nearest to the engine, to see what the other middlewares have let through.
@@ -52,6 +53,12 @@ _PREVIEW_COMPONENTS = {
         _OURS + "image_batch.ImageBatchMiddleware": -1,
     },
 }
+_OWN_QUEUE = ("imgspider.scheduling.disk_queue.DiskPageQueue",)
+_SHARED_QUEUE = (
+    "imgspider.distributed.redis.queue.RedisPageQueue",
+    "imgspider.distributed.redis.delays.RedisHostDelays",
+)
+_JSON_LINES = "imgspider.pipelines.jsonlines."
 _IMAGE_PIPELINE = "imgspider.pipelines.images.ImagePipeline"
 # These are read before there is a crawler, or name the project that we are a guest in.
 _NOT_FOR_OTHER_PROJECTS = frozenset(
@@ -62,7 +69,7 @@ _NOT_FOR_OTHER_PROJECTS = frozenset(
 class Addon:
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
-        own_response.crawlers.add(crawler)
+        guest.crawlers.add(crawler)
         hide_secrets()
 
     @classmethod
@@ -73,20 +80,21 @@ class Addon:
         spider = self._crawler.spider  # None in `scrapy shell`
         settings.setdict({name: value for name, value in os.environ.items() if name.startswith("IMGSPIDER_")}, "addon")
         stock_settings.require_asyncio_reactor(settings)
-        if isinstance(spider, PreviewSpider):
+        if isinstance(spider, LinkSpider):
             _apply_project_defaults(settings)
         config = Config.parse(settings)
-        if config.guard_all_requests or isinstance(spider, PreviewSpider):
+        if config.guard_all_requests or isinstance(spider, LinkSpider):
             _add_downloader(settings)
-        if isinstance(spider, PreviewSpider):
+        if isinstance(spider, LinkSpider):
             _add_page_tracking(settings)
-            if spider.runs_a_job:
-                _add_job(settings, spider, config)
+            read_providers(config.oembed_providers)  # so that a bad list stops the start
+        if isinstance(spider, PreviewSpider):
+            _add_job(settings, spider, config)
         # `scrapy fetch`, `shell` and `check` make no items, and should leave no output folder behind.
         if self._crawler.spidercls is not DefaultSpider and not os.environ.get("SCRAPY_CHECK"):
-            _add_pipelines(settings, spider, config)
-        if isinstance(spider, PreviewSpider):
-            PreviewBuilder.of(self._crawler)  # so that a bad list of oEmbed providers stops the start
+            _add_image_pipelines(settings, spider)
+            if not isinstance(spider, LookupSpider):
+                _add_output(settings, spider, config)
 
 
 def _apply_project_defaults(settings: BaseSettings) -> None:
@@ -111,6 +119,7 @@ def _add_downloader(settings: BaseSettings) -> None:
 
 def _add_page_tracking(settings: BaseSettings) -> None:
     stock_settings.refuse_unsupported(settings, stock_settings.PREVIEW_EXCEPTIONS)
+    settings.set("DOWNLOADER", "imgspider.downloader.downloader.PageDownloader", "cmdline")
     for name, components in _PREVIEW_COMPONENTS.items():
         for path, priority in components.items():
             _add(settings, name, path, priority)
@@ -119,8 +128,10 @@ def _add_page_tracking(settings: BaseSettings) -> None:
 def _add_job(settings: BaseSettings, spider: PreviewSpider, config: Config) -> None:
     settings.set("SCHEDULER", "imgspider.scheduling.scheduler.Scheduler", "cmdline")
     _add(settings, "SPIDER_MIDDLEWARES", _OURS + "start.StartBatchMiddleware", -3)
-    queue = "distributed.redis.queue.RedisPageQueue" if config.redis_url else "scheduling.disk_queue.DiskPageQueue"
-    _add(settings, "EXTENSIONS", f"imgspider.{queue}", 0)
+    # After redirects, so that each hop has its own validators.
+    _add(settings, "DOWNLOADER_MIDDLEWARES", _OURS + "conditional.ConditionalRequestMiddleware", 650)
+    for extension in _SHARED_QUEUE if config.redis_url else _OWN_QUEUE:
+        _add(settings, "EXTENSIONS", extension, 0)
     _replace(settings, "EXTENSIONS", "scrapy.extensions.logstats.LogStats", "imgspider.extensions.monitor.Monitor")
     _replace(
         settings, "EXTENSIONS", "scrapy.extensions.feedexport.FeedExporter", "imgspider.extensions.feeds.FeedExporter"
@@ -137,7 +148,7 @@ def _add_job(settings: BaseSettings, spider: PreviewSpider, config: Config) -> N
     settings.set("FEEDS", feeds, "cmdline")
 
 
-def _add_pipelines(settings: BaseSettings, spider: object, config: Config) -> None:
+def _add_image_pipelines(settings: BaseSettings, spider: object) -> None:
     _replace(settings, "ITEM_PIPELINES", "scrapy.pipelines.images.ImagesPipeline", _IMAGE_PIPELINE)
     _add(settings, "ITEM_PIPELINES", _IMAGE_PIPELINE, 100)
     images_at = _components(settings, "ITEM_PIPELINES")[_IMAGE_PIPELINE]
@@ -146,15 +157,18 @@ def _add_pipelines(settings: BaseSettings, spider: object, config: Config) -> No
             "ITEM_PIPELINES switches the image pipeline off, so no image could be kept; use -a images=none."
         )
     _add(settings, "ITEM_PIPELINES", "imgspider.pipelines.thumbnail.ThumbnailPipeline", max(200, (images_at or 0) + 1))
-    if isinstance(spider, PreviewSpider) and not spider.runs_a_job:
-        return
+
+
+def _add_output(settings: BaseSettings, spider: object, config: Config) -> None:
     # scrapyd runs every job in one working directory.
     job_folder = re.sub(r"[^\w-]", "_", getattr(spider, "_job", None) or "")
     output = str(config.output or Path("output", job_folder)).replace("%(job)s", job_folder)
     if config.output or config.guard_all_requests or isinstance(spider, PreviewSpider):
         settings.set("IMGSPIDER_OUTPUT", output, "cmdline")
         # Past the usual range of 0 to 1000, so that every pipeline of yours can change or drop an item first.
-        _add(settings, "ITEM_PIPELINES", "imgspider.pipelines.jsonlines.JsonLinesPipeline", 2000)
+        _add(settings, "ITEM_PIPELINES", _JSON_LINES + "JsonLinesPipeline", 2000)
+    if isinstance(spider, PreviewSpider):
+        _replace(settings, "ITEM_PIPELINES", _JSON_LINES + "JsonLinesPipeline", _JSON_LINES + "JobJsonLinesPipeline")
     if not settings.get("IMAGES_STORE"):
         settings.set("IMAGES_STORE", str(Path(output, "images")), "cmdline")
 

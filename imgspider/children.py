@@ -1,34 +1,101 @@
-"""Start one of our modules as a child process, and talk to it."""
+"""Run one of our modules in a process of its own, where it can be limited and stopped.
+
+Both ways, a message is its length and then its bytes, as `multiprocessing.Connection` frames it.
+"""
 
 import asyncio
+import contextlib
 import os
-import pickle
+import resource
 import socket
 import subprocess
 import sys
+from collections.abc import Awaitable, Callable
 from multiprocessing.connection import Connection
-from typing import Any
 
 
-def start_child(module: str, *arguments: str, **options: Any) -> "subprocess.Popen[bytes]":
-    # The search path is passed on because under scrapyd the package is in an egg that only this process knows.
-    search_path = [*(entry or os.getcwd() for entry in sys.path), __file__.rsplit(os.sep, 2)[0]]  # noqa: PTH109
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(search_path), "PYTHONSAFEPATH": "1"}
-    # In a session of its own, or Ctrl-C would reach it too and look like a fault of its work.
-    command = [sys.executable, "-m", module, *arguments]
-    return subprocess.Popen(command, env=environment, start_new_session=True, **options)
+class Child:
+    """Raises OSError if no process can be started. The module calls `parent_connection`."""
+
+    def __init__(self, module: str, *, is_quiet: bool = False) -> None:
+        # The search path is passed on because under scrapyd the package is in an egg that only this process knows.
+        search_path = [*(entry or os.getcwd() for entry in sys.path), __file__.rsplit(os.sep, 2)[0]]  # noqa: PTH109
+        self.socket, theirs = socket.socketpair()
+        with theirs:
+            theirs.setblocking(True)  # whatever socket.setdefaulttimeout says
+            self.socket.setblocking(False)
+            try:
+                self.process = subprocess.Popen(
+                    [sys.executable, "-m", module, str(theirs.fileno())],
+                    env=os.environ | {"PYTHONPATH": os.pathsep.join(search_path), "PYTHONSAFEPATH": "1"},
+                    pass_fds=[theirs.fileno()],
+                    stdin=subprocess.DEVNULL,
+                    stderr=subprocess.DEVNULL if is_quiet else None,
+                    start_new_session=True,  # or Ctrl-C would reach it too, and look like a fault of its work
+                )
+            except OSError:
+                self.socket.close()
+                raise
+
+    async def send(self, message: bytes) -> None:
+        """One at a time. That the child has gone is told by `receive`."""
+        with contextlib.suppress(OSError):
+            await asyncio.get_running_loop().sock_sendall(self.socket, len(message).to_bytes(4) + message)
+
+    async def receive(self, most: int = 1 << 31) -> bytes | None:
+        """None once the child has gone, or if it says more than it may."""
+        head = await self._read(4)
+        return await self._read(length) if head and (length := int.from_bytes(head)) <= most else None
+
+    async def _read(self, length: int) -> bytes | None:
+        parts = []
+        while length:
+            try:
+                part = await asyncio.get_running_loop().sock_recv(self.socket, length)
+            except OSError:
+                return None
+            if not part:
+                return None
+            parts.append(part)
+            length -= len(part)
+        return b"".join(parts)
+
+    async def converse(
+        self,
+        first: bytes,
+        answer: Callable[[bytes], Awaitable[bytes | None]],
+        *,
+        seconds: float | None = None,
+        most: int = 1 << 31,
+    ) -> int:
+        """Answer each message until the child ends or the time is up. Gives its exit status."""
+        try:
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(seconds):
+                    await self.send(first)
+                    while (message := await self.receive(most)) is not None:
+                        if (reply := await answer(message)) is not None:
+                            await self.send(reply)
+                    await asyncio.to_thread(self.process.wait)
+        finally:
+            self.kill()
+        return self.process.returncode
+
+    def kill(self) -> None:
+        self.process.kill()
+        self.process.wait()
+        self.socket.close()
 
 
-def start_connected_child(module: str, **options: Any) -> tuple["subprocess.Popen[bytes]", Connection]:
-    """The child calls `parent_connection`, and ends when that is closed."""
-    ours, theirs = socket.socketpair()
-    with ours, theirs:
-        for end in (ours, theirs):
-            end.setblocking(True)  # whatever socket.setdefaulttimeout says
-        child = start_child(
-            module, str(theirs.fileno()), pass_fds=[theirs.fileno()], stdin=subprocess.DEVNULL, **options
-        )
-        return child, Connection(ours.detach())
+def messages_of(module: str, message: bytes, seconds: float) -> list[bytes]:
+    """All that a child says to one message, in that time. It blocks, so a crawler calls it from a thread."""
+    messages: list[bytes] = []
+
+    async def keep(said: bytes) -> None:
+        messages.append(said)
+
+    asyncio.run(Child(module, is_quiet=True).converse(message, keep, seconds=seconds))
+    return messages
 
 
 def parent_connection() -> Connection:
@@ -36,22 +103,8 @@ def parent_connection() -> Connection:
     return Connection(descriptor)
 
 
-async def as_streams(connection: Connection) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
-    with connection:
-        own = socket.socket(fileno=os.dup(connection.fileno()))
-    return await asyncio.open_unix_connection(sock=own, limit=1 << 20)
-
-
-def send(writer: asyncio.StreamWriter, *message: object) -> None:
-    """Framed as a `Connection` frames it, so the other side may use either."""
-    if not writer.is_closing():
-        data = pickle.dumps(message)
-        writer.writelines([len(data).to_bytes(4), data])
-
-
-async def receive(reader: asyncio.StreamReader) -> tuple[Any, ...] | None:
-    """None once the other side has gone."""
-    try:
-        return tuple(pickle.loads(await reader.readexactly(int.from_bytes(await reader.readexactly(4)))))
-    except (asyncio.IncompleteReadError, ConnectionError):
-        return None
+def limit_process(**limits: int) -> None:
+    """A child's limits on itself, as `CPU=20`. macOS refuses those on memory, and the others must hold all the same."""
+    for name, most in limits.items():
+        with contextlib.suppress(ValueError, OSError):
+            resource.setrlimit(getattr(resource, f"RLIMIT_{name}"), (most, most))

@@ -1,23 +1,43 @@
-"""Objects that several of a crawler's components share."""
+"""Two ways in which our Scrapy components find what they share: through the crawler, and through a request."""
 
-from typing import Self
+from typing import ClassVar, Self
 
+from scrapy import Request
 from scrapy.crawler import Crawler
+
+META_PREFIX = "imgspider."
 
 
 class PerCrawler:
-    """Made on first use. Scrapy's `get_extension` cannot be called while the extensions are being built."""
+    """Made on first use. Scrapy's `get_extension` cannot be called while the extensions are being built.
+
+    A component asks for it when it is made, and hands it on to its own parts.
+    """
 
     def __init__(self, crawler: Crawler) -> None:
-        self._crawler = crawler
+        self.crawler = crawler
 
     @classmethod
     def of(cls, crawler: Crawler) -> Self:
-        if (found := cls.find(crawler)) is None:
-            found = vars(crawler)[f"_imgspider_{cls.__name__}"] = cls(crawler)
+        if (name := f"_imgspider_{cls.__name__}") not in vars(crawler):
+            vars(crawler)[name] = cls(crawler)
+        found: Self = vars(crawler)[name]
         return found
 
+
+class InMeta:
+    """Travels in `request.meta`, under a key that is no user's."""
+
+    __slots__ = ()
+    META_KEY: ClassVar[str]
+
+    def __init_subclass__(cls) -> None:
+        cls.META_KEY = META_PREFIX + cls.__name__
+
     @classmethod
-    def find(cls, crawler: Crawler) -> Self | None:
-        """None unless some component has asked for it."""
-        return vars(crawler).get(f"_imgspider_{cls.__name__}")
+    def carried_by(cls, request: Request | None) -> Self | None:
+        return request.meta.get(cls.META_KEY) if request else None
+
+    def attach_to(self, request: Request) -> Request:
+        request.meta[self.META_KEY] = self
+        return request

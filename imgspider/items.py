@@ -1,4 +1,4 @@
-"""The records. docs/records.md describes each field, and imgspider/schemas/ holds their JSON Schemas."""
+"""The records. `python -m imgspider.schemas` writes their JSON Schemas from the annotations here."""
 
 import contextlib
 import json
@@ -7,17 +7,31 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, NamedTuple
 
 import orjson
 from itemadapter import ItemAdapter
 from itemadapter.adapter import DataclassAdapter
 
+from imgspider.extract.fields.page_type import PageType
 from imgspider.extract.sniff import Kind
+from imgspider.imaging.candidates import LicenceSource, Source
 from imgspider.imaging.card_layout import CardLayout
 from imgspider.imaging.kinds import PictureKind
 from imgspider.reasons import Reason
 from imgspider.record_format import RECORD_FILES, SCHEMA_VERSION, Status, record_id
+
+# Marks a field that records of an earlier release lack.
+LATER = object()
+_URL = {"pattern": "^https?://", "maxLength": 8192}
+
+
+def _hex(digits: int) -> dict[str, object]:
+    return {"pattern": f"^[0-9a-f]{{{digits}}}$"}
+
+
+def _most(characters: int) -> dict[str, object]:
+    return {"maxLength": characters}
 
 
 def now() -> str:
@@ -28,19 +42,21 @@ def now() -> str:
 class Record:
     """Any attribute or key that is set on it becomes a field, unless its name starts with an underscore."""
 
-    schema_version: int = SCHEMA_VERSION
+    schema_version: Annotated[int, "The version of this format.", {"const": 1}] = SCHEMA_VERSION
     type: str
-    id: str
-    crawl_id: str
-    fetched_at: str = field(default_factory=now)
-    url: str
-    final_url: str | None = None
-    depth: int = 0
-    status: Status = Status.OK
-    reason: Reason | None = None
-    detail: str | None = None
-    http_status: int | None = None
-    content_type: str | None = None
+    id: Annotated[str, "A hash of the type and the URL: the same in every crawl.", _hex(32)]
+    crawl_id: Annotated[str, "The run that made the record."]
+    fetched_at: Annotated[str, "ISO 8601, UTC.", {"pattern": r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d"}] = field(
+        default_factory=now
+    )
+    url: Annotated[str, "As requested, without any password.", _most(16384)]
+    final_url: Annotated[str | None, "After redirects.", _URL] = None
+    depth: Annotated[int, "Link hops from the seed.", {"minimum": 0}] = 0
+    status: Annotated[Status, "How it ended."] = Status.OK
+    reason: Annotated[Reason | None, "Why it failed or was rejected."] = None
+    detail: Annotated[str | None, "A sentence that a person can act on."] = None
+    http_status: Annotated[int | None, "Of the last response."] = None
+    content_type: Annotated[str | None, "The media type, from the first bytes where they tell.", _most(200)] = None
 
     def __getitem__(self, name: str) -> Any:
         return vars(self)[name]
@@ -55,90 +71,115 @@ class Record:
 
 @dataclass(kw_only=True)
 class CandidateRecord:
-    url: str
-    source: str
-    width: int | None
-    height: int | None
-    score: float
-    why: str
-    thumbnail_path: str | None
+    url: Annotated[str, "Where the picture is.", _URL]
+    source: Annotated[str, "Where it was found.", Source]
+    width: Annotated[int | None, "Measured; null if it was not looked at."]
+    height: Annotated[int | None, "Measured; null if it was not looked at."]
+    score: Annotated[float, "Higher is better; 0 is unusable.", {"minimum": 0}]
+    why: Annotated[str, "Each signal and its points."]
+    thumbnail_path: Annotated[str | None, "Relative to IMAGES_STORE, if it was downloaded."]
 
     def __getitem__(self, name: str) -> Any:
         return vars(self)[name]
 
 
+class CardFiles(NamedTuple):
+    thumbnail: bytes | Path | None = None
+    icon: bytes | None = None
+
+
 @dataclass(kw_only=True)
 class PreviewItem(Record):
     type: str = "preview"
-    kind: Kind | None = None
-    canonical_url: str | None = None
-    title: str | None = None
-    description: str | None = None
-    site_name: str | None = None
-    author: str | None = None
-    published_at: str | None = None
-    language: str | None = None
-    icon_url: str | None = None
-    embed_html: str | None = None
-    embed_width: int | None = None
-    embed_height: int | None = None
-    embed_type: str | None = None
-    thumbnail_url: str | None = None
-    thumbnail_width: int | None = None
-    thumbnail_height: int | None = None
-    thumbnail_path: str | None = None
-    thumbnail_source: str | None = None
-    thumbnail_placeholder: str | None = None
-    thumbnail_color: str | None = None
-    file_name: str | None = None
-    format: str | None = None
-    byte_size: int | None = None
-    rendered: bool = False
-    truncated: bool = False
-    candidates: list[CandidateRecord] = field(default_factory=list)
-    page_type: str | None = None
-    price: str | None = None
-    currency: str | None = None
-    duration: int | None = None
-    thumbnail_alt: str | None = None
-    icon_path: str | None = None
-    input: dict[str, Any] | None = None
-    thumbnail_kind: PictureKind | None = None
-    thumbnail_focus: list[float] | None = None
-    layout: CardLayout | None = None
+    kind: Annotated[Kind | None, "What the link leads to."] = None
+    canonical_url: Annotated[str | None, "What the page says its address is.", _URL] = None
+    title: Annotated[str | None, "Without the site's name.", _most(300)] = None
+    description: Annotated[str | None, "Declared, or the opening of the main text.", _most(1000)] = None
+    site_name: Annotated[str | None, "The site or publisher.", _most(100)] = None
+    author: Annotated[str | None, "Names, joined by commas.", _most(500)] = None
+    published_at: Annotated[str | None, "ISO 8601: a day, or a moment.", {"pattern": r"^\d{4}-\d\d-\d\d"}] = None
+    language: Annotated[str | None, "A BCP 47 tag.", _most(20)] = None
+    icon_url: Annotated[str | None, "The largest icon that the page names.", _URL] = None
+    embed_html: Annotated[str | None, "One sandboxed https iframe.", {"pattern": r'^<iframe src="https://'}] = None
+    embed_width: Annotated[int | None, "In CSS pixels."] = None
+    embed_height: Annotated[int | None, "In CSS pixels."] = None
+    embed_type: Annotated[str | None, "As in oEmbed.", {"enum": ["video", "rich", None]}] = None
+    thumbnail_url: Annotated[
+        str | None, "The source picture. Null for a PDF's page, cover art or a data: picture.", _URL
+    ] = None
+    thumbnail_width: Annotated[int | None, "Of the source picture, upright."] = None
+    thumbnail_height: Annotated[int | None, "Of the source picture, upright."] = None
+    thumbnail_path: Annotated[str | None, "Relative to IMAGES_STORE."] = None
+    thumbnail_source: Annotated[str | None, "Where the picture was found.", Source] = None
+    thumbnail_placeholder: Annotated[str | None, "A BlurHash."] = None
+    thumbnail_color: Annotated[str | None, "The dominant colour.", {"pattern": r"^#[0-9a-f]{6}$"}] = None
+    file_name: Annotated[str | None, "For a link that is no page.", _most(255)] = None
+    format: Annotated[str | None, "For a link that is no page: jpeg, pdf, mp3, zip…"] = None
+    byte_size: Annotated[int | None, "For a link that is no page."] = None
+    rendered: Annotated[bool, "Whether a browser ran the page."] = False
+    truncated: Annotated[bool, "Whether only the start was read."] = False
+    candidates: Annotated[list[CandidateRecord], "Best first.", {"maxItems": 50}] = field(default_factory=list)
+    page_type: Annotated[str | None, "What kind of page it is.", PageType, LATER] = None
+    price: Annotated[str | None, "A product's, as a decimal string.", {"pattern": r"^\d+(\.\d+)?$"}, LATER] = None
+    currency: Annotated[str | None, "ISO 4217.", {"pattern": r"^[A-Z]{3}$"}, LATER] = None
+    duration: Annotated[int | None, "Seconds: a recording's length, or a recipe's total time.", LATER] = None
+    thumbnail_alt: Annotated[str | None, "The thumbnail's alt text.", _most(1000), LATER] = None
+    icon_path: Annotated[str | None, "The site's icon as a PNG, relative to IMAGES_STORE.", LATER] = None
+    input: Annotated[dict[str, Any] | None, "The other columns of the row that asked for it.", LATER] = None
+    thumbnail_kind: Annotated[PictureKind | None, "What the thumbnail is, by its pixels.", LATER] = None
+    thumbnail_focus: Annotated[
+        list[float] | None,
+        "What a crop must keep: x and y in the source picture, each from 0 to 1.",
+        {"items": {"type": "number", "minimum": 0, "maximum": 1}, "minItems": 2, "maxItems": 2},
+        LATER,
+    ] = None
+    layout: Annotated[
+        CardLayout | None, "Whether the picture goes above the text or beside it. Null with no thumbnail.", LATER
+    ] = None
+    _files = CardFiles()
 
     def thumbnail_bytes(self) -> bytes | None:
         """The thumbnail's JPEG; None if there is none, or if it is only in a remote store."""
-        thumbnail: bytes | Path | None = vars(self).get("_thumbnail")
+        thumbnail = self._files.thumbnail
         return thumbnail.read_bytes() if isinstance(thumbnail, Path) else thumbnail
 
     def icon_bytes(self) -> bytes | None:
         """The site's icon as a PNG, if it was asked for and could be had."""
-        return vars(self).get("_icon")
+        return self._files.icon
 
 
 @dataclass(kw_only=True)
 class ImageItem(Record):
     type: str = "image"
-    page_url: str
-    source: str
-    alt: str | None = None
-    caption: str | None = None
-    license: str | None = None
-    width: int | None = None
-    height: int | None = None
-    format: str | None = None
-    byte_size: int | None = None
-    sha256: str | None = None
-    phash: str | None = None
-    path: str | None = None
-    thumbnail_path: str | None = None
-    duplicate_of: str | None = None
-    input: dict[str, Any] | None = None
-    license_id: str | None = None
-    license_source: str | None = None
-    duplicate_sha256: str | None = None
-    picture_kind: PictureKind | None = None
+    page_url: Annotated[str, "The first page that was seen to have it.", _URL]
+    source: Annotated[str, "Where on the page it was found.", Source]
+    alt: Annotated[str | None, "Its alt text.", _most(1000)] = None
+    caption: Annotated[str | None, "Its caption.", _most(1000)] = None
+    license: Annotated[str | None, "As it was stated; see license_source.", _most(500)] = None
+    width: Annotated[int | None, "Measured, upright."] = None
+    height: Annotated[int | None, "Measured, upright."] = None
+    format: Annotated[
+        str | None,
+        "From the first bytes.",
+        {"enum": ["jpeg", "png", "gif", "webp", "avif", "bmp", "tiff", "ico", "svg", "heic", "jxl", None]},
+    ] = None
+    byte_size: Annotated[int | None, "Of the whole file."] = None
+    sha256: Annotated[str | None, "Of the whole file.", _hex(64)] = None
+    phash: Annotated[str | None, "A 64-bit perceptual hash.", _hex(16)] = None
+    path: Annotated[
+        str | None, "The original or, where none was kept, the first thumbnail; relative to IMAGES_STORE."
+    ] = None
+    thumbnail_path: Annotated[str | None, "Relative to IMAGES_STORE."] = None
+    duplicate_of: Annotated[
+        str | None, "The id of the copy that was kept; on a larger copy, of the first one.", _hex(32)
+    ] = None
+    input: Annotated[dict[str, Any] | None, "The other columns of the row that asked for it.", LATER] = None
+    license_id: Annotated[str | None, "The licence's SPDX id, if it has one.", LATER] = None
+    license_source: Annotated[str | None, "Where the licence was stated.", LicenceSource, LATER] = None
+    duplicate_sha256: Annotated[
+        str | None, "The sha256 that duplicate_of had then, since its address may get another picture.", _hex(64), LATER
+    ] = None
+    picture_kind: Annotated[PictureKind | None, "What it is, by its pixels.", LATER] = None
 
 
 class RecordAdapter(DataclassAdapter):

@@ -30,7 +30,9 @@ def url(web):
 
 
 def engines():
-    found = subprocess.run(["pgrep", "-P", str(os.getpid()), "-f", "imgspider.api"], capture_output=True, text=True)
+    found = subprocess.run(
+        ["pgrep", "-P", str(os.getpid()), "-f", "imgspider.lookup.worker"], capture_output=True, text=True
+    )
     return [int(pid) for pid in found.stdout.split()]
 
 
@@ -63,8 +65,7 @@ def test_a_previewer_serves_threads_lists_and_a_forked_child_and_outlives_its_en
         )
         child.start(), child.join()
         assert child.exitcode == 0 and previewer.preview(url).title == "Boats"
-        (engine,) = engines()
-        deadly = web.on("/deadly", lambda request: (os.kill(engine, signal.SIGKILL), request.hang()))
+        deadly = web.on("/deadly", lambda request: (os.kill(*engines(), signal.SIGKILL), request.hang()))
         assert previewer.preview(deadly).reason == "internal" and previewer.preview(url).title == "Boats"
     assert canary.connections == 0 and engines() == []
     with pytest.raises(RuntimeError, match="closed"):

@@ -1,6 +1,6 @@
 import resource
 
-from imgspider.resource_limits import limit_process
+from imgspider.children import limit_process
 
 
 def test_a_limit_that_is_refused_does_not_cost_the_others(monkeypatch):

@@ -11,8 +11,8 @@ from imgspider.cli.outputs import add_output_arguments
 from imgspider.dataset import forget, similar
 from imgspider.dataset.catalog import Catalog
 from imgspider.dataset.holdings import Holdings
+from imgspider.dataset.near_copies import fingerprint_of
 from imgspider.dataset.output import Output, find_outputs, in_store, is_readable, warn
-from imgspider.dataset.selection import fingerprint_of
 from imgspider.reasons import SetupError
 from imgspider.service.takedowns import CACHE_FILE, LINKS_FILE, ServiceTakedown
 from imgspider.storage.erasure import erase, stopped_job

@@ -11,6 +11,8 @@ from scrapy.crawler import AsyncCrawlerProcess
 from imgspider.cli.engine import add_engine_arguments
 from imgspider.extensions.explain import explain
 from imgspider.items import PreviewItem, as_preview_item, as_record, to_json
+from imgspider.previews.link import Preview
+from imgspider.previews.signals import preview_built
 from imgspider.record_format import Status
 from imgspider.runner import project_settings, run_crawl
 
@@ -27,16 +29,21 @@ def run(options: argparse.Namespace) -> int:
     process = AsyncCrawlerProcess(project_settings(dict(options.settings), {"IMGSPIDER_SUMMARY": False}))
     crawler = process.create_crawler("preview")
     previews: list[PreviewItem] = []
+    sources: dict[str, str] = {}
 
     def collect(item: Any) -> None:
         if as_record(item, "preview") is not None:
             previews.append(as_preview_item(item))
 
+    def note_sources(preview: Preview) -> None:
+        sources.update(preview.page.sources)
+
     crawler.signals.connect(collect, signals.item_scraped)
+    crawler.signals.connect(note_sources, preview_built)
     status = run_crawl(process, crawler, {"images": "best", **dict(options.arguments), "url": options.url})
     for preview in previews:
         if options.explain:
-            output = explain(preview, crawler.settings["IMAGES_STORE"]).encode()
+            output = explain(preview, sources, crawler.settings["IMAGES_STORE"]).encode()
         else:
             output = to_json(preview, orjson.OPT_INDENT_2)
         sys.stdout.buffer.write(output + b"\n")

@@ -16,7 +16,7 @@ from imgspider.imaging.decode import MAX_PIXELS
 from imgspider.imaging.filters import Filters
 from imgspider.imaging.size import Size
 from imgspider.imaging.thumbnails import Frame
-from imgspider.urls.address_policy import Network, parse_network
+from imgspider.urls.address_policy import IpNetwork, parse_network
 from imgspider.urls.parsing import domain_in
 
 _MEGABYTE = 1024 * 1024
@@ -38,7 +38,7 @@ class Config(BaseModel):
     crawl_id: Text = None
     arguments: Annotated[dict[str, Any], _FROM_JSON] = {}
     guard_all_requests: Keyword[bool] = False
-    allow_networks: Listed[tuple[Annotated[Network, BeforeValidator(parse_network)], ...]] = ()
+    allow_networks: Listed[tuple[Annotated[IpNetwork, BeforeValidator(parse_network)], ...]] = ()
     block_domains: Listed[frozenset[_Domain]] = frozenset()
     site_headers: Annotated[dict[_Domain, dict[_HeaderName, _HeaderValue]], _FROM_JSON] = {}
     proxy: Text = None
@@ -54,6 +54,7 @@ class Config(BaseModel):
     max_pixels: int = Field(default=MAX_PIXELS, ge=1)
     link_timeout: float = Field(default=45, ge=0.1)
     max_wait: float = Field(default=120, ge=0)
+    max_pause: float = Field(default=900, ge=0)
     outage_seconds: float = Field(default=60, ge=0)
     browser_sandbox: bool = True
     trap_pages: int = Field(default=100, ge=0)
@@ -81,6 +82,7 @@ class Config(BaseModel):
     job_folder: UserPath = Field(default=None, alias="JOBDIR")
     concurrency: int = Field(default=64, ge=0, alias="CONCURRENT_REQUESTS")
     concurrency_per_host: int = Field(default=8, ge=1, alias="CONCURRENT_REQUESTS_PER_DOMAIN")
+    slots: Annotated[dict[str, dict[str, Any]], _FROM_JSON] = Field(default={}, alias="DOWNLOAD_SLOTS")
     download_timeout: float = Field(default=20, ge=0.01, alias="DOWNLOAD_TIMEOUT")
     download_delay: float = Field(default=0, ge=0, alias="DOWNLOAD_DELAY")
     max_redirects: int = Field(default=10, ge=0, alias="REDIRECT_MAX_TIMES")
@@ -145,6 +147,11 @@ class Config(BaseModel):
     @property
     def robot_name(self) -> str:
         return robot_token(self.robots_agent or self.user_agent or "imgspider")
+
+    def concurrency_of(self, slot: str) -> int:
+        """DOWNLOAD_SLOTS names a host without its port."""
+        own = self.slots.get(slot) or self.slots.get(slot.rpartition(":")[0]) or {}
+        return int(own.get("concurrency") or self.concurrency_per_host)
 
     def filters(self, arguments: Arguments) -> Filters:
         return Filters(arguments.min_area, arguments.min_side, arguments.max_aspect, self.min_width, self.min_height)

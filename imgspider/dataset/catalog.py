@@ -5,7 +5,6 @@
 
 import contextlib
 import shutil
-import tempfile
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
@@ -15,16 +14,12 @@ import duckdb
 import orjson
 
 from imgspider.dataset.output import Output, Record, in_store, schema_of, warn
+from imgspider.dataset.scratch import lines_query, scratch_database
 from imgspider.reasons import ROBOTS_FORBID, SetupError
 from imgspider.record_format import RECORD_FILES, SCHEMA_VERSION
 from imgspider.storage.locations import Location
 
 _SQL_TYPES = {"integer": "BIGINT", "number": "DOUBLE", "boolean": "BOOLEAN", "array": "JSON", "object": "JSON"}
-# Whole lines are read, so that a bad one can be named. JSON has no raw control characters.
-_LINES = (
-    "read_csv(?, columns={'line': 'VARCHAR'}, delim=chr(1), quote='', escape='', header=false, auto_detect=false, "
-    "strict_mode=false, max_line_size={0}, buffer_size={0})"
-)
 # What was had stays had when a later request fails, unless it is gone or forbidden.
 _SETTLES = (
     f"(status <> 'failed' OR http_status IN (404, 410) OR reason = 'opted_out' OR contains(detail, '{ROBOTS_FORBID}'))"
@@ -47,13 +42,8 @@ def columns_of(record_type: str) -> dict[str, str]:
 class Catalog:
     def __init__(self, outputs: Sequence[Output], record_types: Sequence[str] = ("preview", "image")) -> None:
         self.outputs = outputs
-        self._scratch = tempfile.TemporaryDirectory(prefix="imgspider-")
-        self.scratch = Path(self._scratch.name)
-        options: dict[str, Any] = {"memory_limit": "700MB", "threads": 2, "autoinstall_known_extensions": False}
-        self.database = duckdb.connect(self.scratch / "records.duckdb", config=options)
-        self.database.execute("SET enable_progress_bar = false")
-        # It sets room aside for the most rows that each group could have, and cannot spill that to disk.
-        self.database.execute("SET disabled_optimizers = 'top_n_window_elimination'")
+        self._held = contextlib.ExitStack()
+        self.database, self.scratch = self._held.enter_context(scratch_database())
         self._stores: dict[int, list[Location]] = {}
         for record_type in record_types:
             self._load(record_type)
@@ -62,8 +52,7 @@ class Catalog:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.database.close()
-        self._scratch.cleanup()
+        self._held.close()
 
     def rows(self, query: str, *values: object) -> Iterator[Record]:
         with self.database.cursor() as cursor:
@@ -128,8 +117,8 @@ class Catalog:
         if not (path := file.local):
             with file.open() as source, (path := self.scratch / "fetched.jsonl").open("wb") as target:
                 shutil.copyfileobj(source, target)
-        with path.open("rb") as read:  # a buffer must hold the longest line, and several are set aside
-            lines = _LINES.replace("{0}", str(max(16_000_000, 2 * max(map(len, read), default=0))))
+        with path.open("rb") as read:  # whole lines are read, so that a bad one can be named
+            lines = lines_query(max(map(len, read), default=0))
         structure, required = orjson.dumps(columns_of(record_type)).decode(), schema_of(record_type)["required"]
         try:
             self.all(

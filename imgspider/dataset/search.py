@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 
 from imgspider.dataset.catalog import Catalog
+from imgspider.dataset.near_copies import fingerprint_of
 from imgspider.dataset.output import Record
-from imgspider.dataset.selection import NEAR, fingerprint_of
+from imgspider.imaging.fingerprint import MAX_DISTANCE
 from imgspider.storage.locations import Location
 
 DISTANCE = "bit_count(xor(('0x' || phash)::UBIGINT, ?::UBIGINT))"
@@ -15,7 +16,7 @@ CONTENT_KEY = "('0x' || sha256[:15])::BIGINT"
 def copies(catalog: Catalog, picture: Location, limit: int) -> list[Record]:
     """By perceptual hash. The score is the share of its bits that agree."""
     query = f"SELECT *, {DISTANCE} AS distance FROM kept WHERE distance <= ? ORDER BY distance, width DESC LIMIT ?"
-    found = catalog.rows(query, fingerprint_of(picture).phash, NEAR, limit)
+    found = catalog.rows(query, fingerprint_of(picture).phash, MAX_DISTANCE, limit)
     return [_result(catalog, record, 1 - record["distance"] / 64) for record in found]
 
 

@@ -4,28 +4,16 @@ import contextlib
 import os
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache
 from itertools import islice
 
 from imgspider.dataset.catalog import Catalog
+from imgspider.dataset.near_copies import fingerprint_of, insert_pairs, near_copies
 from imgspider.dataset.output import Record
 from imgspider.dataset.stored_files import settle_files
 from imgspider.imaging.crops import is_cut_from, is_larger
-from imgspider.imaging.fingerprint import Fingerprint, same_picture
-from imgspider.imaging.process import fingerprint_file
-from imgspider.reasons import LinkError, SetupError
+from imgspider.imaging.fingerprint import Fingerprint
+from imgspider.reasons import SetupError
 from imgspider.storage import picture_index
-from imgspider.storage.locations import Location
-
-# Hashes this many bits apart may be one picture's. Unrelated pictures differ in about 32 of the 64.
-NEAR = 10
-# Thousands of screenshots can share a hash; the work for each picture stays bounded all the same.
-MOST_IN_A_BAND, MOST_COMPARED = 300, 6
-
-
-def band_count(pictures: int) -> int:
-    """Only hashes that agree in a whole band are compared. More bands find more, and among many pictures too much."""
-    return 6 if pictures < 50_000 else 4
 
 
 def find_kept(catalog: Catalog, *, match_crops: bool = False) -> None:
@@ -65,51 +53,12 @@ def find_kept(catalog: Catalog, *, match_crops: bool = False) -> None:
 
 
 def _find_near_copies(catalog: Catalog) -> None:
-    """Separate runs and separate workers have not compared their pictures with each other's."""
-    catalog.all(
-        "CREATE TABLE hashes AS SELECT place, ('0x' || phash)::UBIGINT AS phash, width, height, "
-        "hash(output, crawl_id) AS run, row_number() OVER (ORDER BY width * height DESC, place) AS rank FROM "
-        "(SELECT place, phash, width, height, output, crawl_id FROM kept)"
+    pictures = (
+        "SELECT id, phash, width, height, output, path, hash(output, crawl_id) AS run, "
+        "row_number() OVER (ORDER BY width * height DESC, place) AS rank FROM kept"
     )
-    catalog.all("CREATE TABLE suspects (place BIGINT, larger BIGINT, distance INTEGER)")
-    bands = band_count(catalog.one("SELECT count(*) FROM hashes"))
-    for band in range(bands):
-        key = f"(phash >> {band * (64 // bands)}) % {1 << 64 // bands}"
-        catalog.all(f"CREATE OR REPLACE TABLE banded AS SELECT *, ({key})::INTEGER AS key FROM hashes")
-        catalog.all(
-            "CREATE OR REPLACE TABLE largest AS SELECT * FROM banded "
-            f"QUALIFY row_number() OVER (PARTITION BY key ORDER BY rank) <= {MOST_IN_A_BAND}"
-        )
-        # Workers may share a folder and a crawl id, so within one run other sizes are still compared.
-        # The CASE keeps the join to its key: given these conditions to join on, DuckDB compares every pair.
-        catalog.all(
-            "INSERT INTO suspects SELECT a.place, b.place, bit_count(xor(a.phash, b.phash)) FROM banded a "
-            f"JOIN largest b ON a.key = b.key WHERE CASE WHEN bit_count(xor(a.phash, b.phash)) <= {NEAR} "
-            "THEN b.rank < a.rank AND (a.run <> b.run OR a.width <> b.width) "
-            "AND abs(ln(a.width * b.height / (a.height * b.width))) < 0.05 ELSE false END"
-        )
-    pairs = catalog.rows(
-        "SELECT a.id, a.output, a.path, b.id AS kept_id, b.output AS kept_output, b.path AS kept_path FROM "
-        "(SELECT * FROM (SELECT DISTINCT * FROM suspects) QUALIFY row_number() OVER (PARTITION BY place ORDER BY "
-        f"distance, larger) <= {MOST_COMPARED}) s JOIN all_images a ON a.rowid = s.place JOIN all_images b "
-        "ON b.rowid = s.larger ORDER BY s.place, s.distance"
-    )
-    last = None
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        while batch := list(islice(pairs, 500)):
-            files = [
-                (catalog.file(pair), catalog.store_of(pair["kept_output"], pair["kept_path"]) / pair["kept_path"])
-                for pair in batch
-            ]
-            distinct = {file for both in files for file in both}
-            marks = dict(zip(distinct, pool.map(_stored_fingerprint, distinct), strict=True))
-            found = {}
-            for pair, (own, larger) in zip(batch, files, strict=True):
-                if pair["id"] != last and same_picture(marks[own], marks[larger]):
-                    found[last := pair["id"]] = pair["kept_id"]
-            catalog.all(
-                "INSERT INTO copies SELECT unnest(?::VARCHAR[]), unnest(?::VARCHAR[])", [*found], [*found.values()]
-            )
+    found = near_copies(catalog.database, pictures, lambda output, path: catalog.store_of(output, path) / path)
+    insert_pairs(catalog.database, "copies", found)
 
 
 def _find_crops(catalog: Catalog) -> None:
@@ -137,15 +86,4 @@ def _find_crops(catalog: Catalog) -> None:
                 elif mark:
                     found |= {other.id: row["id"]} if other else {}
                     index.add(picture_index.Kept(row["id"], row["id"], row["sha256"], mark))
-    catalog.all("INSERT INTO copies SELECT unnest(?::VARCHAR[]), unnest(?::VARCHAR[])", [*found], [*found.values()])
-
-
-def fingerprint_of(file: Location) -> Fingerprint:
-    try:
-        return fingerprint_file(file.read())
-    except LinkError as error:
-        raise SetupError(f"{file}: {error.detail}") from None
-
-
-# A stored file is named by its content, so it never changes.
-_stored_fingerprint = lru_cache(maxsize=4096)(fingerprint_of)
+    insert_pairs(catalog.database, "copies", iter(found.items()))

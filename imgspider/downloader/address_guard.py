@@ -2,19 +2,18 @@
 
 import asyncio
 import socket
-import time
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from ada_url import idna_to_ascii
-from scrapy.crawler import Crawler
 from scrapy.exceptions import CannotResolveHostError
-from scrapy.utils.datatypes import LocalCache
+from scrapy.settings import BaseSettings
 from twisted.internet.address import IPv4Address, IPv6Address
 from twisted.internet.interfaces import IHostnameResolver
 from zope.interface import implementer
 
 from imgspider.config.model import Config
+from imgspider.memo import Memo
 from imgspider.reasons import LinkError, Reason
 from imgspider.urls.address_policy import is_allowed
 from imgspider.urls.parsing import hostname_of, is_within_domains
@@ -28,12 +27,10 @@ class UnknownHostError(LinkError, CannotResolveHostError):
 
 @implementer(IHostnameResolver)
 class AddressGuard:
-    def __init__(self, crawler: Crawler) -> None:
-        settings = crawler.settings
-        self._networks = Config.of(crawler).allow_networks
-        self._blocked_domains = Config.of(crawler).block_domains
-        self._cache: LocalCache[str, tuple[float, list[str]]] = LocalCache(settings.getint("DNSCACHE_SIZE"))
-        self._lifetime = _CACHE_SECONDS if settings.getbool("DNSCACHE_ENABLED") else 0
+    def __init__(self, config: Config, settings: BaseSettings) -> None:
+        self._networks, self._blocked_domains = config.allow_networks, config.block_domains
+        seconds = _CACHE_SECONDS if settings.getbool("DNSCACHE_ENABLED") else 0
+        self._known: Memo[str, list[str]] = Memo(settings.getint("DNSCACHE_SIZE"), lambda _: seconds)
         self._timeout = settings.getfloat("DNS_TIMEOUT")
         self._threads = ThreadPoolExecutor(settings.getint("REACTOR_THREADPOOL_MAXSIZE"), "dns")
 
@@ -60,9 +57,9 @@ class AddressGuard:
     async def _look_up(self, hostname: str) -> list[str]:
         if self._blocked_domains:
             self.check_domain(f"http://{f'[{hostname}]' if ':' in hostname else hostname}/")
-        expires, found = self._cache.get(hostname, (0.0, []))
-        if expires > time.monotonic():
-            return found
+        return await self._known.get(hostname, lambda: self._resolve(hostname))
+
+    async def _resolve(self, hostname: str) -> list[str]:
         try:
             async with asyncio.timeout(self._timeout):
                 answers = await asyncio.get_running_loop().run_in_executor(
@@ -71,9 +68,7 @@ class AddressGuard:
         except (OSError, UnicodeError):
             detail = f"The name {hostname} could not be resolved; check its spelling."
             raise UnknownHostError(Reason.DNS, detail) from None
-        found = list(dict.fromkeys(str(answer[4][0]) for answer in answers))
-        self._cache[hostname] = time.monotonic() + self._lifetime, found
-        return found
+        return list(dict.fromkeys(str(answer[4][0]) for answer in answers))
 
     def resolveHostName(
         self,

@@ -6,10 +6,6 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from scrapy.crawler import Crawler
-
-from imgspider.components import PerCrawler
-from imgspider.config.model import arguments_of
 from imgspider.extract.html.text import to_text
 from imgspider.reasons import SetupError
 from imgspider.urls.parsing import hostname_of, path_of
@@ -39,10 +35,10 @@ class Cookie(NamedTuple):
         )
 
 
-class CookieFile(PerCrawler):
-    def __init__(self, crawler: Crawler) -> None:
+class CookieFile:
+    def __init__(self, name: str | None) -> None:
         self._by_domain: defaultdict[str, list[Cookie]] = defaultdict(list)
-        self.is_given = bool(name := arguments_of(crawler).cookies)
+        self.is_given = bool(name)
         for cookie in read_cookies(name) if name else ():
             self._by_domain[cookie.domain].append(cookie)
 

@@ -7,11 +7,10 @@ from scrapy.core.downloader import Downloader
 from scrapy.http import Response
 from twisted.internet.defer import Deferred
 
-from imgspider.downloader.transport import GuardedTransport
+from imgspider.components import META_PREFIX
 from imgspider.urls.parsing import host_of, hostname_of
 
-# What says which page a request is for. A middleware that makes a new request need not know of them.
-_PAGE_KEYS = ("open_page", "preview_link", "link_context", "body_limit", "is_page", "depth")
+OPEN_PAGE = META_PREFIX + "OpenPage"
 
 
 class _HostSlot(str):
@@ -29,13 +28,17 @@ class PoliteDownloader(Downloader):
         named = self.per_slot_settings and hostname_of(request.url) in self.per_slot_settings
         return _HostSlot(hostname_of(request.url) if named else host_of(request.url))
 
+
+class PageDownloader(PoliteDownloader):
+    """For our own spiders, which limit the pages that are open and must hear how each one ends."""
+
     def needs_backout(self) -> bool:
-        """Requests queued for one slow host must not stop the others, and our scheduler bounds its own pages."""
-        return super().needs_backout() and not GuardedTransport.of(self.crawler).has_bounded_pages
+        """Requests that are queued for one slow host must not stop the others."""
+        return False
 
     def fetch(self, request: Request, spider: Spider | None = None) -> Deferred[Response | Request]:
         fetching: Deferred[Response | Request] = super().fetch(request)
-        return fetching.addCallback(self._follow, request) if "open_page" in request.meta else fetching
+        return fetching.addCallback(self._follow, request) if OPEN_PAGE in request.meta else fetching
 
     def _follow(self, result: Response | Request, request: Request) -> Any:
         """A page's redirects and retries stay in the downloader, so that each way ends in its callback or errback."""
@@ -49,6 +52,8 @@ class PoliteDownloader(Downloader):
 
 
 def _carry_over(request: Request, successor: Request) -> None:
-    if "open_page" not in successor.meta:
-        successor.meta.update({key: request.meta[key] for key in _PAGE_KEYS if key in request.meta})
+    """A middleware that makes a new request need not know what says which page it is for."""
+    if OPEN_PAGE not in successor.meta:
+        ours = (key for key in request.meta if key == "depth" or str(key).startswith(META_PREFIX))
+        successor.meta.update({key: request.meta[key] for key in ours})
         successor.callback = successor.callback or request.callback

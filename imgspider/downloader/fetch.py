@@ -1,42 +1,39 @@
-"""Make a request outside the scheduler, and read the reply's headers."""
+"""What our own requests carry, and how their replies are read."""
 
 import re
-from collections.abc import Mapping
-from typing import Any
+from dataclasses import dataclass
+from typing import Literal
 
-from scrapy import Request
-from scrapy.crawler import Crawler
 from scrapy.http import Headers, Response
-from scrapy.http.request import NO_CALLBACK
-from scrapy.spidermiddlewares.referer import RefererMiddleware
 
+from imgspider.components import META_PREFIX, InMeta
 from imgspider.downloader.body_reader import CUT, BodyLimit
-from imgspider.downloader.failures import as_link_error
 from imgspider.downloader.link_context import LinkContext
+from imgspider.reasons import LinkError
 from imgspider.urls.parsing import resolve
 
+CRAWL_DELAY = META_PREFIX + "crawl_delay"
 VALIDATORS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
 ACCEPT_PICTURES = "image/*,*/*;q=0.8"
 _LEFT_ALONE = re.compile(r"\?.*[|^`{}\[\]\\]")
 UNCHANGED = "unchanged"  # a response flag: the server said 304, and this is the stored copy
 
 
-async def fetch(
-    crawler: Crawler,
-    url: str,
-    context: LinkContext,
-    limit: BodyLimit,
-    headers: dict[str, str] | None = None,
-    **meta: Any,
-) -> Response:
-    """Passes every downloader middleware, so robots.txt, redirects and retries apply. Raises only LinkError."""
-    try:
-        meta = {**context.meta, "link_context": context, "body_limit": limit, "allow_offsite": True, **meta}
-        return await crawler.engine.download_async(
-            Request(url, NO_CALLBACK, headers=headers, meta=as_written(url) | meta)
-        )
-    except Exception as error:
-        raise as_link_error(error) from None
+@dataclass(slots=True)
+class Fetch(InMeta):
+    """Marks a request as ours, through all of its redirects and retries."""
+
+    context: LinkContext
+    body_limit: BodyLimit
+    is_page: bool = False
+    # Nobody waits for a harvest's request, so it may outlast a timeout or an outage.
+    in_harvest: bool = False
+    seed_host: str | None = None  # of a link that was followed
+    known_error: LinkError | None = None  # ends the request before it is sent
+    render: Literal["load", "scroll"] | None = None
+    # About the hop that is under way: the state's copy of the page, and whether the user's own cookies were sent.
+    stored_page: tuple[dict[str, list[str]], bytes] | None = None
+    is_private: bool = False
 
 
 def as_written(url: str) -> dict[str, bool]:
@@ -63,14 +60,3 @@ def body_length(response: Response) -> int | None:
 
 def final_url(response: Response) -> str:
     return resolve(response.url, response.url) or response.url
-
-
-def referer(crawler: Crawler, page_url: str, target: str, meta: Mapping[str, Any]) -> dict[str, str]:
-    """Hosts that guard against hot-linking want one, or none. The page knows which, unless REFERRER_POLICY is none."""
-    if not (middleware := crawler.get_spider_middleware(RefererMiddleware)):
-        return {}
-    usual = middleware.default_policy
-    policy = (
-        usual if usual.name == "no-referrer" else middleware.policies.get(meta.get("referrer_policy") or "-", usual)
-    )
-    return {"Referer": value} if (value := policy().referrer(page_url, target)) else {}

@@ -6,7 +6,7 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from imgspider.downloader.transport import GuardedTransport
+from imgspider.downloader.network import Network
 
 
 class DownloadHandler:
@@ -15,7 +15,7 @@ class DownloadHandler:
     lazy = True
 
     def __init__(self, crawler: Crawler) -> None:
-        self._transport = GuardedTransport.of(crawler)
+        self._transport = Network.of(crawler).transport
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:

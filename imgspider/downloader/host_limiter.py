@@ -2,15 +2,16 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
+from imgspider.config.model import Config
 from imgspider.reasons import LinkError, Reason
 
 
 class HostDelays:
-    """When each host may next be asked. Workers that share a crawl replace it with one in Redis."""
+    """When each host may next be asked. Workers that share a crawl have a subclass among their extensions."""
 
     def __init__(self) -> None:
         self._free_at: dict[str, float] = {}
@@ -46,17 +47,12 @@ class _HostQueue:
 class HostLimiter:
     """Scrapy's slots overshoot both of their limits when a pipeline sends requests, so they are held here."""
 
-    def __init__(self, in_all: int, per_host: int, longest_wait: float, per_slot: Mapping[str, int]) -> None:
-        self.delays = HostDelays()
-        self._all = asyncio.Semaphore(in_all)
-        self._per_host = per_host
-        self._per_slot = per_slot
-        self._longest_wait = longest_wait
+    def __init__(self, config: Config, delays: HostDelays) -> None:
+        self.delays = delays
+        self._all = asyncio.Semaphore(config.concurrency)
+        self._concurrency_of = config.concurrency_of
+        self._longest_wait = config.max_wait
         self._queues: dict[str, _HostQueue] = {}
-
-    def concurrency(self, slot: str) -> int:
-        """DOWNLOAD_SLOTS names a host without its port."""
-        return self._per_slot.get(slot) or self._per_slot.get(slot.rpartition(":")[0]) or self._per_host
 
     def is_paused(self, host: str) -> bool:
         """Whether another request to this host would only wait."""
@@ -68,7 +64,7 @@ class HostLimiter:
     async def acquire(self, host: str, gap: float, slot: str | None = None) -> AsyncIterator[None]:
         slot = slot or host
         if not (queue := self._queues.get(slot)):
-            queue = self._queues[slot] = _HostQueue(asyncio.Semaphore(self.concurrency(slot)))
+            queue = self._queues[slot] = _HostQueue(asyncio.Semaphore(self._concurrency_of(slot)))
         queue.length += 1
         try:
             async with queue.slots:

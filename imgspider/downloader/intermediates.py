@@ -7,7 +7,6 @@ It cannot end a chain by itself, so nothing comes to be trusted that was not.
 import asyncio
 import contextlib
 import ssl
-import time
 from collections.abc import Awaitable, Callable
 from itertools import islice
 from typing import Any
@@ -15,9 +14,9 @@ from typing import Any
 from cryptography import x509
 from cryptography.hazmat.primitives.serialization import pkcs7
 from OpenSSL import crypto
-from scrapy.utils.datatypes import LocalCache
 
 from imgspider.downloader.address_guard import AddressGuard
+from imgspider.memo import Memo
 
 _MOST_FETCHES, _MOST_IN_A_FILE, _MOST_ADDED = 5, 20, 1000
 _SECONDS, _TRY_AGAIN_SECONDS = 8, 300
@@ -26,16 +25,12 @@ _SECONDS, _TRY_AGAIN_SECONDS = 8, 300
 class Intermediates:
     def __init__(self, guard: AddressGuard, store: Callable[[], Any], fetch: Callable[[str], Awaitable[bytes]]) -> None:
         self._guard, self._store, self._fetch = guard, store, fetch
-        self._tried: LocalCache[tuple[str, int], tuple[float, asyncio.Task[bool]]] = LocalCache(1000)
+        self._tried: Memo[tuple[str, int], bool] = Memo(1000, lambda _: _TRY_AGAIN_SECONDS)
         self._added: set[x509.Certificate] = set()
 
     async def complete(self, hostname: str, port: int) -> bool:
         """Whether the connection is worth another try."""
-        until, task = self._tried.get((hostname, port), (0.0, None))
-        if not task or until < time.monotonic():
-            task = asyncio.create_task(self._complete(hostname, port))
-            self._tried[hostname, port] = time.monotonic() + _TRY_AGAIN_SECONDS, task
-        return await asyncio.shield(task)
+        return await self._tried.get((hostname, port), lambda: self._complete(hostname, port))
 
     async def _complete(self, hostname: str, port: int) -> bool:
         with contextlib.suppress(Exception):  # whatever goes wrong, the first failure stands

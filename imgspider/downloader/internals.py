@@ -18,6 +18,7 @@ from scrapy.core.downloader.handlers.http11 import (
 from scrapy.core.engine import ExecutionEngine
 from scrapy.crawler import Crawler
 from scrapy.http import Response
+from scrapy.settings import BaseSettings
 from twisted.internet._sslverify import ClientTLSOptions
 from twisted.internet.protocol import connectionDone
 from twisted.internet.ssl import platformTrust
@@ -27,6 +28,7 @@ from twisted.web.http import _DataLoss
 from twisted.web.http_headers import InvalidHeaderName
 
 from imgspider.downloader import http_quirks
+from imgspider.downloader.fetch import Fetch
 from imgspider.reasons import LinkError, Reason
 
 MAX_HEADER_BYTES = 256 * 1024
@@ -179,10 +181,10 @@ def divert_our_requests(
     process_request: Callable[..., Awaitable[None]],
     download: Callable[[Request], Awaitable[Response]],
 ) -> None:
-    """In someone else's downloader, give requests that have a link context a first middleware and a handler."""
+    """In someone else's downloader, give our own requests a first middleware and a handler."""
     handlers: Any = engine.downloader.handlers
     theirs = handlers.download_request_async
-    handlers.download_request_async = lambda request: (download if "link_context" in request.meta else theirs)(request)
+    handlers.download_request_async = lambda request: (download if Fetch.carried_by(request) else theirs)(request)
     engine.downloader.middleware.methods["process_request"].appendleft(process_request)
 
 
@@ -225,3 +227,16 @@ def note_shutdown_signals(process: Any, note: Callable[[int], None]) -> None:
         shut_down(number, frame)
 
     process._signal_shutdown = handle
+
+
+def is_scraping(crawler: Any, request: Request | None) -> bool:
+    return bool((slot := crawler.engine.scraper.slot) and request in slot.active)
+
+
+def configure_stores(pipeline: Any, settings: BaseSettings) -> None:
+    """Give Scrapy's S3, Google and FTP stores their settings, as `from_crawler` of its own pipelines does."""
+    pipeline._update_stores(settings)
+
+
+def feed_storage(exporter: Any, uri: str, options: dict[str, Any]) -> Any:
+    return exporter._get_storage(uri, options)

@@ -4,7 +4,7 @@ import asyncio
 import base64
 import re
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -31,20 +31,15 @@ class Login:
 
 
 class LinkContext:
-    """In `request.meta["link_context"]`.
-
-    The budget runs only while a request is on the network: waiting politely in a queue is not the link's fault.
-    """
+    """The budget runs only while a request is on the network: waiting politely in a queue is not the link's fault."""
 
     def __init__(self, seconds: float, login: Login | None = None, meta: Mapping[str, Any] | None = None) -> None:
         self.login = login
         self.cookies: CookieJar | None = None
         self.meta = {key: meta[key] for key in _INHERITED_META if key in meta} if meta else {}
-        # For a link that is asked for by itself: the caller's language, what no hop or picture may match, and whom to
-        # tell of each picture as it comes.
+        # For a link that is asked for by itself: the caller's language, and what no hop or picture may match.
         self.language: str | None = None
         self.deny: re.Pattern[str] | None = None
-        self.on_picture: Callable[[dict[str, Any]], None] | None = None
         self.begun = asyncio.Event()
         self.hosts: set[str] = set()  # that were asked
         self._seconds = self._left = seconds

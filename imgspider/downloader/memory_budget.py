@@ -5,8 +5,6 @@ import contextlib
 import gc
 from collections.abc import AsyncIterator
 
-from imgspider.components import PerCrawler
-
 _MEGABYTE = 1024 * 1024
 _SHARED_BYTES = 64 * _MEGABYTE
 _SMALL_BYTES = 3 * _MEGABYTE
@@ -17,10 +15,10 @@ class NoMemoryError(Exception):
     """A large download was stopped for want of room. It is to be made again, with a reservation."""
 
 
-class MemoryBudget(PerCrawler):
+class MemoryBudget:
     """A small body and a small picture never wait, so ordinary links pass the large ones."""
 
-    def __init__(self, _crawler: object = None) -> None:
+    def __init__(self) -> None:
         self._reservations = asyncio.Semaphore(2)
         self._heavy_work = asyncio.Lock()
         self._held = self._waiting = self._abandoned = 0

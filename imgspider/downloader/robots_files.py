@@ -3,15 +3,13 @@
 import re
 from typing import NamedTuple
 
-from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 from scrapy.robotstxt import RobotParser
 from scrapy.utils.misc import build_from_crawler, load_object
 
-from imgspider.components import PerCrawler
-from imgspider.config.model import Config
 from imgspider.downloader.link_context import LinkContext
+from imgspider.downloader.network import Network
 from imgspider.downloader.site_files import SiteFiles
 from imgspider.extract.site_files.usage_preferences import UsageRules
 from imgspider.reasons import ROBOTS_FORBID, LinkError, Reason
@@ -29,14 +27,11 @@ class _Robots(NamedTuple):
     usage: UsageRules | None = None
 
 
-class RobotsFiles(PerCrawler):
-    """There is none where robots.txt is not obeyed."""
-
-    def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
-        self._agent = Config.of(crawler).robot_name
-        self._parser = load_object(crawler.settings["ROBOTSTXT_PARSER"])
-        self._files = SiteFiles(crawler, "/robots.txt", self._read)
+class RobotsFiles:
+    def __init__(self, network: Network) -> None:
+        self._crawler, self._agent = network.crawler, network.config.robot_name
+        self._parser = load_object(network.crawler.settings["ROBOTSTXT_PARSER"])
+        self._files = SiteFiles(network, "/robots.txt", self._read)
 
     async def check(self, url: str, context: LinkContext) -> float:
         """Gives the Crawl-delay. Raises LinkError."""

@@ -14,14 +14,13 @@ from scrapy.http import Headers, Response
 from scrapy.responsetypes import responsetypes
 from scrapy.utils.httpobj import urlparse_cached
 
-from imgspider.components import PerCrawler
 from imgspider.config.model import Config
 from imgspider.downloader import internals
 from imgspider.downloader.address_guard import AddressGuard
 from imgspider.downloader.body_reader import CUT, BodyLimit, BodyReader
 from imgspider.downloader.browser.chromium import Browser
 from imgspider.downloader.failures import is_verification_failure
-from imgspider.downloader.fetch import header
+from imgspider.downloader.fetch import CRAWL_DELAY, Fetch, header
 from imgspider.downloader.host_limiter import HostLimiter
 from imgspider.downloader.http_quirks import REDIRECTS
 from imgspider.downloader.intermediates import Intermediates
@@ -34,26 +33,23 @@ from imgspider.urls.parsing import host_of
 _DATALOSS = "download_fail_on_dataloss"
 
 
-class GuardedTransport(PerCrawler):
-    def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
-        self._config = config = Config.of(crawler)
-        settings = crawler.settings
-        slots = {
-            key: slot["concurrency"]
-            for key, slot in settings.getdict("DOWNLOAD_SLOTS").items()
-            if "concurrency" in slot
-        }
-        self.limiter = HostLimiter(config.concurrency, config.concurrency_per_host, config.max_wait, slots)
-        # Set by whatever limits the pages that are open, in place of the downloader's own count of requests.
-        self.has_bounded_pages = False
-        self._guard = AddressGuard(crawler)
+class GuardedTransport:
+    def __init__(
+        self,
+        crawler: Crawler,
+        config: Config,
+        guard: AddressGuard,
+        limiter: HostLimiter,
+        budget: MemoryBudget,
+        browser: Browser,
+    ) -> None:
+        self._crawler, self._config, settings = crawler, config, crawler.settings
+        self._guard, self._limiter, self._memory, self._browser = guard, limiter, budget, browser
         self._http = HTTP11DownloadHandler(crawler)
         internals.tune_handler(self._http, crawler, self._guard)
         self._intermediates = Intermediates(self._guard, lambda: internals.trust_store(self._http), self._certificate)
         self._shows_cut_pages = not settings.getpriority("DOWNLOAD_FAIL_ON_DATALOSS")
-        self.browser = Browser(crawler, self._guard)
-        self._memory = MemoryBudget.of(crawler)
+        self._reserved: set[Request] = set()
         self._readers: dict[Request, BodyReader] = {}
         # Scrapy's defaults would refuse a large file whose first bytes are all that a body limit asks for.
         self._size_limits = {
@@ -76,37 +72,37 @@ class GuardedTransport(PerCrawler):
 
     async def _certificate(self, url: str) -> bytes:
         """Past the middlewares and the host limits, but through the guard."""
-        request = Request(url, meta={"body_limit": BodyLimit(64 * 1024), "download_timeout": 5})
+        request = Request(url, meta={"download_timeout": 5})
         await self._check_address(request)
-        return (await self._read(request)).body
+        return (await self._read(request, Fetch(LinkContext(5), BodyLimit(64 * 1024)))).body
 
     async def _download_within_budget(self, request: Request) -> Response:
         # Not an `except` block, in which the traceback would hold the abandoned body for the whole wait.
         with contextlib.suppress(NoMemoryError):
             return await self._download(request)
-        request.meta["_memory_reserved"] = True
+        self._reserved.add(request)
         try:
             async with self._memory.reservation():
                 return await self._download(request)
         finally:
-            del request.meta["_memory_reserved"]
+            self._reserved.remove(request)
 
     async def _download(self, request: Request) -> Response:
-        meta, host = request.meta, host_of(request.url)
-        context: LinkContext = meta.get("link_context") or LinkContext(math.inf)
+        meta, host, fetch = request.meta, host_of(request.url), Fetch.carried_by(request)
+        context = fetch.context if fetch else LinkContext(math.inf)
         self._guard.check_domain(request.url)
         if context.deny and context.deny.search(request.url):
             raise LinkError(Reason.BLOCKED_ADDRESS, "The address matches the deny argument.")
         timeout = meta.get("download_timeout") or self._config.download_timeout
-        async with self.limiter.acquire(host, meta.get("crawl_delay", 0), meta.get("download_slot")):
-            if meta.get("render"):
-                return await self.browser.render(request, context)
+        async with self._limiter.acquire(host, meta.get(CRAWL_DELAY, 0), meta.get("download_slot")):
+            if fetch and fetch.render:
+                return await self._browser.render(request, context, scrolls=fetch.render == "scroll")
             with context.working() as left:
                 context.hosts.add(host)
                 meta["download_timeout"] = min(left, timeout)
                 try:
                     await self._check_address(request)
-                    return await (self._read(request) if "body_limit" in meta else self._send(request))
+                    return await (self._read(request, fetch) if fetch else self._send(request))
                 finally:
                     meta["download_timeout"] = timeout
 
@@ -125,11 +121,11 @@ class GuardedTransport(PerCrawler):
         except ValueError:
             raise LinkError(Reason.INVALID_URL, "The address has a host or a path that cannot be requested.") from None
 
-    async def _read(self, request: Request) -> Response:
+    async def _read(self, request: Request, fetch: Fetch) -> Response:
         for key, limit in self._size_limits.items():
             request.meta.setdefault(key, limit)
-        self._readers[request] = reader = BodyReader(request.meta["body_limit"])
-        is_lenient = self._shows_cut_pages and request.meta.get("is_page") and _DATALOSS not in request.meta
+        self._readers[request] = reader = BodyReader(fetch.body_limit)
+        is_lenient = self._shows_cut_pages and fetch.is_page and _DATALOSS not in request.meta
         request.meta.update({_DATALOSS: False} if is_lenient else {})
         finished = False
         try:
@@ -171,7 +167,7 @@ class GuardedTransport(PerCrawler):
     def _bytes_received(self, data: bytes, request: Request) -> None:
         if not (reader := self._readers.get(request)):
             return
-        room = sys.maxsize if "_memory_reserved" in request.meta else self._memory.room_for(reader.size)
+        room = sys.maxsize if request in self._reserved else self._memory.room_for(reader.size)
         before, wants_more = reader.size, reader.take(data, room)
         self._memory.grow(before, reader.size)
         if not wants_more:
@@ -179,7 +175,7 @@ class GuardedTransport(PerCrawler):
 
     async def _close(self) -> None:
         await self._http.close()
-        await self.browser.close()
+        await self._browser.close()
         self._guard.close()
 
 

@@ -1,13 +1,14 @@
 """Where a preview's fields came from: `--explain`, and the service's `explain=1`."""
 
+from collections.abc import Mapping
+
 from imgspider.extensions.wording import table
 from imgspider.extract.html.text import shorten
 from imgspider.items import PreviewItem
 from imgspider.previews.records import PAGE_FIELDS
 
 
-def explain(preview: PreviewItem, store: str) -> str:
-    sources = vars(preview).get("_sources", {})
+def explain(preview: PreviewItem, sources: Mapping[str, str], store: str) -> str:
     lines = [preview.url if preview.final_url in (None, preview.url) else f"{preview.url} → {preview.final_url}"]
     if preview.reason:
         return "\n".join([*lines, f"failed: {preview.reason}. {preview.detail}"])

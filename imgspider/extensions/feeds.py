@@ -10,6 +10,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.extensions import feedexport
 
+from imgspider.downloader import internals
 from imgspider.reasons import SetupError
 from imgspider.storage.feed_journal import FeedJournal
 from imgspider.storage.job import Job
@@ -29,8 +30,9 @@ class FeedExporter(feedexport.FeedExporter):
             raise
         finally:
             feedexport.logger.disabled = False
+        self._job = Job.of(crawler)
         for uri, options in self.feeds.items():
-            if path := _local_path(self._get_storage(uri, options)):
+            if path := _local_path(internals.feed_storage(self, uri, options)):
                 _check_writable(Path(path.partition("%(")[0] + "_" * ("%(" in path)))
 
     def _fault(self) -> str:
@@ -41,7 +43,7 @@ class FeedExporter(feedexport.FeedExporter):
             if scheme not in self.storages:
                 return f"The feed {name} has an unknown scheme; known: {', '.join(filter(None, self.storages))}."
             try:
-                self._get_storage(uri, options)
+                internals.feed_storage(self, uri, options)
             except NotConfigured as error:
                 return f'The feed {name} cannot be stored ({error}); for S3: pip install ".[s3]"'
         return "A feed with batch_item_count needs %(batch_id)d or %(batch_time)s in its name."
@@ -51,7 +53,7 @@ class FeedExporter(feedexport.FeedExporter):
         super().open_spider(spider)
         if not (journal := FeedJournal.if_needed(self.crawler)):
             return
-        job = Job.of(self.crawler)
+        job = self._job
         for slot in self.slots:
             if (path := _local_path(slot.storage)) and Path(path).is_file():
                 os.truncate(path, min(size := Path(path).stat().st_size, int(job.fact(f"feed {path}", str(size)))))

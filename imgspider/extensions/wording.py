@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from imgspider.extensions.tally import Counts, Tally
+from imgspider.extensions.summary import Counts, Summary
 from imgspider.extract.html.text import shorten
 from imgspider.record_format import Status
 
@@ -27,20 +27,21 @@ def _size(count: int) -> str:
     return f"{count / 1e6:.1f} MB" if count >= 100_000 else f"{count / 1e3:.0f} kB"
 
 
-def progress_line(tally: Tally, waiting: int, downloaded: int, seconds: float) -> str:
-    pages, images = tally.total.previews, tally.total.images
+def progress_line(run: Summary, waiting: int) -> str:
+    pages, images, downloaded = run.total.previews, run.total.images, _size(run.counters["bytes_downloaded"])
     return (
         f"{pages.total()} pages ({pages[Status.FAILED]} failed), {waiting} waiting, {images[Status.OK]} images kept, "
-        f"{_size(downloaded)}, {pages.total() / max(seconds, 0.001):.1f} pages/s"
+        f"{downloaded}, {pages.total() / max(run.seconds, 0.001):.1f} pages/s"
     )
 
 
-def summary(tally: Tally, downloaded: int, seconds: float, ending: str, output: Path | str, store: str) -> str:
-    pages, first = tally.total.previews, tally.first_preview
+def closing_words(run: Summary, ending: str, output: Path | str, store: str) -> str:
+    pages, first = run.total.previews, run.first_preview
+    downloaded = _size(run.counters["bytes_downloaded"])
     lines = [
-        f"{'Finished' if ending == 'finished' else f'Stopped ({ending})'} in {seconds:.1f} s: {pages[Status.OK]} of "
-        f"{pages.total()} previews ok, {tally.thumbnails} with a thumbnail; {tally.total.images[Status.OK]} images "
-        f"kept; {_size(downloaded)} downloaded."
+        f"{'Finished' if ending == 'finished' else f'Stopped ({ending})'} in {run.seconds:.1f} s: "
+        f"{pages[Status.OK]} of {pages.total()} previews ok, {run.thumbnails} with a thumbnail; "
+        f"{run.total.images[Status.OK]} images kept; {downloaded} downloaded."
     ]
     if first and pages.total() == 1 and first.get("status") == Status.OK:
         thumbnail = (
@@ -52,17 +53,17 @@ def summary(tally: Tally, downloaded: int, seconds: float, ending: str, output: 
             ("thumbnail", thumbnail),
         )
         lines += ["", *table([(name, value or "(none)") for name, value in card])]
-    if tally.sites:
-        busiest = sorted(tally.sites.items(), key=lambda site: -site[1].previews.total())[:_MOST_SITES_SHOWN]
+    if run.sites:
+        busiest = sorted(run.sites.items(), key=lambda site: -site[1].previews.total())[:_MOST_SITES_SHOWN]
         header = "site", "pages", "failed", "images kept", "duplicate", "unchanged", "rejected", "failed"
         lines += ["", *table([header, *(_site_row(*site) for site in busiest)])]
-        if more := len(tally.sites) - len(busiest):
+        if more := len(run.sites) - len(busiest):
             lines.append(f"and {more} more sites in summary.json")
-    if reasons := tally.total.reasons.most_common():
-        rows = [(reason, count, tally.examples[reason]) for reason, count in reasons]
+    if reasons := run.total.reasons.most_common():
+        rows = [(reason, count, run.examples[reason]) for reason, count in reasons]
         lines += ["", *table([("reason", "count", "for example"), *rows])]
-    if tally.dropped or tally.errors:
-        lines += ["", f"Pipelines dropped {tally.dropped} items, and failed on {tally.errors}."]
+    if any(lost := (run.counters["items_dropped"], run.counters["item_errors"])):
+        lines += ["", f"Pipelines dropped {lost[0]} items, and failed on {lost[1]}."]
     lines += ["", *table([("records", f"{output}/previews.jsonl, {output}/images.jsonl"), ("images", store)])]
     return "\n".join(lines)
 

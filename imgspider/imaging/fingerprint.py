@@ -19,6 +19,9 @@ SKETCH_SIDE = 64
 # The index finds every hash within five bits, and most of those up to this many.
 MAX_DISTANCE = 12
 
+SHAPE_MARGIN = 0.05
+# Thousands of screenshots can share a hash; the work for one picture stays bounded all the same.
+MOST_SUSPECTS, MOST_COMPARED = 2000, 24
 _HASH_SIDE = 16
 _UNIT = 1 << 22
 _COSINES = [
@@ -29,8 +32,8 @@ _COSINES = [
 _ACROSS = [sum(cosine << 64 * wave for wave, cosine in enumerate(each)) for each in _COSINES]
 _DOWN = [sum(cosine << 512 * wave for wave, cosine in enumerate(each)) for each in _COSINES]
 _NO_SIGNS = sum(1 << 64 * wave + 63 for wave in range(64))
-_BANDS, _BAND_BITS = 3, 21
-_FLIPS = (0, *(1 << bit for bit in range(_BAND_BITS)))
+BANDS, BAND_BITS = 3, 21
+FLIPS = (0, *(1 << bit for bit in range(BAND_BITS)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,13 +67,13 @@ def perceptual_hash(grey: Image.Image) -> int:
 
 def band_keys(phash: int, kind: int = 0) -> list[int]:
     """The keys under which a hash is indexed: one for each third of its bits. Each kind of hash has keys of its own."""
-    mask = (1 << _BAND_BITS) - 1
-    return [(kind * _BANDS + band) << _BAND_BITS | (phash >> band * _BAND_BITS) & mask for band in range(_BANDS)]
+    mask = (1 << BAND_BITS) - 1
+    return [(kind * BANDS + band) << BAND_BITS | (phash >> band * BAND_BITS) & mask for band in range(BANDS)]
 
 
 def nearby_keys(phash: int, kind: int = 0) -> list[int]:
     """Two hashes within five bits differ by at most one bit in some third."""
-    return [key ^ flip for key in band_keys(phash, kind) for flip in _FLIPS]
+    return [key ^ flip for key in band_keys(phash, kind) for flip in FLIPS]
 
 
 def same_picture(first: Fingerprint, second: Fingerprint) -> bool:

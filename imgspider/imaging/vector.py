@@ -2,10 +2,9 @@
 
 import json
 from dataclasses import dataclass
-from subprocess import DEVNULL, PIPE, TimeoutExpired
 from typing import Any
 
-from imgspider.children import start_child
+from imgspider.children import messages_of
 from imgspider.imaging.size import Size
 from imgspider.reasons import LinkError, Reason
 
@@ -39,16 +38,9 @@ def read_pdf(data: bytes) -> PdfFront:
 
 
 def _draw(data: bytes, *arguments: str) -> tuple[dict[str, Any], bytes | None]:
-    """The child writes a line of facts, then the picture: the facts survive a slow drawing."""
+    """The child says the facts, and then the picture: the facts survive a slow drawing."""
     try:
-        child = start_child("imgspider.imaging.vector_child", *arguments, stdin=PIPE, stdout=PIPE, stderr=DEVNULL)
+        said = messages_of("imgspider.imaging.vector_child", " ".join(arguments).encode() + b"\n" + data, DRAW_SECONDS)
     except OSError as error:
         raise LinkError(Reason.INTERNAL, f"No process could be started to draw the file: {error.strerror}.") from None
-    try:
-        output, _ = child.communicate(data, DRAW_SECONDS)
-    except TimeoutExpired:
-        child.kill()
-        output, _ = child.communicate()
-    whole = child.returncode == 0
-    facts, newline, picture = output.partition(b"\n")
-    return (json.loads(facts) if newline else {}), (picture if whole else None)
+    return json.loads(said[0]) if said else {}, said[1] if said[1:] else None

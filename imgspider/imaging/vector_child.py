@@ -1,40 +1,42 @@
-"""The process that draws one SVG or PDF: the file on stdin; a line of JSON, then a picture or why not, on stdout."""
+"""The process that draws one SVG or PDF: it says some facts, as JSON, and then the picture or why there is none."""
 
+import io
 import json
-import sys
+from collections.abc import Iterator
 
-from imgspider.resource_limits import limit_process
+from imgspider.children import limit_process, parent_connection
 
 _LONG_SIDE = 800
 _MEMORY_BYTES = 400 << 20
 
 
-def _say(facts: dict[str, object]) -> None:
-    sys.stdout.buffer.write(json.dumps(facts).encode() + b"\n")
-    sys.stdout.buffer.flush()
-
-
-def _svg(data: bytes) -> None:
+def _svg(data: bytes, width: str, height: str) -> Iterator[bytes]:
     from imgspider.imaging import svg
     from imgspider.imaging.svg_labels import UnfaithfulError
 
     root = svg.parse(data)
-    _say({"parsed": True})
+    yield json.dumps({"parsed": True}).encode()
     try:
-        sys.stdout.buffer.write(svg.draw(root, int(sys.argv[2]), int(sys.argv[3]), _LONG_SIDE))
+        yield svg.draw(root, int(width), int(height), _LONG_SIDE)
     except UnfaithfulError as error:
-        sys.stdout.buffer.write(str(error).encode())
+        yield str(error).encode()
 
 
-def _pdf(data: bytes) -> None:
+def _pdf(data: bytes) -> Iterator[bytes]:
     import pypdfium2
 
     document = pypdfium2.PdfDocument(data)
-    _say({name: value[:2000] for name, value in document.get_metadata_dict(skip_empty=True).items()})
+    facts = document.get_metadata_dict(skip_empty=True)
+    yield json.dumps({name: value[:2000] for name, value in facts.items()}).encode()
     page = document[0]
-    page.render(scale=_LONG_SIDE / max(page.get_size())).to_pil().save(sys.stdout.buffer, "PNG", compress_level=1)
+    page.render(scale=_LONG_SIDE / max(page.get_size())).to_pil().save(png := io.BytesIO(), "PNG", compress_level=1)
+    yield png.getvalue()
 
 
 if __name__ == "__main__":
+    parent = parent_connection()
     limit_process(AS=_MEMORY_BYTES, CPU=20)  # the second ends a child whose parent was killed
-    {"svg": _svg, "pdf": _pdf}[sys.argv[1]](sys.stdin.buffer.read())
+    task, _, file = parent.recv_bytes().partition(b"\n")
+    kind, *size = task.decode().split()
+    for message in _svg(file, *size) if kind == "svg" else _pdf(file):
+        parent.send_bytes(message)

@@ -9,8 +9,7 @@ import av
 import av.subtitles.stream  # PyAV would import it later, when no file can be opened
 from PIL import Image, ImageStat
 
-from imgspider.children import parent_connection
-from imgspider.resource_limits import limit_process
+from imgspider.children import limit_process, parent_connection
 
 _LONG_SIDE = 1600
 _MEMORY_BYTES = 512 << 20

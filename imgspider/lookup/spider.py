@@ -1,85 +1,146 @@
-"""The `preview` spider, kept open and given one link at a time: the engine of the service and of the Python API."""
+"""The look-up's spider: kept open, and given one link at a time."""
 
-import asyncio
-from collections.abc import AsyncIterator
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from scrapy import signals
+from scrapy import Request, signals
 from scrapy.exceptions import DontCloseSpider
+from scrapy.http import Response
+from scrapy.settings import BaseSettings
 
-from imgspider.config.arguments import Arguments
 from imgspider.config.model import Config
-from imgspider.downloader.link_context import LinkContext, Login
-from imgspider.downloader.transport import GuardedTransport
-from imgspider.items import PreviewItem, as_preview_item, as_record
+from imgspider.downloader.link_context import LinkContext
+from imgspider.extract.page import Page
+from imgspider.imaging.candidates import Candidate
+from imgspider.imaging.rank import Ranked
+from imgspider.items import CandidateRecord, PreviewItem, Record, as_preview_item, as_record
+from imgspider.lookup.protocol import Answer, Notes, Query
 from imgspider.middlewares.completion import OpenPage, PageCompletionMiddleware
-from imgspider.pipelines.thumbnail import attach_pictures
+from imgspider.pipelines.images.keeping import Keeping, PictureMemory
+from imgspider.pipelines.thumbnail import attach_pictures, candidate_record
+from imgspider.previews.builder import PreviewBuilder
 from imgspider.previews.link import Link
-from imgspider.previews.records import failed_preview
-from imgspider.reasons import LinkError, Reason
-from imgspider.spiders.preview import ABOVE_COMMAND_LINE, PreviewSpider
-from imgspider.storage.page_request import PageRequest
+from imgspider.previews.page_images import ImageBatch, ImageBatches
+from imgspider.previews.parsed_page import ParsedPage, ParseOptions, RawPage
+from imgspider.previews.records import failed_preview, fill_text, page_images, ranked_pictures
+from imgspider.previews.signals import picture_shown, text_read
+from imgspider.reasons import LinkError, Reason, is_temporary
+from imgspider.spiders.base import ABOVE_COMMAND_LINE, LinkSpider
+from imgspider.storage.image_cache import ImageInfo
+from imgspider.storage.image_store import NO_STORE, ImageStore
+from imgspider.storage.known_images import KnownImages
+from imgspider.storage.picture_index import Kept
 from imgspider.storage.run import Run
-
-# One person's look-up of one link is no crawl, so robots.txt does not apply unless the operator says so.
-LOOKUP_DEFAULTS = {
-    "ROBOTSTXT_OBEY": False,
-    "CONCURRENT_REQUESTS": 256,
-    "RETRY_TIMES": 1,
-    "SCRAPER_SLOT_MAX_ACTIVE_SIZE": 256 * 1024 * 1024,
-}
-LOOKUP_ARGUMENTS = {"images": "best", "icons": "true"}
 
 
 @dataclass(slots=True)
-class Lookup:
-    request: PageRequest
-    context: LinkContext
-    result: asyncio.Future[PreviewItem] = field(default_factory=asyncio.Future)
-    # The preview without its images, as soon as the page has been read.
-    text: asyncio.Future[PreviewItem] = field(default_factory=asyncio.Future)
+class _Lookup:
+    on_progress: Callable[[Answer | CandidateRecord], None]
+    notes: Notes = field(default_factory=Notes)
 
 
-class LookupSpider(PreviewSpider):
-    runs_a_job = False
+class _Forgetful(KnownImages):
+    def put(self, url: str, info: ImageInfo) -> None:
+        """Nothing is remembered."""
+
+    def keep(self, kept: Kept) -> None:
+        """Nor compared."""
+
+
+class LookupKeeping(Keeping):
+    """Each link stands alone, so that its answer does not depend on what others have asked for."""
+
+    # Where callers wait for their links, even a small file must not be able to hold the loop up.
+    inline_area = 0
+
+    def _open_images(self) -> KnownImages:
+        return _Forgetful.temporary()
+
+    def _open_store(self, files: Any, earlier_stores: list[str]) -> ImageStore:
+        assert isinstance(self._crawler.spider, LookupSpider)
+        return self._crawler.spider.image_store(files, self._run.run_id)
+
+    def memory_for_a_page(self) -> PictureMemory:
+        return PictureMemory(self.images, self.store, self._config)
+
+
+class _LookupBuilder(PreviewBuilder):
+    async def _parse_raw(self, link: Link, raw: RawPage, options: ParseOptions) -> ParsedPage:
+        return await self.parsers.parse(raw, replace(options, picture_fragments=True))
+
+
+class LookupSpider(LinkSpider):
+    name = "preview"
+    picture_keeping = LookupKeeping
+    image_store: type[ImageStore]
 
     @classmethod
-    def update_settings(cls, settings: Any) -> None:
+    def update_settings(cls, settings: BaseSettings) -> None:
         super().update_settings(settings)
         for name in ("JOBDIR", "IMGSPIDER_STATE"):
             settings.set(name, None, ABOVE_COMMAND_LINE)
 
-    async def start(self) -> AsyncIterator[Any]:
-        self.crawler.signals.connect(self._stay_open, signals.spider_idle)
-        GuardedTransport.of(self.crawler).has_bounded_pages = True  # by whoever gives it the links
-        return
-        yield
+    def open(self) -> None:
+        crawler = self.crawler
+        self.builder, self._completion = _LookupBuilder(crawler), PageCompletionMiddleware.of(crawler)
+        self._config, self._run, self._batches = Config.of(crawler), Run.of(crawler), ImageBatches.of(crawler)
+        self._open: dict[LinkContext, _Lookup] = {}
+        crawler.signals.connect(self._stay_open, signals.spider_idle)
+        crawler.signals.connect(self._text_read, text_read)
+        crawler.signals.connect(self._picture_shown, picture_shown)
 
     def _stay_open(self) -> None:
         raise DontCloseSpider
 
     def look_up(
-        self, page: PageRequest, login: Login | None, arguments: Arguments, headers: dict[str, str] | None = None
-    ) -> Lookup:
-        lookup = Lookup(page, LinkContext(Config.of(self.crawler).link_timeout, login))
-        lookup.context.deny = arguments.deny
-        link = Link(page, arguments, lookup.context, in_crawl=False, on_text=lookup.text.set_result)
-        open_page = OpenPage(page, lambda done: lookup.result.set_result(self._result(done)))
-        request = PageCompletionMiddleware.of(self.crawler).watch(self.prepare_request(page, link=link), open_page)
-        request.headers.update(headers or {})
-        self.crawler.engine.crawl(request)
-        return lookup
+        self, query: Query, on_progress: Callable[[Answer | CandidateRecord], None], on_done: Callable[[Answer], None]
+    ) -> LinkContext:
+        arguments = self.arguments.with_changes(query.arguments)
+        context = LinkContext(self._config.link_timeout, query.login)
+        context.deny, context.language = arguments.deny, query.language
+        self._open[context] = _Lookup(on_progress)
+        request, _ = self._request_for(Link(query.page, arguments, context), self.builder.body_limit)
+        request.headers.update(dict(query.conditions))
+        page = OpenPage(query.page, lambda done: on_done(self._answer(done, context)))
+        self.crawler.engine.crawl(self._completion.watch(request, page))
+        return context
 
-    def _result(self, done: OpenPage) -> PreviewItem:
-        for item in done.items:
-            if as_record(item, "preview") is not None:
-                preview = as_preview_item(item)
-                if preview is not item and done.images:  # a dict has no place for the pictures' bytes
-                    attach_pictures(preview, done.images)
-                return preview
-        if done.interrupted:
-            error = LinkError(Reason.INTERNAL, Run.of(self.crawler).failure or "The previewer is stopping.")
-        else:
-            error = LinkError(Reason.IGNORED, "A middleware or a pipeline dropped the preview.")
-        return failed_preview(self.crawler, done.request, error)
+    async def _outputs(self, request: Request, outcome: Response | LinkError) -> list[Record | Request]:
+        link, page = Link.carried_by(request), OpenPage.carried_by(request)
+        assert link and page
+        with self._run.watching_storage():
+            preview = await self.builder.build(link, outcome)
+            fragments = preview.parsed.picture_fragments if preview.parsed else ()
+            self._open[link.context].notes = Notes(preview.page.sources, preview.conditions, fragments)
+            images = page_images(link, preview, ranked_pictures(link, preview, self._config.filters(link.arguments)))
+            page.batch = self._batches.add(ImageBatch(images), [preview.item])
+            return [preview.item]
+        return []
+
+    def _text_read(self, link: Link, item: PreviewItem, page: Page) -> None:
+        self._open[link.context].on_progress(Answer(fill_text(replace(item), page), Notes(page.sources)))
+
+    def _picture_shown(self, context: LinkContext, candidate: Candidate, info: ImageInfo) -> None:
+        if lookup := self._open.get(context):
+            ranked = Ranked(replace(candidate, size=info.size), 1, "not ranked yet")
+            lookup.on_progress(candidate_record(ranked, info))
+
+    def _answer(self, done: OpenPage, context: LinkContext) -> Answer:
+        notes = replace(self._open.pop(context).notes, hosts=sorted(context.hosts))
+        if (found := next((each for each in done.items if as_record(each, "preview") is not None), None)) is None:
+            if done.interrupted:
+                error = LinkError(Reason.INTERNAL, self._run.failure or "The previewer is stopping.")
+            else:
+                error = LinkError(Reason.IGNORED, "A middleware or a pipeline dropped the preview.")
+            return Answer(failed_preview(self._run.crawl_id, done.request, error), notes)
+        item = as_preview_item(found)
+        if images := done.batch and done.batch.finished():
+            attach_pictures(item, images)  # a dict that a pipeline made had no place for them
+            is_in_doubt = any(is_temporary(info.reason, info.http_status) for info in images.infos.values())
+            notes = replace(notes, images_failed_for_now=is_in_doubt)
+        if self.settings["IMAGES_STORE"] == NO_STORE:
+            item.thumbnail_path = item.icon_path = None
+            for candidate in item.candidates:
+                candidate.thumbnail_path = None
+        return Answer(item, notes)

@@ -14,20 +14,22 @@ from scrapy.utils.defer import ensure_awaitable
 from scrapy.utils.spider import iterate_spider_output
 from twisted.python.failure import Failure
 
+from imgspider.components import META_PREFIX, InMeta
 from imgspider.downloader import internals
 from imgspider.downloader.failures import internal_error
+from imgspider.downloader.fetch import Fetch
 from imgspider.items import as_record
-from imgspider.previews.page_images import CrawlStoppingError, ImageResults
+from imgspider.previews.page_images import CrawlStoppingError, ImageBatch
 from imgspider.previews.records import failed_preview
-from imgspider.storage.job import Job
 from imgspider.storage.page_request import PageRequest
 from imgspider.storage.run import Run
-from imgspider.urls.parsing import without_noise
+
+FOUND_BY = META_PREFIX + "found_by"
 
 
 @dataclass(eq=False, slots=True)
-class OpenPage:
-    """What has come of one request so far. Only the middleware below and the scheduler know of it."""
+class OpenPage(InMeta):
+    """What has come of one request so far."""
 
     request: PageRequest
     on_done: Callable[["OpenPage"], None]
@@ -40,15 +42,20 @@ class OpenPage:
     interrupted: bool = False
     # False if a component failed on some of it. The crawl goes on, and a resumed job does the page again.
     is_whole: bool = True
-    images: ImageResults | None = None
+    batch: ImageBatch | None = None
     has_preview: bool = False
     error: BaseException | None = None
     in_spider: bool = False
 
+    @property
+    def broke_midway(self) -> bool:
+        """A callback or a spider middleware failed after the preview was out."""
+        return self.has_preview and self.error is not None and not isinstance(self.error, CloseSpider)
+
 
 class PageCompletionMiddleware:
     def __init__(self, crawler: Crawler) -> None:
-        self._crawler = crawler
+        self._crawler, self._run = crawler, Run.of(crawler)
         self._reports: set[asyncio.Task[None]] = set()
         crawler.signals.connect(self._item_scraped, signals.item_scraped)
         crawler.signals.connect(self._item_failed, signals.item_error)
@@ -78,21 +85,21 @@ class PageCompletionMiddleware:
                 self._pass_on_later(page, output) if is_download_failure and not isinstance(output, Failure) else output
             )
 
-        request.meta["open_page"], request.errback = page, wrapped
-        return request
+        request.errback = wrapped
+        return page.attach_to(request)
 
     def process_spider_input(self, response: Response) -> None:
-        if page := response.meta.get("open_page"):
+        if page := _page_of(response):
             assert response.request
             self._enter(page, response.request)
 
     def process_spider_exception(self, response: Response, exception: Exception) -> None:
-        if page := response.meta.get("open_page"):
+        if page := _page_of(response):
             page.interrupted |= isinstance(exception, CloseSpider) and not page.has_preview
             page.error = exception
 
     async def process_spider_output(self, response: Response, result: AsyncIterator[Any]) -> AsyncIterator[Any]:
-        page = response.meta.get("open_page")
+        page = _page_of(response)
         async for output in result:
             yield _noted(page, output) if page else output
 
@@ -106,18 +113,8 @@ class PageCompletionMiddleware:
             internals.when_scraped(lambda: self._leave(page, request))
 
     def _leave(self, page: OpenPage, request: Request) -> None:
-        page.links = request.meta.pop("link_keys", [])
-        work = batch.results if (batch := request.meta.pop("image_batch", None)) else None
-        page.images = work.result() if work and work.done() and not (work.cancelled() or work.exception()) else None
-        if page.error and page.has_preview and not isinstance(page.error, CloseSpider):
-            page.is_whole = False
-            where = without_noise(page.request.url).partition("?")[0]  # a query may be a key to the page
-            advice = " With JOBDIR, the same command does it again." if Job.find(self._crawler) else ""
-            Run.of(self._crawler).note_loss(
-                f"A callback or a spider middleware failed midway through {where}, "
-                f"so some of its images and links may be missing.{advice}"
-            )
-        if page.error and request.meta.get("is_page") and not (page.has_preview or page.interrupted):
+        is_page = (fetch := Fetch.carried_by(request)) and fetch.is_page
+        if page.error and is_page and not (page.has_preview or page.interrupted):
             self._reports.add(report := asyncio.create_task(self._report_error(page, request)))
             report.add_done_callback(self._reports.discard)
         else:
@@ -128,7 +125,7 @@ class PageCompletionMiddleware:
         assert page.error
         try:
             if self._crawler.engine.running:
-                item = failed_preview(self._crawler, page.request, internal_error(page.error))
+                item = failed_preview(self._run.crawl_id, page.request, internal_error(page.error))
                 await self._crawler.engine.scraper.start_itemproc_async(
                     item, response=Response(request.url, request=request)
                 )
@@ -153,7 +150,7 @@ class PageCompletionMiddleware:
 
 def _noted(page: OpenPage, output: Any) -> Any:
     if isinstance(output, Request):
-        output.meta["found_by"] = page
+        output.meta[FOUND_BY] = page
     elif not page.has_preview:
         page.has_preview = as_record(output, "preview") is not None
     return output
@@ -161,5 +158,4 @@ def _noted(page: OpenPage, output: Any) -> Any:
 
 def _page_of(source: Any) -> OpenPage | None:
     """`source` is a response, a failure, or None for an item from `start()`."""
-    request = getattr(source, "request", None)
-    return request.meta.get("open_page") if request else None
+    return OpenPage.carried_by(getattr(source, "request", None))

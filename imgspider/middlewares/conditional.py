@@ -9,8 +9,8 @@ from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
 from imgspider.downloader.body_reader import CUT
-from imgspider.downloader.cookie_file import CookieFile
-from imgspider.downloader.fetch import UNCHANGED, VALIDATORS, all_headers
+from imgspider.downloader.fetch import UNCHANGED, VALIDATORS, Fetch, all_headers
+from imgspider.downloader.network import Network
 from imgspider.downloader.transport import response_like
 from imgspider.extract.site_files import usage_preferences
 from imgspider.storage.job import Job
@@ -34,25 +34,25 @@ _STORED_AT = "Stored-At"
 
 class ConditionalRequestMiddleware:
     def __init__(self, crawler: Crawler) -> None:
-        if not ((job := Job.find(crawler)) and job.state):
+        if not (state := Job.of(crawler).state):
             raise NotConfigured
-        self._state, self._cookies = job.state, CookieFile.of(crawler)
+        self._state, self._cookies = state, Network.of(crawler).cookies
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         return cls(crawler)
 
     def process_request(self, request: Request) -> None:
-        if not request.meta.get("is_page"):
+        if not ((fetch := Fetch.carried_by(request)) and fetch.is_page):
             return
         # What is stored is a guest's page, and a member's may have the same validators.
-        is_member = request.meta["link_context"].login or self._cookies.pairs_for(request.url)
+        is_member = fetch.context.login or self._cookies.pairs_for(request.url)
         stored = None if is_member else self._state.page(page_key(request.url))
         if stored and _STORED_AT not in stored[0]:  # from version 1, so its week starts now
             self._keep(request, *stored)
         elif stored and time.time() - float(stored[0].pop(_STORED_AT)[0]) > WEEK:
             stored = None
-        request.meta["stored_page"] = stored
+        fetch.stored_page = stored
         # AutoThrottle lets only a 200 shorten its delay, so a night of 304s would slow down for good.
         request.meta["autothrottle_dont_adjust_delay"] = bool(stored)
         for validator, condition in VALIDATORS.items():
@@ -61,13 +61,13 @@ class ConditionalRequestMiddleware:
                 request.headers[condition] = values[-1].encode("latin-1")
 
     def process_response(self, request: Request, response: Response) -> Response:
-        if not request.meta.get("is_page"):
+        if not ((fetch := Fetch.carried_by(request)) and fetch.is_page):
             return response
-        if response.status == 304 and (stored := request.meta.get("stored_page")):
+        if response.status == 304 and (stored := fetch.stored_page):
             headers = {name: [value.encode("latin-1") for value in values] for name, values in stored[0].items()}
             fresh = {name: response.headers.getlist(name) for name in _OPT_OUTS if name in response.headers}
             return response_like(response.replace(status=200, headers=headers | fresh), stored[1], [UNCHANGED])
-        private = request.meta["link_context"].login or request.meta.get("is_private") or CUT in response.flags
+        private = fetch.context.login or fetch.is_private or CUT in response.flags
         if response.status == 200 and not private and any(name in response.headers for name in VALIDATORS):
             kept = {name: all_headers(response.headers, name) for name in _KEPT if name in response.headers}
             self._keep(request, kept, response.body)

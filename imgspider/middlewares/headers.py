@@ -5,10 +5,13 @@ from typing import Self
 from scrapy import Request
 from scrapy.crawler import Crawler
 
+from imgspider.components import META_PREFIX
 from imgspider.config.model import Config
-from imgspider.downloader.fetch import ACCEPT_PICTURES
+from imgspider.downloader.fetch import ACCEPT_PICTURES, Fetch
 from imgspider.extract.images.renditions import is_picture_address
 from imgspider.urls.parsing import is_within_domains
+
+_REPLACED = META_PREFIX + "replaced_headers"
 
 
 class HeadersMiddleware:
@@ -20,14 +23,14 @@ class HeadersMiddleware:
         return cls(crawler)
 
     def process_request(self, request: Request) -> None:
-        for name, usual in request.meta.pop("replaced_headers", {}).items():
+        for name, usual in request.meta.pop(_REPLACED, {}).items():
             request.headers.setlist(name, usual) if usual else request.headers.pop(name, None)
-        if (context := request.meta.get("link_context")) and context.language:
-            base = context.language.partition("-")[0]
-            fallback = f",{base};q=0.9" * (base != context.language)
-            request.headers["Accept-Language"] = f"{context.language}{fallback},*;q=0.5"
+        if (fetch := Fetch.carried_by(request)) and (language := fetch.context.language):
+            base = language.partition("-")[0]
+            fallback = f",{base};q=0.9" * (base != language)
+            request.headers["Accept-Language"] = f"{language}{fallback},*;q=0.5"
         # Picture hosts show a page around the picture to whoever asks for HTML.
-        if request.meta.get("is_page") and is_picture_address(request.url):
+        if fetch and fetch.is_page and is_picture_address(request.url):
             _replace(request, "Accept", ACCEPT_PICTURES)
         for site, headers in self._by_site:
             for name, value in headers.items() if is_within_domains(request.url, [site]) else ():
@@ -36,5 +39,5 @@ class HeadersMiddleware:
 
 def _replace(request: Request, name: str, value: str) -> None:
     usual = [] if name.lower() in ("cookie", "authorization") else request.headers.getlist(name)
-    request.meta.setdefault("replaced_headers", {}).setdefault(name, usual)
+    request.meta.setdefault(_REPLACED, {}).setdefault(name, usual)
     request.headers[name] = value

@@ -7,6 +7,7 @@ from scrapy import Request
 from scrapy.http import Response
 
 from imgspider.items import as_record
+from imgspider.middlewares.completion import OpenPage
 
 # A callback that never stops yielding must not be waited for.
 _MOST_HELD = 10_000
@@ -17,19 +18,22 @@ class ImageBatchMiddleware:
 
     async def process_spider_output(self, response: Response, result: AsyncIterator[Any]) -> AsyncIterator[Any]:
         held: list[Any] = []
-        error = None
+        page, error = OpenPage.carried_by(response.request), None
         try:
             async for output in result:
-                batch = response.meta.get("image_batch")
-                if isinstance(output, Request) or not (batch and batch.page.harvest) or len(held) >= _MOST_HELD:
+                if (
+                    isinstance(output, Request)
+                    or not (page and page.batch and page.batch.urls)
+                    or len(held) >= _MOST_HELD
+                ):
                     yield output
                 else:
                     held.append(output)
         except Exception as raised:
             error = raised
-        if held and len(held) < _MOST_HELD:
+        if page and page.batch and held and len(held) < _MOST_HELD:
             images = (as_record(item, "image") for item in held)
-            response.meta["image_batch"].keep_only({image["url"] for image in images if image is not None})
+            page.batch.keep_only({image["url"] for image in images if image is not None})
         for item in held:
             yield item
         if error:

@@ -2,8 +2,10 @@
 
 from scrapy import Request
 
+from imgspider.downloader.fetch import Fetch
+
 
 class KnownErrorMiddleware:
     def process_request(self, request: Request) -> None:
-        if error := request.meta.get("known_error"):
-            raise error
+        if (fetch := Fetch.carried_by(request)) and fetch.known_error:
+            raise fetch.known_error

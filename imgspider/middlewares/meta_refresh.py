@@ -1,8 +1,13 @@
 """Scrapy's meta refresh, for every request but a preview's."""
 
+from typing import Self
+
 from scrapy import Request, Spider
+from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares import redirect
 from scrapy.http import Response
+
+from imgspider.downloader.fetch import Fetch
 
 
 class MetaRefreshMiddleware(redirect.MetaRefreshMiddleware):
@@ -11,9 +16,11 @@ class MetaRefreshMiddleware(redirect.MetaRefreshMiddleware):
     def process_response(
         self, request: Request, response: Response, spider: Spider | None = None
     ) -> Request | Response:
-        return response if "body_limit" in request.meta else super().process_response(request, response)
+        return response if Fetch.carried_by(request) else super().process_response(request, response)
 
-    def _engine_started(self) -> None:
-        """The stock one warns if REFERER_ENABLED is off."""
-        if self.crawler.settings.getbool("REFERER_ENABLED"):
-            super()._engine_started()
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        if crawler.settings.getbool("REFERER_ENABLED"):
+            return super().from_crawler(crawler)
+        (middleware := cls(crawler.settings)).crawler = crawler  # the stock one would warn that it has no referrer
+        return middleware

@@ -12,6 +12,7 @@ from scrapy.utils.datatypes import LocalCache
 
 from imgspider.config.model import Config
 from imgspider.downloader.failures import known_failure
+from imgspider.downloader.fetch import Fetch
 from imgspider.downloader.site_files import SiteFileError
 from imgspider.reasons import Reason
 from imgspider.urls.parsing import host_of
@@ -32,7 +33,7 @@ class _Failures:
 class OutageMiddleware:
     """The pages that are open keep asking, and so the scheduler hands out no more of that host's.
 
-    A followed link has the host of its seed in `meta["seed_host"]`. Images wait too, but never declare an outage.
+    Images wait too, but only followed links declare an outage.
     """
 
     def __init__(self, crawler: Crawler) -> None:
@@ -50,27 +51,28 @@ class OutageMiddleware:
             # A Retry-After says how long to wait, and a bot check will not pass.
             explained = "Retry-After" in response.headers or "cf-mitigated" in response.headers
             return response if explained else await self._again(request, False) or response
-        if self._failures and request.meta.get("is_page"):
+        if self._failures and (fetch := Fetch.carried_by(request)) and fetch.is_page:
             self._failures.pop(host_of(request.url), None)
         return response
 
     async def process_exception(self, request: Request, exception: Exception) -> Request | None:
         if isinstance(exception, SiteFileError):
-            return await self._again(request, request.meta.get("seed_host") == host_of(request.url))
+            fetch = Fetch.carried_by(request)
+            return await self._again(request, bool(fetch and fetch.seed_host == host_of(request.url)))
         if (known := known_failure(exception)) and known.reason in (Reason.CONNECTION, Reason.DNS):
             return await self._again(request, False)
         return None
 
     async def _again(self, request: Request, whole_site: bool) -> Request | None:
-        if not self._retries or request.meta.get("dont_retry"):
+        if not self._retries or request.meta.get("dont_retry") or not (fetch := Fetch.carried_by(request)):
             return None
         host = host_of(request.url)
-        if request.meta.get("seed_host"):
+        if fetch.seed_host:
             failures = self._failures[host] = self._failures.get(host) or _Failures()
             if not failures.is_outage:
                 failures.pages.add(request.url)
                 failures.is_outage = whole_site or len(failures.pages) >= _PAGES_OF_AN_OUTAGE
-        elif not (request.meta.get("in_harvest") and self._crawler.engine.running):
+        elif not (fetch.in_harvest and self._crawler.engine.running):
             return None
         known = self._failures.get(host)
         if not (known and known.is_outage) or (lasted := time.monotonic() - known.since) >= self._longest_wait:

@@ -11,6 +11,7 @@ from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
 from imgspider.config.model import Config, arguments_of
+from imgspider.downloader.fetch import Fetch
 
 _MOST_BYTES, _MOST_PAGES = 16 * 1024 * 1024, 500
 
@@ -57,6 +58,6 @@ class RecentPagesMiddleware:
 
 def _is_shared(request: Request) -> bool:
     """Not what a login or a user's own session may see differently."""
-    meta = request.meta
-    is_plain = meta.get("is_page") and meta.get("in_harvest") and request.method == "GET" and "cookiejar" not in meta
-    return bool(is_plain) and not meta["link_context"].login
+    if not (fetch := Fetch.carried_by(request)) or fetch.context.login or "cookiejar" in request.meta:
+        return False
+    return fetch.is_page and fetch.in_harvest and request.method == "GET"

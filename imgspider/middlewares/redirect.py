@@ -11,22 +11,25 @@ from scrapy.http import Response
 from w3lib.url import safe_url_string
 
 from imgspider.downloader.failures import too_many_redirects
-from imgspider.downloader.fetch import as_written, referer
+from imgspider.downloader.fetch import as_written
+from imgspider.downloader.network import Network
 from imgspider.reasons import LinkError, Reason
 from imgspider.urls.parsing import resolve
 
 
 class RedirectMiddleware(redirect.RedirectMiddleware):
+    _network: Network
+
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> "RedirectMiddleware":
         middleware = cls(crawler.settings)
-        middleware.crawler = crawler
+        middleware.crawler, middleware._network = crawler, Network.of(crawler)
         return middleware
 
     def handle_referer(self, request: Request, response: Response) -> None:
         """The page stays the referrer, as in a browser. Scrapy would name the address that redirected."""
         if page_url := request.headers.pop("Referer", None):
-            request.headers.update(referer(self.crawler, page_url[0].decode(), request.url, request.meta))
+            request.headers.update(self._network.referer(page_url[0].decode(), request.url, request.meta))
 
     def process_response(
         self, request: Request, response: Response, spider: Spider | None = None

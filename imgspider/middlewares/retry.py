@@ -13,19 +13,14 @@ from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares import retry
 from scrapy.http import Response
 
-from imgspider.config.model import Config
 from imgspider.downloader.failures import known_failure
-from imgspider.downloader.fetch import header
-from imgspider.downloader.transport import GuardedTransport
+from imgspider.downloader.fetch import Fetch, header
+from imgspider.downloader.network import Network
 from imgspider.reasons import Reason
 from imgspider.urls.parsing import host_of
 
 _FIRST_BACKOFF_SECONDS = 0.25
 _PAUSE_AFTER_429_SECONDS = 1.0
-# One address that asks for a day's pause should not fail a whole day of other links.
-_LONGEST_PAUSE_SECONDS = 900
-# Where people wait for their links, the host is tried again sooner.
-_LONGEST_LOOKUP_PAUSE_SECONDS = 10
 
 logger = logging.getLogger(__name__)
 
@@ -34,9 +29,13 @@ class RetryMiddleware:
     """Stays on without RETRY_ENABLED, since a Retry-After also holds for a host's other requests."""
 
     def __init__(self, crawler: Crawler) -> None:
-        self._crawler = crawler
         self._stock = retry.RetryMiddleware.from_crawler(crawler) if crawler.settings.getbool("RETRY_ENABLED") else None
-        self._max_wait = Config.of(crawler).max_wait
+        network = Network.of(crawler)
+        self._max_wait, self._max_pause, self._delays = (
+            network.config.max_wait,
+            network.config.max_pause,
+            network.limiter.delays,
+        )
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -65,27 +64,24 @@ class RetryMiddleware:
         if pause is None and response.status == 429:
             pause = _PAUSE_AFTER_429_SECONDS * 2 ** request.meta.get("retry_times", 0)
         if pause:
-            delays = GuardedTransport.of(self._crawler).limiter.delays
-            in_crawl = getattr(self._crawler.spider, "runs_a_job", True)
-            longest, host = _LONGEST_PAUSE_SECONDS if in_crawl else _LONGEST_LOOKUP_PAUSE_SECONDS, host_of(request.url)
-            if pause > self._max_wait and not delays.wait(host):
-                logger.warning(
-                    "%s asks for a pause of %.0f s; its links fail for %.0f s.", host, pause, min(pause, longest)
-                )
-            delays.pause(host, min(pause, longest))
+            # One address that asks for a day's pause should not fail a whole day of other links.
+            host, granted = host_of(request.url), min(pause, self._max_pause)
+            if pause > self._max_wait and not self._delays.wait(host):
+                logger.warning("%s asks for a pause of %.0f s; its links fail for %.0f s.", host, pause, granted)
+            self._delays.pause(host, granted)
         return pause or 0
 
 
 def _is_out_of_time(request: Request) -> bool:
-    return "link_context" in request.meta and request.meta["link_context"].seconds_left < 1
+    return bool((fetch := Fetch.carried_by(request)) and fetch.context.seconds_left < 1)
 
 
 def _could_pass(request: Request, exception: Exception) -> bool:
     """A bad certificate stays bad. A second timeout is worth the wait only in a harvest, where nobody is waiting."""
-    if "link_context" not in request.meta or not (known := known_failure(exception)):
+    if not (fetch := Fetch.carried_by(request)) or not (known := known_failure(exception)):
         return True
     if known.reason is Reason.TIMEOUT:
-        return bool(request.meta.get("in_harvest")) and not request.meta.get("retry_times")
+        return fetch.in_harvest and not request.meta.get("retry_times")
     return known.reason is not Reason.TLS
 
 

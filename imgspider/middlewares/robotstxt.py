@@ -10,8 +10,9 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
-from imgspider.config.model import Config
+from imgspider.downloader.fetch import CRAWL_DELAY, Fetch
 from imgspider.downloader.link_context import LinkContext
+from imgspider.downloader.network import Network
 from imgspider.downloader.robots_files import RobotsFiles
 
 
@@ -19,8 +20,8 @@ class RobotsTxtMiddleware:
     def __init__(self, crawler: Crawler) -> None:
         if not crawler.settings.getbool("ROBOTSTXT_OBEY"):
             raise NotConfigured
-        self._config = Config.of(crawler)
-        self._files = RobotsFiles.of(crawler)
+        self._link_timeout = (network := Network.of(crawler)).config.link_timeout
+        self.files = RobotsFiles(network)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -31,5 +32,6 @@ class RobotsTxtMiddleware:
             await self.check(request)
 
     async def check(self, request: Request) -> None:
-        context = request.meta.get("link_context") or LinkContext(self._config.link_timeout, meta=request.meta)
-        request.meta["crawl_delay"] = await self._files.check(request.url, context)
+        fetch = Fetch.carried_by(request)
+        context = fetch.context if fetch else LinkContext(self._link_timeout, meta=request.meta)
+        request.meta[CRAWL_DELAY] = await self.files.check(request.url, context)

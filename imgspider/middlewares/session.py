@@ -18,8 +18,8 @@ from scrapy.http import Response
 from scrapy.http.cookies import CookieJar
 from scrapy.utils.python import to_unicode
 
-from imgspider.downloader.cookie_file import CookieFile
-from imgspider.downloader.link_context import LinkContext
+from imgspider.downloader.fetch import Fetch
+from imgspider.downloader.network import Network
 from imgspider.urls.parsing import hostname_of, origin_of
 from imgspider.urls.public_suffix import is_public_suffix
 
@@ -32,7 +32,7 @@ class SessionMiddleware:
     def __init__(self, crawler: Crawler) -> None:
         self.jars: defaultdict[object, CookieJar] = defaultdict(CookieJar)
         self._enabled = crawler.settings.getbool("COOKIES_ENABLED")
-        self._file = CookieFile.of(crawler)
+        self._file = Network.of(crawler).cookies
         self._debug = crawler.settings.getbool("COOKIES_DEBUG") and not self._file.is_given
 
     @classmethod
@@ -40,7 +40,7 @@ class SessionMiddleware:
         return cls(crawler)
 
     def process_request(self, request: Request) -> None:
-        context: LinkContext | None = request.meta.get("link_context")
+        context = fetch.context if (fetch := Fetch.carried_by(request)) else None
         if context and context.login and origin_of(request.url) in _where_valid(context.login.origin):
             request.headers["Authorization"] = context.login.authorization
         if not self._handles(request):
@@ -55,7 +55,9 @@ class SessionMiddleware:
             own = [pair for pair in from_file if pair.partition(b"=")[0] not in pairs]
             request.headers["Cookie"] = b"; ".join([*own, *pairs.values()]) or None
             if from_file:
-                request.meta["dont_cache"] = request.meta["is_private"] = True
+                request.meta["dont_cache"] = True
+            if from_file and fetch:
+                fetch.is_private = True
             if self._debug and pairs:
                 logger.debug(
                     "Sending cookies to: %s\nCookie: %s",
@@ -71,9 +73,8 @@ class SessionMiddleware:
                 f"Set-Cookie: {to_unicode(line, errors='replace')}" for line in response.headers.getlist("Set-Cookie")
             )
             logger.debug("Received cookies from: %s\n%s", response, "\n".join(lines))
-        context: LinkContext | None = request.meta.get("link_context")
-        if context and "cookiejar" not in request.meta:
-            context.cookies = jar = context.cookies or CookieJar()
+        if (fetch := Fetch.carried_by(request)) and "cookiejar" not in request.meta:
+            fetch.context.cookies = jar = fetch.context.cookies or CookieJar()
             _keep(jar, response, request, max(0, _MOST_LINK_COOKIES - len(jar)))
         else:
             _keep(self.jars[request.meta.get("cookiejar")], response, request)

@@ -15,7 +15,7 @@ _BATCH = 200
 
 class StartBatchMiddleware:
     def __init__(self, crawler: Crawler) -> None:
-        self._crawler = crawler
+        self._crawler, self._most_items = crawler, Config.of(crawler).concurrency
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -23,12 +23,12 @@ class StartBatchMiddleware:
 
     async def process_start(self, start: AsyncIterator[Any]) -> AsyncIterator[Any]:
         engine: Any = self._crawler.engine
-        count, most_items = 0, Config.of(self._crawler).concurrency
+        count = 0
         async for output in start:
             if not engine.spider:
                 return
             if not isinstance(output, Request):
-                while internals.items_in_pipelines(self._crawler) >= most_items:
+                while internals.items_in_pipelines(self._crawler) >= self._most_items:
                     await asyncio.sleep(0.01)
                 yield output
             else:

@@ -29,20 +29,13 @@ class AlreadyWrittenError(DropItem):
 
 
 class JsonLinesPipeline:
-    """Items that are none of our records pass through, to the feeds."""
+    """For a spider that has no job. Items that are none of our records pass through, to the feeds."""
 
     def __init__(self, crawler: Crawler) -> None:
-        self._run, self._job = Run.of(crawler), Job.find(crawler)
-        folder = Config.of(crawler).output or Path("output")
+        self._run, folder = Run.of(crawler), Config.of(crawler).output or Path("output")
         try:
-            OutputFolder.of(crawler)
-            if self._job and self._job.state:
-                self._job.state.note_place("outputs", str(folder.resolve()))
+            self._folder = OutputFolder(crawler)
             self._files = {record_type: LineFile(folder / name) for record_type, name in RECORD_FILES.items()}
-            for record_type, file in self._files.items():
-                if self._job:
-                    self._job.outbox.attach(record_type, file)
-            self._journal = FeedJournal.if_needed(crawler)
         except OSError as error:
             raise SetupError(f"IMGSPIDER_OUTPUT={folder} cannot be written: {error.strerror}.") from None
 
@@ -51,27 +44,43 @@ class JsonLinesPipeline:
         return cls(crawler)
 
     def process_item(self, item: Any) -> Any:
-        if (record := as_record(item)) is None:
-            if self._journal and self._job:
-                if not self._job.mark_written(record_id("item", to_json(item).decode())):
-                    raise AlreadyWrittenError
-                self._journal.add(item)
-            return item
-        line = to_json(item, orjson.OPT_APPEND_NEWLINE)
         with self._run.watching_storage():
-            if not self._job:
-                self._files[record["type"]].append(line)
-            elif self._run.failure:
-                raise CrawlStoppingError
-            elif self._job.mark_written(record["id"]):
-                self._job.outbox.post(record["type"], line)
-                if self._journal:
-                    self._journal.add(item)
-            else:
-                raise AlreadyWrittenError
+            self._write(item, as_record(item))
             return item
         raise CrawlStoppingError
 
+    def _write(self, item: Any, record: Any) -> None:
+        if record is not None:
+            self._files[record["type"]].append(to_json(item, orjson.OPT_APPEND_NEWLINE))
+
     def close_spider(self) -> None:
-        for file in () if self._job else self._files.values():
+        for file in self._files.values():
             file.close()
+
+
+class JobJsonLinesPipeline(JsonLinesPipeline):
+    """Lines go through the job's outbox, so each is written once however often the crawl is resumed."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._job, self._journal = Job.of(crawler), FeedJournal.if_needed(crawler)
+        if self._job.state:
+            self._job.state.note_place("outputs", str(self._folder.path.resolve()))
+        for record_type, file in self._files.items():
+            self._job.outbox.attach(record_type, file)
+
+    def _write(self, item: Any, record: Any) -> None:
+        if record is None and not self._journal:
+            return
+        line = to_json(item, orjson.OPT_APPEND_NEWLINE)
+        if self._run.failure:
+            raise CrawlStoppingError
+        if not self._job.mark_written(record_id("item", line[:-1].decode()) if record is None else record["id"]):
+            raise AlreadyWrittenError
+        if record is not None:
+            self._job.outbox.post(record["type"], line)
+        if self._journal:
+            self._journal.add(item)
+
+    def close_spider(self) -> None:
+        """The outbox closes the files, after its last commit."""

@@ -7,9 +7,9 @@ from scrapy.crawler import Crawler
 from imgspider.imaging.candidates import Source
 from imgspider.imaging.card_layout import card_layout
 from imgspider.imaging.rank import Ranked
-from imgspider.items import CandidateRecord, PreviewItem, as_record, update_record
+from imgspider.items import CandidateRecord, CardFiles, PreviewItem, as_record, update_record
 from imgspider.previews.page_images import ImageBatches, ImageResults
-from imgspider.reasons import Reason, is_temporary
+from imgspider.reasons import Reason
 from imgspider.record_format import Status
 from imgspider.storage.image_cache import ImageInfo
 
@@ -36,14 +36,16 @@ class ThumbnailPipeline:
 
 
 def attach_pictures(item: PreviewItem, results: ImageResults) -> None:
-    item["_icon"] = results.icon and results.icon[1]
-    item["_thumbnail"] = results.thumbnails.get(item.thumbnail_path or "")
-    item["_images_failed_for_now"] = any(is_temporary(info.reason, info.http_status) for info in results.infos.values())
+    item["_files"] = CardFiles(results.thumbnails.get(item.thumbnail_path or ""), results.icon and results.icon[1])
 
 
 def _thumbnail_fields(results: ImageResults) -> dict[str, Any]:
     ranking, infos = results.ranking, results.infos
-    fields = {"candidates": [_record(each, infos.get(each.candidate.url)) for each in ranking[:MOST_CANDIDATES_SHOWN]]}
+    fields = {
+        "candidates": [
+            candidate_record(each, infos.get(each.candidate.url)) for each in ranking[:MOST_CANDIDATES_SHOWN]
+        ]
+    }
     if not ranking:
         return fields
     winner = ranking[0].candidate
@@ -67,7 +69,7 @@ def _thumbnail_fields(results: ImageResults) -> dict[str, Any]:
     }
 
 
-def _record(ranked: Ranked, info: ImageInfo | None) -> CandidateRecord:
+def candidate_record(ranked: Ranked, info: ImageInfo | None) -> CandidateRecord:
     candidate = ranked.candidate
     width, height = candidate.size or (None, None)
     return CandidateRecord(

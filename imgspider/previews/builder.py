@@ -1,25 +1,22 @@
 """From a link's response to its preview, with whatever further requests that takes."""
 
 from dataclasses import replace
-from functools import partial
+from typing import NamedTuple
 
-from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from imgspider.components import PerCrawler
 from imgspider.config.arguments import Images, Order
-from imgspider.config.model import Config
 from imgspider.downloader.body_reader import CUT
 from imgspider.downloader.browser.page_scripts import RenderedResponse
 from imgspider.downloader.failures import as_link_error, http_error, too_many_redirects
-from imgspider.downloader.fetch import UNCHANGED, VALIDATORS, all_headers, fetch, final_url, header
+from imgspider.downloader.fetch import UNCHANGED, VALIDATORS, Fetch, all_headers, final_url, header
+from imgspider.downloader.network import Network
 from imgspider.extract.html.walls import BOT_WALL
 from imgspider.extract.page import Page
 from imgspider.extract.site_files import oembed, usage_preferences
 from imgspider.extract.site_files.opt_outs import OptOut, directives, objection, reservation
 from imgspider.extract.sniff import Kind, sniff
-from imgspider.imaging.candidates import Candidate
 from imgspider.imaging.pickers import Picker
 from imgspider.items import PreviewItem
 from imgspider.previews import records
@@ -27,35 +24,37 @@ from imgspider.previews.body_limits import link_body_limit
 from imgspider.previews.files import FileReader
 from imgspider.previews.link import Link, Preview
 from imgspider.previews.oembed import OEmbedClient
-from imgspider.previews.parsed_page import ParsedPage, ParseOptions, RawPage
+from imgspider.previews.parsed_page import ParsedPage, ParseOptions, RawPage, Unread
 from imgspider.previews.parser_pool import ParserPool
 from imgspider.previews.rendering import Renderer
-from imgspider.previews.site_memory import SiteMemory
+from imgspider.previews.signals import preview_built, text_read
 from imgspider.reasons import STORAGE_ERRORS, LinkError, Reason
-from imgspider.urls.parsing import host_of
+from imgspider.storage.run import Run
 
 # A provider's endpoint is what it offers to programs, when its pages turn them away.
 _TURNED_AWAY = (Reason.BOT_WALL, Reason.CONSENT_WALL, Reason.LOGIN_WALL, Reason.ROBOTS, Reason.HTTP_ERROR)
 _PARSED_HEADERS = ("content-type", "content-language", "link", "refresh", "referrer-policy")
 
 
-class PreviewBuilder(PerCrawler):
+class _Reading(NamedTuple):
+    parsed: ParsedPage
+    unread: Unread | None
+
+
+class PreviewBuilder:
     def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
-        self._config = Config.of(crawler)
-        self._oembed = OEmbedClient(crawler)
-        self._files = FileReader(crawler)
-        settings = crawler.settings
+        settings, self._signals, self._run = crawler.settings, crawler.signals, Run.of(crawler)
+        self._network = network = Network.of(crawler)
+        self._config = network.config
         self._refresh_seconds = settings.getbool("METAREFRESH_ENABLED") * settings.getfloat("METAREFRESH_MAXDELAY")
         self.body_limit = link_body_limit(self._config)
-        self.parsers = ParserPool()
-        self.sites = SiteMemory()
-        crawler.signals.connect(self.parsers.close, signals.engine_stopped)
-        self._renderer = Renderer(crawler, self.body_limit)
+        self.parsers = ParserPool.of(crawler)
+        self._oembed, self._files = OEmbedClient(network), FileReader(network)
+        self._renderer = Renderer(network, self.body_limit)
 
     async def build(self, link: Link, outcome: Response | LinkError, *, follow_refresh: bool = True) -> Preview:
         """Every link ends here, as exactly one preview. Raises only for storage that has failed."""
-        item = records.new_preview(self._crawler, link.request)
+        item = records.new_preview(self._run.crawl_id, link.request)
         try:
             try:
                 if isinstance(outcome, LinkError):
@@ -67,33 +66,25 @@ class PreviewBuilder(PerCrawler):
             raise
         except Exception as error:
             return Preview(records.mark_failed(item, as_link_error(error)))
-        finally:
-            self.sites.arrived(link.request)
         records.fill_text(item, preview.page)
+        self._signals.send_catch_log(preview_built, link=link, preview=preview)
         return preview
 
     async def _read(self, link: Link, item: PreviewItem, response: Response, follow_refresh: bool) -> Preview:
         hops = response.meta.get("redirect_times", 0) if response.request else 0
-        while (parsed := await self._check(link, item, response, follow_refresh)) and parsed.refresh_url:
+        while (page := await self._check(link, item, response, follow_refresh)) and (target := page.parsed.refresh_url):
             if (hops := hops + 1) > self._config.max_redirects:
                 raise too_many_redirects(self._config.max_redirects)
-            response = await fetch(self._crawler, parsed.refresh_url, link.context, self.body_limit, is_page=True)
-        if parsed:
-            item["_picture_fragments"] = parsed.picture_fragments
-            item.truncated = (
-                CUT in response.flags or parsed.truncated or len(response.body) > self._config.max_html_bytes
-            )
-            preview = await self._read_page(link, item, response, parsed)
+            response = await self._network.fetch(target, Fetch(link.context, self.body_limit, is_page=True))
+        if page:
+            is_cut = CUT in response.flags or len(response.body) > self._config.max_html_bytes
+            item.truncated = is_cut or page.parsed.truncated
+            read = await self._read_page(link, item, response, page)
         else:
-            preview = await self._files.read(link, item, response)
-        item["_conditions"] = [
-            (condition, value) for name, condition in VALIDATORS.items() if (value := header(response.headers, name))
-        ]
-        return self._with_directives(link, preview, response)
+            read = await self._files.read(link, item, response)
+        return self._with_headers(link, read, response)
 
-    async def _check(
-        self, link: Link, item: PreviewItem, response: Response, follow_refresh: bool
-    ) -> ParsedPage | None:
+    async def _check(self, link: Link, item: PreviewItem, response: Response, follow_refresh: bool) -> _Reading | None:
         """The parsed page, if it is one. Raises LinkError for a wall or an error."""
         sniffed, status, parsed = sniff(response.body, header(response.headers, "Content-Type")), response.status, None
         item.final_url, item.content_type, item.kind = final_url(response), sniffed.mime, sniffed.kind
@@ -108,87 +99,77 @@ class PreviewBuilder(PerCrawler):
 
     async def _parse(
         self, link: Link, response: Response, follow_refresh: bool, rendered: Response | None = None
-    ) -> ParsedPage:
+    ) -> _Reading:
         arguments = link.arguments
-        follows_links = link.in_crawl and arguments.depth > 0
         options = ParseOptions(
             self._config.robot_name,
             all_images=arguments.images is Images.ALL,
             fallbacks=arguments.images is Images.NONE,
             harvests=link.harvests,
-            picture_fragments=getattr(self._crawler.spider, "serves", False),
             classic_candidates=arguments.picker is Picker.REDDIT,
-            links=follows_links,
+            links=link.follows_links,
             logged_in=link.is_logged_in,
-            link_places=follows_links and arguments.order is Order.YIELD,
+            link_places=link.follows_links and arguments.order is Order.YIELD,
             refresh_seconds=self._refresh_seconds * follow_refresh,
         )
         headers = {name: all_headers(response.headers, name) for name in _PARSED_HEADERS}
         body = rendered.body.decode() if rendered else response.body[: self._config.max_html_bytes]
         drawn = (rendered.data, rendered.pictures) if isinstance(rendered, RenderedResponse) else ((), ())
         raw = RawPage(final_url(rendered or response), link.request.url, response.status, headers, body, *drawn)
-        parsed = await self._beside_its_site(link, raw, options)
+        parsed = await self._parse_raw(link, raw, options)
         if parsed.wall:
             raise parsed.wall
         if parsed.referrer_policy:
             link.context.meta["referrer_policy"] = parsed.referrer_policy
         if parsed.page.has_fallbacks:
-            return parsed
+            return _Reading(parsed, None)
         options = replace(options, fallbacks=True, links=False, site_wide=parsed.claims.site_wide)
-        return replace(parsed, read_fallbacks=partial(self._fallbacks, raw, options))
+        return _Reading(parsed, Unread(raw, options))
 
-    async def _beside_its_site(self, link: Link, raw: RawPage, options: ParseOptions) -> ParsedPage:
-        """A look-up's answer must not depend on what others have asked for, so only a crawl compares pages."""
-        if not link.in_crawl:
-            return await self.parsers.parse(raw, options)
-        host = host_of(raw.url)
-        parsed = await self.parsers.parse(raw, replace(options, site_wide=self.sites.site_wide(host)))
-        if await self.sites.compare(link.request, host, parsed.claims):
-            return await self.parsers.parse(raw, replace(options, site_wide=self.sites.site_wide(host)))
-        return parsed
+    async def _parse_raw(self, link: Link, raw: RawPage, options: ParseOptions) -> ParsedPage:
+        return await self.parsers.parse(raw, options)
 
-    async def _fallbacks(self, raw: RawPage, options: ParseOptions) -> list[Candidate]:
-        return (await self.parsers.parse(raw, options)).page.candidates
-
-    async def _read_page(self, link: Link, item: PreviewItem, response: Response, parsed: ParsedPage) -> Preview:
-        if link.on_text:
-            link.on_text(records.fill_text(replace(item), parsed.page))
+    async def _read_page(self, link: Link, item: PreviewItem, response: Response, reading: _Reading) -> Preview:
+        parsed, unread = reading
+        self._signals.send_catch_log(text_read, link=link, item=item, page=parsed.page)
         if rendered := await self._renderer.render(link, parsed):
             item.rendered, item.final_url = True, final_url(rendered)
-            static, parsed = parsed, await self._parse(link, response, False, rendered)
-            self._renderer.note_gain(static, parsed)
+            parsed, unread = await self._parse(link, response, False, rendered)
+            self._renderer.note_gain(reading.parsed, parsed)
         page = await self._with_main_frame(link, parsed) if parsed.main_frame_url else parsed.page
         if not link.request.depth:
             endpoint = parsed.oembed_url or self._oembed.providers.endpoint_for(parsed.url)
             if endpoint and oembed.adds_something(page, endpoint):
                 page = await self._oembed.completed(page, endpoint, link.context) or page
-        return Preview(item, page, parsed)
+        return Preview(item, page, parsed, unread=unread)
 
     async def _with_main_frame(self, link: Link, frameset: ParsedPage) -> Page:
         """The frame's card, with the frameset's own word wherever the frame has none."""
         assert frameset.main_frame_url
         try:
-            response = await fetch(self._crawler, frameset.main_frame_url, link.context, self.body_limit)
-            item = records.new_preview(self._crawler, link.request)
+            response = await self._network.fetch(frameset.main_frame_url, Fetch(link.context, self.body_limit))
+            item = records.new_preview(self._run.crawl_id, link.request)
             frame = await self._check(link, item, response, False)
         except LinkError:
             frame = None
         if not frame:
             return frameset.page
-        is_opted_out = self._with_directives(link, Preview(item, parsed=frame), response).opted_out
-        candidates = await frame.read_fallbacks() if frame.read_fallbacks else frame.page.candidates
-        page = replace(frame.page, sources=dict(frame.page.sources), candidates=[] if is_opted_out else candidates)
+        is_opted_out = self._with_headers(link, Preview(item, parsed=frame.parsed), response).opted_out
+        page = (await self.parsers.parse(*frame.unread) if frame.unread else frame.parsed).page
+        page = replace(page, sources=dict(page.sources), candidates=[] if is_opted_out else page.candidates)
         for name in ("title", "description", "site_name", "language", "canonical_url"):
             page.offer(name, getattr(frameset.page, name), "frameset")
         return page
 
-    def _with_directives(self, link: Link, preview: Preview, response: Response) -> Preview:
+    def _with_headers(self, link: Link, preview: Preview, response: Response) -> Preview:
         in_page, in_meta = (
             (preview.parsed.robots_tags, preview.parsed.tdm_reservation) if preview.parsed else ((), None)
         )
         said = directives([*all_headers(response.headers, "X-Robots-Tag"), *in_page], self._config.robot_name)
         if not link.harvests:
-            return replace(preview, nofollow="nofollow" in said)
+            stated = ((condition, header(response.headers, name)) for name, condition in VALIDATORS.items())
+            conditions = tuple((condition, value) for condition, value in stated if value)
+            return replace(preview, nofollow="nofollow" in said, conditions=conditions)
         reserves = reservation(header(response.headers, "TDM-Reservation"), in_meta)
         preferences = [value for name in usage_preferences.HEADERS for value in all_headers(response.headers, name)]
         said |= {OptOut.TDM} if reserves else set()

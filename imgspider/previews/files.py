@@ -2,14 +2,12 @@
 
 import asyncio
 
-from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from imgspider.config.arguments import Images
-from imgspider.config.model import Config
 from imgspider.downloader.body_reader import CUT
 from imgspider.downloader.fetch import body_length, final_url, header
-from imgspider.downloader.memory_budget import MemoryBudget
+from imgspider.downloader.network import Network
 from imgspider.extract import files
 from imgspider.extract.page import Page
 from imgspider.extract.site_files.syndication import describe_feed
@@ -28,9 +26,8 @@ from imgspider.storage.image_cache import ImageInfo
 
 
 class FileReader:
-    def __init__(self, crawler: Crawler) -> None:
-        self._crawler = crawler
-        self._config = Config.of(crawler)
+    def __init__(self, network: Network) -> None:
+        self._network, self._config = network, network.config
         self._child_processes = asyncio.Semaphore(self._config.decode_threads)
 
     async def read(self, link: Link, item: PreviewItem, response: Response) -> Preview:
@@ -60,7 +57,7 @@ class FileReader:
         if not (item.byte_size and item.format):  # a live stream, or a playlist
             return ImageFile(picture) if picture else None
         if can_read_media():
-            file = RangeReader(self._crawler, final_url(response), link.context, response.body, item.byte_size)
+            file = RangeReader(self._network, final_url(response), link.context, response.body, item.byte_size)
             with_frame = not picture and item.kind is Kind.VIDEO and link.arguments.images is not Images.NONE
             async with self._child_processes:
                 facts = await read_media(file, with_frame=with_frame)
@@ -73,7 +70,7 @@ class FileReader:
         if CUT in response.flags or len(response.body) > self._config.max_pdf_bytes:
             item.truncated, item.detail = True, "The PDF is over IMGSPIDER_MAX_PDF_BYTES, so it was not opened."
             return None
-        async with MemoryBudget.of(self._crawler).working_on(len(response.body), is_heavy=True):
+        async with self._network.budget.working_on(len(response.body), is_heavy=True):
             picture = await asyncio.to_thread(files.describe_pdf, page, response.body)
         if not picture:
             item.detail = "The PDF's first page could not be drawn: it is damaged, locked or too slow to draw."

@@ -3,19 +3,16 @@
 FFmpeg reads a stranger's file in a child process. Each range that it wants is fetched here, through the guard.
 """
 
-import asyncio
 import contextlib
 import importlib.util
 from dataclasses import dataclass
 from functools import cache
-from multiprocessing.connection import Connection
 
-from scrapy.crawler import Crawler
-
-from imgspider.children import start_connected_child
+from imgspider.children import Child
 from imgspider.downloader.body_reader import BodyLimit
-from imgspider.downloader.fetch import fetch, header
+from imgspider.downloader.fetch import Fetch, header
 from imgspider.downloader.link_context import LinkContext
+from imgspider.downloader.network import Network
 from imgspider.reasons import LinkError
 
 MAX_MEDIA_BYTES = 16 * 1024 * 1024
@@ -39,8 +36,8 @@ class MediaFacts:
 class RangeReader:
     """A remote file, in blocks. What cannot be had reads as the end of the file."""
 
-    def __init__(self, crawler: Crawler, url: str, context: LinkContext, head: bytes, length: int) -> None:
-        self._crawler, self._url, self._context = crawler, url, context
+    def __init__(self, network: Network, url: str, context: LinkContext, head: bytes, length: int) -> None:
+        self._network, self._url, self._context = network, url, context
         self.length = length
         self._blocks: dict[int, bytes] = {}
         self._keep(0, head)
@@ -59,9 +56,8 @@ class RangeReader:
         headers = {"Range": f"bytes={start}-{end - 1}", "Accept-Encoding": "identity", "Accept": "*/*"}
         self._bytes_left -= end - start
         with contextlib.suppress(LinkError):
-            response = await fetch(
-                self._crawler, self._url, self._context, BodyLimit(end - start), headers, dont_cache=True
-            )
+            fetch = Fetch(self._context, BodyLimit(end - start))
+            response = await self._network.fetch(self._url, fetch, headers, dont_cache=True)
             if response.status == 206 and (header(response.headers, "Content-Range") or "").startswith(
                 f"bytes {start}-"
             ):
@@ -77,27 +73,20 @@ class RangeReader:
 
 async def read_media(file: RangeReader, *, with_frame: bool) -> MediaFacts:
     facts = MediaFacts()
-    child, connection = start_connected_child("imgspider.imaging.video_child")
-    try:
-        with contextlib.suppress(EOFError, OSError, ValueError):  # also TimeoutError
-            async with asyncio.timeout(MEDIA_SECONDS):
-                connection.send_bytes(b"%d %d" % (file.length, with_frame))
-                while True:
-                    await _answer(connection, file, facts)
-    finally:
-        child.kill()
-        await asyncio.to_thread(child.wait)
-        connection.close()
+
+    async def answer(message: bytes) -> bytes | None:
+        """Messages are plain bytes: a child that a file has taken over must not get to send a pickle."""
+        verb, _, rest = message.partition(b" ")
+        if verb == b"read":
+            position, size = map(int, rest.split())
+            return await file.read(position, size)
+        if verb == b"duration":
+            facts.duration = max(0, int(rest[:12])) or None
+        else:
+            facts.frame = rest
+        return None
+
+    child, task = Child("imgspider.imaging.video_child"), b"%d %d" % (file.length, with_frame)
+    with contextlib.suppress(ValueError):
+        await child.converse(task, answer, seconds=MEDIA_SECONDS, most=_MOST_MESSAGE_BYTES)
     return facts
-
-
-async def _answer(connection: Connection, file: RangeReader, facts: MediaFacts) -> None:
-    """Messages are plain bytes: a child that a file has taken over must not get to send a pickle."""
-    verb, _, rest = (await asyncio.to_thread(connection.recv_bytes, _MOST_MESSAGE_BYTES)).partition(b" ")
-    if verb == b"read":
-        position, size = map(int, rest.split())
-        await asyncio.to_thread(connection.send_bytes, await file.read(position, size))
-    elif verb == b"duration":
-        facts.duration = max(0, int(rest[:12])) or None
-    else:
-        facts.frame = rest

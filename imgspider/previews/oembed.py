@@ -2,14 +2,13 @@
 
 import importlib.util
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
-from scrapy.crawler import Crawler
-
-from imgspider.config.model import Config
 from imgspider.downloader.body_reader import BodyLimit
-from imgspider.downloader.fetch import fetch
+from imgspider.downloader.fetch import Fetch
 from imgspider.downloader.link_context import LinkContext
+from imgspider.downloader.network import Network
 from imgspider.extract.page import Page
 from imgspider.extract.site_files import oembed
 from imgspider.extract.site_files.providers import Providers
@@ -20,23 +19,16 @@ _TIMEOUT_SECONDS = 5
 
 
 class OEmbedClient:
-    def __init__(self, crawler: Crawler) -> None:
-        self._crawler = crawler
-        self._config = Config.of(crawler)
-        path = self._config.oembed_providers or packaged_registry()
-        try:
-            self.providers = Providers(path.read_bytes())
-        except (OSError, ValueError) as error:
-            raise SetupError(f"IMGSPIDER_OEMBED_PROVIDERS={path}: {getattr(error, 'strerror', error)}.") from None
+    def __init__(self, network: Network) -> None:
+        self._network, self._config = network, network.config
+        self.providers = read_providers(self._config.oembed_providers)
 
     async def completed(self, page: Page, endpoint: str, context: LinkContext) -> Page | None:
         """The page with the provider's reply merged in; None if there was none to use."""
         try:
-            response = await fetch(
-                self._crawler,
+            response = await self._network.fetch(
                 endpoint,
-                context,
-                BodyLimit(MAX_OEMBED_BYTES),
+                Fetch(context, BodyLimit(MAX_OEMBED_BYTES)),
                 {"Accept": "application/json, text/xml;q=0.9, */*;q=0.5"},
                 download_timeout=min(
                     _TIMEOUT_SECONDS, self._config.download_timeout, max(0.01, context.seconds_left / 3)
@@ -49,6 +41,14 @@ class OEmbedClient:
             return None
         oembed.merge(merged := replace(page, sources=dict(page.sources)), reply, endpoint)
         return merged
+
+
+@cache
+def read_providers(path: Path | None) -> Providers:
+    try:
+        return Providers((path or packaged_registry()).read_bytes())
+    except (OSError, ValueError) as error:
+        raise SetupError(f"IMGSPIDER_OEMBED_PROVIDERS={path}: {getattr(error, 'strerror', error)}.") from None
 
 
 def packaged_registry() -> Path:

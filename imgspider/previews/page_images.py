@@ -1,13 +1,14 @@
 """What the image pipeline is told about a page's images, what it finds out, and how both reach it from an item."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
 
+from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
 
@@ -18,8 +19,10 @@ from imgspider.imaging.candidates import Candidate
 from imgspider.imaging.card_layout import CardLayout
 from imgspider.imaging.rank import Ranked
 from imgspider.items import Record
+from imgspider.previews.parsed_page import Unread
 from imgspider.reasons import LinkError
 from imgspider.storage.image_cache import ImageInfo
+from imgspider.storage.page_request import PageRequest
 
 
 class CrawlStoppingError(DropItem):
@@ -36,25 +39,30 @@ class ImageFile:
 
 
 @dataclass(frozen=True, slots=True)
+class PageHarvest:
+    """The pictures that are kept as well as shown."""
+
+    candidates: tuple[Candidate, ...]  # those that this page records
+    # Pictures that another page records, for which this one names an original.
+    recorded_elsewhere: tuple[Candidate, ...] = ()
+    opted_out: LinkError | None = None
+    reserves_tdm: bool | None = None  # what the page itself says, which overrides its site
+    # For the records of originals that turn up: the page that claims them, and the columns that they get.
+    page: PageRequest | None = None
+    columns: dict[str, Any] | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class PageImages:
     page_url: str | None
     arguments: Arguments
     context: LinkContext
-    # Whether pictures are kept as well as shown. Those in `harvest` get records.
-    harvests: bool
-    harvest: tuple[Candidate, ...] = ()
+    harvest: PageHarvest | None = None
     thumbnail_candidates: tuple[Candidate, ...] = ()
+    unread: Unread | None = None  # where the candidates are only the declared ones
     files: Mapping[str, ImageFile] = field(default_factory=dict)
-    opted_out: LinkError | None = None
-    reserves_tdm: bool | None = None  # what the page itself says, which overrides its site
     icon_url: str | None = None  # if the icon is wanted
-    # Pictures that another page records, for which this one names an original.
-    recorded_elsewhere: tuple[Candidate, ...] = ()
-    # Sends the record of an original that was found through the pipelines, as one more of the page's items.
-    add_image: Callable[[Candidate], Awaitable[None]] | None = None
     layout: CardLayout | None = None  # the page's own word
-    # The candidates with the body's, where `thumbnail_candidates` are only the declared ones.
-    read_fallbacks: Callable[[], Awaitable[list[Candidate]]] | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,26 +78,35 @@ class ImageResults:
 class ImageBatch:
     """One page's images are fetched together, once, whichever of its items reaches the pipeline first."""
 
-    def __init__(self, page: PageImages) -> None:
-        self.page = page
+    def __init__(self, page: PageImages, request: Request | None = None) -> None:
+        self.page, self.request = page, request
         self.results: asyncio.Task[ImageResults] | None = None
+        # The ids of second records, for rows that link to a picture which another page has recorded.
+        self.copies: set[str] = set()
 
     @cached_property
     def urls(self) -> set[str]:
-        return {each.url for each in self.page.harvest}
+        return {each.url for each in self.page.harvest.candidates} if self.page.harvest else set()
 
     def keep_only(self, urls: Collection[str]) -> None:
-        if not self.results:
-            self.page = replace(self.page, harvest=tuple(each for each in self.page.harvest if each.url in urls))
+        if not self.results and (harvest := self.page.harvest):
+            kept = tuple(each for each in harvest.candidates if each.url in urls)
+            self.page = replace(self.page, harvest=replace(harvest, candidates=kept))
+            self.urls.intersection_update(urls)
+
+    def finished(self) -> ImageResults | None:
+        work = self.results
+        return work.result() if work and work.done() and not (work.cancelled() or work.exception()) else None
 
 
 class ImageBatches(PerCrawler):
     def __init__(self, crawler: Crawler) -> None:
         self._by_id: WeakValueDictionary[str, ImageBatch] = WeakValueDictionary()
+        # The ids of image records that are on their way with nothing left to fetch.
+        self.complete: set[str] = set()
 
-    def add(self, page: PageImages, items: Collection[Record]) -> ImageBatch:
+    def add(self, batch: ImageBatch, items: Collection[Record]) -> ImageBatch:
         """The caller holds the batch for as long as a copy of one of the items could turn up."""
-        batch = ImageBatch(page)
         for item in items:
             item["_batch"] = self._by_id[item.id] = batch
         return batch

@@ -1,8 +1,9 @@
 """All that is read from a page's HTML, as plain data. One function makes it, with no network and no Scrapy."""
 
 from collections import OrderedDict
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from imgspider.extract.fields.site import language_tag
 from imgspider.extract.html.action_links import is_action_address, is_action_anchor
@@ -85,12 +86,17 @@ class ParsedPage:
     script_pictures: tuple[Candidate, ...] = ()
     may_draw_pictures: bool = False
     picture_fragments: tuple[str, ...] = ()
-    # Added by the caller where the body's pictures were left out: reads the page again, with them.
-    read_fallbacks: Callable[[], Awaitable[list[Candidate]]] | None = None
 
     @property
     def picture_count(self) -> int:
         return len(self.page.candidates) + len(self.script_pictures)
+
+
+class Unread(NamedTuple):
+    """What it takes to read a page again, with its body's pictures."""
+
+    raw: RawPage
+    options: ParseOptions
 
 
 def parse_page(raw: RawPage, options: ParseOptions) -> ParsedPage:

@@ -3,14 +3,20 @@
 import asyncio
 import logging
 import os
+import pickle
 import re
+from collections import Counter
 from dataclasses import replace
-from multiprocessing.connection import Connection
-from subprocess import DEVNULL, Popen
 
-from imgspider.children import as_streams, receive, send, start_connected_child
+from scrapy import signals
+from scrapy.crawler import Crawler
+
+from imgspider.children import Child
+from imgspider.components import PerCrawler
 from imgspider.previews.parsed_page import ParsedPage, ParseOptions, RawPage, parse_page
 from imgspider.reasons import LinkError, Reason
+from imgspider.turns import Turns
+from imgspider.urls.parsing import host_of
 
 logger = logging.getLogger(__name__)
 
@@ -23,16 +29,15 @@ _SLOW_SECONDS, _LONG_QUEUE = 0.25, 4
 _SPARE_CORES = max(1, (os.cpu_count() or 1) - 1)
 _END_OF_HEAD = re.compile(rb"</head|<body", re.I)
 
-_Parser = tuple["Popen[bytes]", asyncio.StreamReader, asyncio.StreamWriter]
 
-
-class ParserPool:
-    def __init__(self) -> None:
-        self._idle: asyncio.Queue[_Parser] = asyncio.LifoQueue()
-        # With their streams: the loop holds a reader weakly, and would let the task that waits on it be collected.
-        self._children: dict[Popen[bytes], _Parser | None] = {}
+class ParserPool(PerCrawler):
+    def __init__(self, crawler: Crawler) -> None:
+        crawler.signals.connect(self.close, signals.engine_stopped)
+        self._children: set[Child] = set()
+        self._idle: list[Child] = []
         self._starting: set[asyncio.Task[None]] = set()
-        self._waiting = 0
+        self._waiting: Turns[tuple[str, asyncio.Future[Child]]] = Turns()
+        self._busy: Counter[str] = Counter()
         self._is_closed = False
 
     async def warm_up(self) -> None:
@@ -54,35 +59,60 @@ class ParserPool:
         raise LinkError(Reason.TOO_LARGE, f"The page could not be read in {PARSE_SECONDS} seconds and its memory.")
 
     async def _in_child(self, raw: RawPage, options: ParseOptions) -> ParsedPage | None:
-        parser = child, reader, writer = await self._take()
+        size, host = max(len(raw.body), 2 << 20) + sum(map(len, raw.loaded)), host_of(raw.url)
+        task = pickle.dumps(
+            (raw, options, PARSE_SECONDS * max(1, size / 3e6), _MEMORY_BYTES + _MEMORY_FOR_A_BYTE * size)
+        )
+        child, reply = await self._take(host), None
         beside_a_slow_page = asyncio.get_running_loop().call_later(_SLOW_SECONDS, self._try_adding)
-        size, reply = max(len(raw.body), 2 << 20) + sum(map(len, raw.loaded)), None
         try:
-            send(writer, raw, options, PARSE_SECONDS * max(1, size / 3e6), _MEMORY_BYTES + _MEMORY_FOR_A_BYTE * size)
-            reply = await receive(reader)
+            await child.send(task)
+            reply = await child.receive()
         finally:
             beside_a_slow_page.cancel()
-            if reply:
-                self._idle.put_nowait(parser)
-            else:
-                writer.close()
-                child.kill()
-                del self._children[child]
-                self._try_adding()
-                await asyncio.to_thread(child.wait)
-        return reply[0] if reply else None
+            self._busy -= Counter([host])
+            self._offer(child) if reply else self._replace(child)
+        return pickle.loads(reply)[0] if reply else None
 
-    async def _take(self) -> _Parser:
+    async def _take(self, host: str) -> Child:
         """A process costs as much as forty pages, so one is added only for a spare core, or beside a slow page."""
+        for child in [each for each in self._idle if each.process.poll() is not None]:
+            self._idle.remove(child)  # the system killed it while it was idle, which is no fault of this page
+            self._replace(child)
+        if self._idle and self._has_room(host):
+            self._busy[host] += 1
+            return self._idle.pop()
         if not self._children:
             self._add()
-        elif len(self._children) < _SPARE_CORES and self._waiting >= _LONG_QUEUE * len(self._children):
+        elif len(self._children) < _SPARE_CORES and len(self._waiting) >= _LONG_QUEUE * len(self._children):
             self._try_adding()
-        self._waiting += 1
+        turn = asyncio.Future[Child]()
+        self._waiting.add(host, (host, turn))
         try:
-            return await self._idle.get()
-        finally:
-            self._waiting -= 1
+            return await turn
+        except asyncio.CancelledError:
+            if not self._waiting.remove(host, (host, turn)) and not turn.cancelled():
+                self._busy -= Counter([host])
+                self._offer(turn.result())
+            raise
+
+    def _has_room(self, host: str) -> bool:
+        """One process is always left for the other hosts."""
+        return self._busy[host] < _MOST_PROCESSES - 1
+
+    def _offer(self, child: Child) -> None:
+        while waiter := self._waiting.take(self._has_room):
+            host, turn = waiter
+            if not turn.cancelled():
+                self._busy[host] += 1
+                turn.set_result(child)
+                return
+        self._idle.append(child)
+
+    def _replace(self, child: Child) -> None:
+        child.kill()
+        self._children.remove(child)
+        self._try_adding()
 
     def _try_adding(self) -> None:
         try:
@@ -94,23 +124,18 @@ class ParserPool:
 
     def _add(self) -> None:
         if len(self._children) < _MOST_PROCESSES and not self._is_closed:
-            child, connection = start_connected_child("imgspider.previews.parser_child", stderr=DEVNULL)
-            self._children[child] = None
-            self._starting.add(starting := asyncio.create_task(self._offer_when_ready(child, connection)))
+            self._children.add(child := Child("imgspider.previews.parser_child", is_quiet=True))
+            self._starting.add(starting := asyncio.create_task(self._offer_when_ready(child)))
             starting.add_done_callback(self._starting.discard)
 
-    async def _offer_when_ready(self, child: "Popen[bytes]", connection: Connection) -> None:
+    async def _offer_when_ready(self, child: Child) -> None:
         """Not sooner, or a page would wait for its imports while another process is free."""
-        self._children[child] = parser = (child, *await as_streams(connection))
-        await receive(parser[1])
-        self._idle.put_nowait(parser)
+        await child.receive()
+        self._offer(child)
 
     def close(self) -> None:
         self._is_closed = True
         for starting in self._starting:
             starting.cancel()
-        for child, parser in self._children.items():
+        for child in self._children:
             child.kill()
-            child.wait()
-            if parser:
-                parser[2].close()

@@ -3,12 +3,19 @@
 import asyncio
 import contextlib
 from collections import OrderedDict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from scrapy.crawler import Crawler
+from scrapy.http import Response
 from scrapy.utils.datatypes import LocalCache
 
 from imgspider.extract.html.site_wide import Claims
+from imgspider.previews.builder import PreviewBuilder
+from imgspider.previews.link import Link, Preview
+from imgspider.previews.parsed_page import ParsedPage, ParseOptions, RawPage
+from imgspider.reasons import LinkError
 from imgspider.storage.page_request import PageRequest
+from imgspider.urls.parsing import host_of
 
 _MOST_SITES, _MOST_CLAIMS, _MOST_SITE_WIDE = 2000, 100, 50
 # A site's first pages have nothing to be compared with, so they wait a moment for those that are on their way.
@@ -69,3 +76,24 @@ class SiteMemory:
             site.pages += len(site.on_their_way)
             site.on_their_way.clear()
         return not (site.site_wide - claims.site_wide).isdisjoint(claims.made)
+
+
+class ComparingBuilder(PreviewBuilder):
+    """A crawl's. A look-up's answer must not depend on what others have asked for, so it compares no pages."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self.sites = SiteMemory()
+
+    async def build(self, link: Link, outcome: Response | LinkError, *, follow_refresh: bool = True) -> Preview:
+        try:
+            return await super().build(link, outcome, follow_refresh=follow_refresh)
+        finally:
+            self.sites.arrived(link.request)
+
+    async def _parse_raw(self, link: Link, raw: RawPage, options: ParseOptions) -> ParsedPage:
+        host = host_of(raw.url)
+        parsed = await self.parsers.parse(raw, replace(options, site_wide=self.sites.site_wide(host)))
+        if await self.sites.compare(link.request, host, parsed.claims):
+            return await self.parsers.parse(raw, replace(options, site_wide=self.sites.site_wide(host)))
+        return parsed

@@ -1,9 +1,11 @@
 """The request for a page: as the spider yields it, and as it goes to the downloader."""
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from scrapy import Request
 
+from imgspider.components import InMeta
 from imgspider.downloader.fetch import as_written
 from imgspider.storage.page_request import PageRequest
 
@@ -11,7 +13,8 @@ from imgspider.storage.page_request import PageRequest
 _NOWHERE = "http://invalid.invalid/"
 
 
-class PlannedPage(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class PlannedPage(InMeta):
     page: PageRequest
     # The request's address as it was made. Where it is no longer that, a middleware has rewritten it.
     url: str
@@ -37,7 +40,7 @@ def request_for(page: PageRequest, spider: Any) -> tuple[Request, str | None]:
 
 def planned_request(page: PageRequest, spider: Any) -> Request:
     request, _ = request_for(page, spider)
-    request.meta["planned_page"] = PlannedPage(page, request.url)
+    PlannedPage(page, request.url).attach_to(request)
     if page.sitemap_level > 1:
         request.meta["depth_reset"] = True  # a sitemap's pages are one hop from the seed, however deep its index
     return request

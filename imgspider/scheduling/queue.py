@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 from scrapy.crawler import Crawler
 
 from imgspider.config.arguments import Arguments, Order
-from imgspider.downloader.host_limiter import HostDelays
 from imgspider.scheduling.learner import Learner
 from imgspider.scheduling.orders import Breadth, Buckets, Deep, Depth
 from imgspider.storage.page_request import SITEMAP, Bucket, PageRequest
@@ -36,7 +35,6 @@ class PageQueue(ABC):
 
     def __init__(self, arguments: Arguments) -> None:
         self._arguments = arguments
-        self.delays = HostDelays()
         order = _ORDERS[arguments.order] if arguments.depth else Breadth
         self._has_priorities = False
         self._newest_first = order.newest_first

@@ -17,10 +17,10 @@ from twisted.internet.defer import Deferred
 from imgspider.config.arguments import Images
 from imgspider.config.model import Config
 from imgspider.downloader import internals
-from imgspider.downloader.transport import GuardedTransport
+from imgspider.downloader.network import Network
 from imgspider.imaging.size import Size
 from imgspider.items import as_record
-from imgspider.middlewares.completion import OpenPage, PageCompletionMiddleware
+from imgspider.middlewares.completion import FOUND_BY, OpenPage, PageCompletionMiddleware
 from imgspider.record_format import Status
 from imgspider.scheduling import stored_requests
 from imgspider.scheduling.learner import gain_of
@@ -32,6 +32,7 @@ from imgspider.storage.job import Job
 from imgspider.storage.page_request import PageRequest
 from imgspider.storage.run import Run
 from imgspider.storage.trap_links import TrapLinks
+from imgspider.urls.parsing import without_noise
 
 logger = logging.getLogger(__name__)
 
@@ -47,11 +48,9 @@ class Scheduler(BaseScheduler):
         self._run, self._job, self._queue = Run.of(crawler), Job.of(crawler), PageQueue.of(crawler)
         self._arguments = arguments = self._job.arguments
         self._completion = PageCompletionMiddleware.of(crawler)
-        transport = GuardedTransport.of(crawler)
-        transport.has_bounded_pages, transport.limiter.delays = True, self._queue.delays
-        self._limiter = transport.limiter
+        self._limiter = Network.of(crawler).limiter
         self._traps = Traps(self._config.trap_pages)
-        self._open = OpenPages(self._limiter.concurrency, arguments.max_pages if arguments.depth else None)
+        self._open = OpenPages(self._config.concurrency_of, arguments.max_pages if arguments.depth else None)
         self._seeds: list[PageRequest] = []
         # Requests that cannot be stored. As with Scrapy's own scheduler, a crash loses them.
         self._in_memory: deque[tuple[PageRequest, Request]] = deque()
@@ -115,8 +114,8 @@ class Scheduler(BaseScheduler):
         return False
 
     def enqueue_request(self, request: Request) -> bool:
-        parent: OpenPage | None = request.meta.pop("found_by", None)
-        if not parent and "open_page" in request.meta and not self._crawler.engine.running:
+        parent: OpenPage | None = request.meta.pop(FOUND_BY, None)
+        if not parent and OpenPage.carried_by(request) and not self._crawler.engine.running:
             return True  # a retry or a redirect of a page that is left for the resumed job
         page = stored_requests.page_for(request, parent.request if parent else None, self._spider, self._arguments)
         try:
@@ -166,6 +165,13 @@ class Scheduler(BaseScheduler):
         page = done.request
         self._open.remove(page)
         internals.wake(self._crawler.engine)
+        if done.broke_midway:
+            done.is_whole = False
+            where = without_noise(page.url).partition("?")[0]  # a query may be a key to the page
+            self._run.note_loss(
+                f"A callback or a spider middleware failed midway through {where}, so some of its images and links "
+                "may be missing. With JOBDIR, the same command does it again."
+            )
         if done.interrupted or self._run.failure:
             return
         previews, images = (

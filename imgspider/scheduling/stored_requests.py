@@ -9,17 +9,12 @@ from typing import Any
 from scrapy import Request, Spider
 from scrapy.utils.request import request_from_dict
 
+from imgspider.components import META_PREFIX
 from imgspider.config.arguments import Arguments
 from imgspider.downloader.fetch import as_written
 from imgspider.scheduling.link_requests import PlannedPage
 from imgspider.storage.page_request import PageRequest
 from imgspider.urls.parsing import resolve
-
-# Set anew when a request is handed out, or of no use after that. Users also copy them from a response's meta.
-_TRANSIENT_META = frozenset(
-    {"planned_page", "open_page", "preview_link", "link_context", "link_keys", "image_batch", "body_limit", "is_page"}
-    | {"in_harvest", "seed_host", "known_error", "stored_page", "crawl_delay", "depth", "is_start_request"}
-)
 
 
 class UnstorableError(Exception):
@@ -32,7 +27,7 @@ def is_for_preview(request: Request, spider: Spider) -> bool:
 
 def page_for(request: Request, parent: PageRequest | None, spider: Spider, arguments: Arguments) -> PageRequest:
     """Where the request stands in the crawl."""
-    planned: PlannedPage | None = request.meta.get("planned_page")
+    planned = PlannedPage.carried_by(request)
     url = resolve(request.url, request.url) or request.url
     if planned:
         page = planned.page if planned.url == request.url else replace(planned.page, url=url, shown=None, problem=None)
@@ -56,8 +51,8 @@ def page_for(request: Request, parent: PageRequest | None, spider: Spider, argum
 
 def with_extras(page: PageRequest, request: Request, spider: Any) -> PageRequest:
     """Add whatever a user has put on the request. Raises UnstorableError."""
-    meta = {key: value for key, value in request.meta.items() if key not in _TRANSIENT_META}
-    if "planned_page" not in request.meta:
+    meta = _users_meta(request)
+    if not PlannedPage.carried_by(request):
         meta["depth"] = request.meta.get("depth", 0)
     elif not (
         meta.keys() - as_written(page.url).keys()
@@ -81,5 +76,13 @@ def users_request(page: PageRequest, spider: Spider) -> Request | None:
 
 
 def without_transient_meta(request: Request) -> Request:
-    kept = {key: value for key, value in request.meta.items() if key not in _TRANSIENT_META or key == "depth"}
-    return request.replace(meta=kept)
+    return request.replace(meta=_users_meta(request) | {"depth": request.meta.get("depth", 0)})
+
+
+def _users_meta(request: Request) -> dict[str, Any]:
+    """Ours is set anew when a request is handed out. Users copy it from a response's meta along with theirs."""
+    return {
+        key: value
+        for key, value in request.meta.items()
+        if not str(key).startswith(META_PREFIX) and key not in ("depth", "is_start_request")
+    }

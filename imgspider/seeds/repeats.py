@@ -63,7 +63,7 @@ class RepeatedRows:
         ):
             return  # a copy that was made before the job was resumed
         for (text,) in self._run("SELECT input FROM later_rows WHERE key = ?", (key,)).fetchall():
-            changes = {"id": record_id(record["id"], text.decode()), "input": orjson.loads(text), "_is_complete": True}
+            changes = {"id": record_id(record["id"], text.decode()), "input": orjson.loads(text)}
             if is_image and record["path"]:
                 changes |= {"status": Status.DUPLICATE, "path": None, "duplicate_of": record["id"]}
                 changes["duplicate_sha256"] = record["sha256"]

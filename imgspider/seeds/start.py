@@ -2,26 +2,29 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Iterable, Iterator
+from collections.abc import AsyncIterator, Iterator
 from dataclasses import replace
 from itertools import islice
 from typing import Any, TypeVar
 
+from scrapy.crawler import Crawler
 from scrapy.utils.datatypes import LocalCache
 
-from imgspider.config.model import Config
-from imgspider.downloader.cookie_file import CookieFile
+from imgspider.config.model import Config, arguments_of
 from imgspider.downloader.link_context import Login
+from imgspider.downloader.network import Network
 from imgspider.imaging.candidates import LicenceSource
-from imgspider.items import ImageItem, update_record
-from imgspider.previews import records
+from imgspider.items import ImageItem, Record, update_record
 from imgspider.previews.harvest import listed_licence
+from imgspider.previews.page_images import ImageBatches
+from imgspider.previews.records import failed_preview
 from imgspider.reasons import LinkError, Reason
 from imgspider.scheduling.link_requests import planned_request
-from imgspider.seeds import links as seeds
+from imgspider.seeds.links import seed, sitemaps_of
 from imgspider.seeds.lists import Row
 from imgspider.seeds.repeats import RepeatedRows
 from imgspider.storage.job import Job
+from imgspider.storage.page_request import PageRequest
 from imgspider.storage.run import Run
 
 logger = logging.getLogger(__name__)
@@ -32,46 +35,60 @@ _KEPT_ON_RETRY = ("id", "url", "depth", "page_url", "source", "alt", "caption", 
 _LICENCE = ("license", "license_id", "license_source")
 
 
-async def start_outputs(
-    spider: Any, rows: Iterable[Row], images: Iterable[dict[str, Any]], logins: dict[int, Login]
-) -> AsyncIterator[Any]:
-    crawler, arguments, job = spider.crawler, spider.arguments, Job.find(spider.crawler)
-    config, run = Config.of(crawler), Run.of(crawler)
-    repeats = RepeatedRows(job.database) if job else None
-    longest = crawler.settings.getint("URLLENGTH_LIMIT")
-    recent: LocalCache[str, bool] = LocalCache(20_000)
-    cookies, has_cookies = CookieFile.of(crawler), False
-    async for row in _from_thread(iter(rows)):
-        if not row.input and row.link in recent:
-            continue
-        recent[row.link] = True
-        page, login = seeds.seed(row.link, arguments, row.input)
-        if 0 < longest < len(page.url) and not page.problem:  # Scrapy would drop it without a word
-            page = replace(page, problem=f"The address is longer than URLLENGTH_LIMIT={longest}.")
-        if repeats and not repeats.is_first(page.key, row.input):
-            continue
-        if page.problem and job and not config.redis_url:  # workers need the queue to agree on who records it
-            yield records.failed_preview(crawler, page, LinkError(Reason.INVALID_URL, page.problem))
-            continue
-        if cookies.is_given and not page.problem:
-            has_cookies = has_cookies or cookies.has_any_for(page.url)
-        if login:
-            logins[page.site or page.key] = login
-        for each in (page, *(seeds.sitemaps_of(page) if arguments.sitemaps else ())):
-            yield planned_request(each, spider)
-    if cookies.is_given and recent and not has_cookies:
-        logger.warning(
-            "cookies=%s has no live cookie for any link given, so they are seen as a guest.", arguments.cookies
-        )
-    async for image in _from_thread(iter(images)):
-        if not (job and job.has_record(image["id"])):
-            yield ImageItem(crawl_id=run.crawl_id, **{name: image[name] for name in _KEPT_ON_RETRY + _LICENCE})
-    if job and repeats and repeats.has_any() and config.output:
-        await crawler.engine.scheduler.drained()
-        for item in repeats.records(config.output, run.crawl_id):
-            own = listed_licence(item["input"])
-            if item["type"] == "image" and (own["license"] or item["license_source"] == LicenceSource.INPUT):
-                update_record(item, own)
+class Start:
+    def __init__(self, crawler: Crawler, logins: dict[int, Login]) -> None:
+        self._crawler, self._logins, self._arguments = crawler, logins, arguments_of(crawler)
+        self._job, self._config, self._run = Job.of(crawler), Config.of(crawler), Run.of(crawler)
+        self._cookies, self._batches = Network.of(crawler).cookies, ImageBatches.of(crawler)
+        self._repeats = RepeatedRows(self._job.database)
+        self._longest = crawler.settings.getint("URLLENGTH_LIMIT")
+
+    async def outputs(self, rows: Iterator[Row], images: Iterator[dict[str, Any]]) -> AsyncIterator[Any]:
+        lacks_cookies = None
+        async for page in self._pages(rows):
+            if page.problem and not self._config.redis_url:  # workers need the queue to agree on who records it
+                yield failed_preview(self._run.crawl_id, page, LinkError(Reason.INVALID_URL, page.problem))
+                continue
+            if self._cookies.is_given and not page.problem and lacks_cookies is not False:
+                lacks_cookies = not self._cookies.has_any_for(page.url)
+            for each in (page, *(sitemaps_of(page) if self._arguments.sitemaps else ())):
+                yield planned_request(each, self._crawler.spider)
+        if lacks_cookies:
+            name = self._arguments.cookies
+            logger.warning("cookies=%s has no live cookie for any link given, so they are seen as a guest.", name)
+        async for image in _from_thread(images):
+            if not self._job.has_record(image["id"]):
+                yield ImageItem(
+                    crawl_id=self._run.crawl_id, **{name: image[name] for name in _KEPT_ON_RETRY + _LICENCE}
+                )
+        async for item in self._repeated_rows():
+            yield item
+
+    async def _pages(self, rows: Iterator[Row]) -> AsyncIterator[PageRequest]:
+        """Each link once."""
+        recent: LocalCache[str, bool] = LocalCache(20_000)
+        async for row in _from_thread(rows):
+            if not row.input and row.link in recent:
+                continue
+            recent[row.link] = True
+            page, login = seed(row.link, self._arguments, row.input)
+            if 0 < self._longest < len(page.url) and not page.problem:  # Scrapy would drop it without a word
+                page = replace(page, problem=f"The address is longer than URLLENGTH_LIMIT={self._longest}.")
+            if self._repeats.is_first(page.key, row.input):
+                if login:
+                    self._logins[page.site or page.key] = login
+                yield page
+
+    async def _repeated_rows(self) -> AsyncIterator[Record]:
+        if not (self._repeats.has_any() and self._config.output):
+            return
+        scheduler: Any = self._crawler.engine.scheduler
+        await scheduler.drained()
+        for item in self._repeats.records(self._config.output, self._run.crawl_id):
+            if item.type == "image":
+                self._batches.complete.add(item.id)
+                if (own := listed_licence(item["input"]))["license"] or item["license_source"] == LicenceSource.INPUT:
+                    update_record(item, own)
             yield item
 
 

@@ -4,7 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from imgspider.service.workers import OverloadedError
+
+class OverloadedError(Exception):
+    pass
 
 
 class OverShareError(OverloadedError):

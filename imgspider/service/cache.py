@@ -6,12 +6,12 @@ import sqlite3
 import time
 from dataclasses import fields
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import orjson
 
-from imgspider.items import PreviewItem
-from imgspider.service.messages import Preview
+from imgspider.items import PreviewItem, to_json
+from imgspider.lookup.protocol import Answer, Notes
 from imgspider.storage.database import Format, open_database
 
 logger = logging.getLogger(__name__)
@@ -25,6 +25,7 @@ CACHE_FORMAT = Format(
 )
 # An entry that an earlier release stored lacks the later ones.
 _FIELDS = dict.fromkeys(each.name for each in fields(PreviewItem))
+_NOTES = [each.name for each in fields(Notes)]
 
 
 class Key(NamedTuple):
@@ -38,13 +39,30 @@ class Key(NamedTuple):
         return f"{self.mode} {self.url}{self.variant}"
 
 
-class Entry(NamedTuple):
+Preview = dict[str, Any]  # a preview's fields, as JSON has them
+
+
+class Card(NamedTuple):
     preview: Preview
-    expires: float
+    notes: Notes = Notes()
 
     @classmethod
-    def stored(cls, preview: Preview, expires: float) -> "Entry":
-        return cls(_FIELDS | preview, expires)
+    def of(cls, answer: Answer) -> "Card":
+        return cls(orjson.loads(to_json(answer.item)), answer.notes)
+
+
+class Entry(NamedTuple):
+    card: Card
+    expires: float
+
+    def as_stored(self) -> dict[str, Any]:
+        """One object, with an underscore before the name of each note."""
+        return self.card.preview | {f"_{name}": getattr(self.card.notes, name) for name in _NOTES}
+
+    @classmethod
+    def from_stored(cls, stored: dict[str, Any], expires: float) -> "Entry":
+        notes = Notes(**{name: stored.pop(f"_{name}") for name in _NOTES if f"_{name}" in stored})
+        return cls(Card(_FIELDS | stored, notes), expires)
 
 
 class Cache:
@@ -57,13 +75,13 @@ class Cache:
 
     async def get(self, key: Key) -> Entry | None:
         row = self._database.execute("SELECT record, expires FROM previews WHERE key = ?", (str(key),)).fetchone()
-        return Entry.stored(orjson.loads(row[0]), row[1]) if row else None
+        return Entry.from_stored(orjson.loads(row[0]), row[1]) if row else None
 
     async def put(self, key: Key, entry: Entry) -> None:
         run = self._database.execute
         try:
             with self._database:
-                row = str(key), time.time(), entry.expires, orjson.dumps(entry.preview)
+                row = str(key), time.time(), entry.expires, orjson.dumps(entry.as_stored())
                 run("INSERT OR REPLACE INTO previews VALUES (NULL, ?, ?, ?, ?)", row)
                 if (over := run("SELECT count(*) FROM previews").fetchone()[0] - self._size) > 0:
                     run(

@@ -5,21 +5,21 @@ import contextlib
 import logging
 import time
 from collections.abc import Awaitable, Callable, Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
-from imgspider.config.arguments import Arguments
+from imgspider.config.arguments import Arguments, Images
 from imgspider.config.model import Config
-from imgspider.items import PreviewItem
-from imgspider.reasons import Reason, is_temporary
+from imgspider.lookup.pool import Lookup, Pool
+from imgspider.lookup.protocol import Answer, Query
+from imgspider.previews.records import failed_preview
+from imgspider.reasons import LinkError, Reason, is_temporary
 from imgspider.record_format import Status
 from imgspider.seeds.links import seed
-from imgspider.service.admission import Admission, OverShareError
-from imgspider.service.cache import Cache, Entry, Key
-from imgspider.service.messages import Preview, Query
+from imgspider.service.admission import Admission, OverloadedError, OverShareError
+from imgspider.service.cache import Cache, Card, Entry, Key, Preview
 from imgspider.service.metrics import Metrics
 from imgspider.service.pictures import Pictures
-from imgspider.service.workers import Fetch, OverloadedError, Workers
 from imgspider.storage.page_request import PageRequest
 from imgspider.urls.parsing import is_within_domains, without_noise, without_tracking
 
@@ -36,51 +36,52 @@ class Ask:
     all_candidates: bool = False
     language: str | None = None
     # Given the text, and then the pictures, as they come.
-    on_progress: Callable[[Preview], Awaitable[None]] | None = None
+    on_progress: Callable[[Card], Awaitable[None]] | None = None
 
 
 @dataclass(slots=True)
 class _Underway:
-    answer: "asyncio.Task[Preview | None]"
-    fetch: "asyncio.Future[Fetch]"
+    answer: "asyncio.Task[Card | None]"
+    lookup: "asyncio.Future[Lookup]"
     gives_up_at: float
 
 
 class Lookups:
     def __init__(
-        self, config: Config, arguments: Arguments, workers: Workers, cache: Cache, pictures: Pictures, metrics: Metrics
+        self, config: Config, arguments: Arguments, pool: Pool, cache: Cache, pictures: Pictures, metrics: Metrics
     ) -> None:
         self._config, self._arguments = config, arguments
-        self._workers, self._cache, self._pictures, self._metrics = workers, cache, pictures, metrics
+        self._pool, self._cache, self._pictures, self._metrics = pool, cache, pictures, metrics
         self._admission = Admission(config.serve_max_active)
         self._underway: dict[tuple[Key, object], _Underway] = {}
         metrics.active.set_function(lambda: self._admission.active)
 
-    async def preview(self, text: str, ask: Ask) -> tuple[Preview, str]:
-        """The record, and where it came from: hit, stale, shared or miss. Raises OverloadedError."""
+    async def preview(self, text: str, ask: Ask) -> tuple[Card, str]:
+        """The card, and where it came from: hit, stale, shared or miss. Raises OverloadedError."""
         start = time.monotonic()
         page, login = seed(text, self._arguments)
         url, _, fragment = (page.url, "", "") if page.problem else without_tracking(page.url).partition("#")
-        query = Query(replace(page, url=url), login, ask.all_candidates, ask.language)
+        changes = {"images": Images.ALL} if ask.all_candidates else {}
+        query = Query(replace(page, url=url), login, changes, ask.language, reports_progress=True, waits_for_room=False)
         key = Key("all" if ask.all_candidates else "best", url, f" {ask.language}" if ask.language else "")
-        deadline, preview, origin = start + self._config.serve_deadline, None, "refused"
+        deadline, card, origin = start + self._config.serve_deadline, None, "refused"
         try:
-            if not (is_route := fragment.startswith(("/", "!"))):
-                preview, origin = await self._answer(key, query, ask, deadline)
-            if not preview or is_route or (fragment and _depends_on(preview, fragment)):
+            if not fragment.startswith(("/", "!")):  # an app's route
+                card, origin = await self._answer(key, query, ask, deadline)
+            if not card or (fragment and (card.preview["rendered"] or fragment in card.notes.picture_fragments)):
                 query = replace(query, page=replace(page, url=f"{url}#{fragment}"))
-                preview, origin = await self._answer(
+                card, origin = await self._answer(
                     key._replace(variant=f"#{fragment}{key.variant}"), query, ask, deadline
                 )
         finally:
-            outcome = (preview["reason"] or "ok") if preview else "overloaded"
+            outcome = (card.preview["reason"] or "ok") if card else "overloaded"
             # Without the query, which may be a key to the page.
             shown = "(no link)" if page.problem else without_noise(url).partition("?")[0]
             logger.info(
                 "%s %s %s %.0f ms %s", ask.request_id, origin, outcome, 1000 * (time.monotonic() - start), shown
             )
         self._metrics.previews.labels(origin, outcome).inc()
-        return preview | {"id": page.id, "url": page.shown or page.url}, origin
+        return Card(card.preview | {"id": page.id, "url": page.shown or page.url}, card.notes), origin
 
     async def purge(self, text: str) -> None:
         url = without_tracking(seed(text, self._arguments)[0].url).partition("#")[0]
@@ -89,16 +90,17 @@ class Lookups:
             del self._underway[name]
         await self._cache.purge(url)
 
-    async def _answer(self, key: Key, query: Query, ask: Ask, deadline: float) -> tuple[Preview, str]:
+    async def _answer(self, key: Key, query: Query, ask: Ask, deadline: float) -> tuple[Card, str]:
         entry = await self._cached(key) if _is_cacheable(query) else None
         if entry and not ask.refresh:
+            card = entry.card
             if entry.expires > time.time():
-                return entry.preview, "hit"
-            if entry.preview["status"] == Status.OK and self._config.serve_cache_seconds:
-                conditions = () if entry.preview.get("_images_failed_for_now") else entry.preview.get("_conditions", ())
+                return card, "hit"
+            if card.preview["status"] == Status.OK and self._config.serve_cache_seconds:
+                conditions = () if card.notes.images_failed_for_now else tuple(card.notes.conditions)
                 with contextlib.suppress(OverloadedError):
-                    self._start(key, replace(query, conditions=tuple(conditions)), ask, entry)
-                return entry.preview, "stale"
+                    self._start(key, replace(query, conditions=conditions), ask, entry)
+                return card, "stale"
         while True:
             origin = "shared" if (key, query.login) in self._underway else "miss"
             try:
@@ -111,12 +113,9 @@ class Lookups:
     async def _cached(self, key: Key) -> Entry | None:
         if not (entry := await self._cache.get(key)):
             return None
-        preview, blocked = entry.preview, self._config.block_domains
-        if (
-            blocked
-            and preview["status"] == Status.OK
-            and any(is_within_domains(url, blocked) for url in _sources(key, preview))
-        ):
+        preview, blocked = entry.card.preview, self._config.block_domains
+        is_ok = preview["status"] == Status.OK
+        if blocked and is_ok and any(is_within_domains(url, blocked) for url in _sources(key, entry.card)):
             return None
         if lost := await self._pictures.missing(preview):
             self._metrics.lost_thumbnails.labels("deleted").inc(len(lost))
@@ -125,40 +124,40 @@ class Lookups:
     def _start(self, key: Key, query: Query, ask: Ask, earlier: Entry | None) -> _Underway:
         if not (underway := self._underway.get(name := (key, query.login))):
             (held := contextlib.ExitStack()).enter_context(self._admission.admitted(ask.caller, query.page.host))
-            held.callback(lambda: self._is_current(name, fetch) and self._underway.pop(name))
-            fetch = asyncio.Future[Fetch]()
-            answer = asyncio.create_task(self._fetch(key, query, ask.refresh, earlier, fetch))
+            held.callback(lambda: self._is_current(name, lookup) and self._underway.pop(name))
+            lookup = asyncio.Future[Lookup]()
+            answer = asyncio.create_task(self._fetch(key, query, ask.refresh, earlier, lookup))
             answer.add_done_callback(lambda _: held.close())
-            underway = self._underway[name] = _Underway(answer, fetch, time.monotonic() + self._config.serve_deadline)
+            underway = self._underway[name] = _Underway(answer, lookup, time.monotonic() + self._config.serve_deadline)
         return underway
 
-    def _is_current(self, name: tuple[Key, object], fetch: "asyncio.Future[Fetch]") -> bool:
-        return name in self._underway and self._underway[name].fetch is fetch
+    def _is_current(self, name: tuple[Key, object], lookup: "asyncio.Future[Lookup]") -> bool:
+        return name in self._underway and self._underway[name].lookup is lookup
 
-    async def _wait(self, underway: _Underway, query: Query, ask: Ask, deadline: float) -> Preview:
-        fetch, told = None, None
+    async def _wait(self, underway: _Underway, query: Query, ask: Ask, deadline: float) -> Card:
+        lookup, told = None, None
         while not underway.answer.done() and (left := deadline - time.monotonic()) > 0:
-            fetch = underway.fetch.result() if underway.fetch.done() else None
-            if ask.on_progress and fetch and fetch.partial and fetch.partial is not told:
-                await ask.on_progress(told := fetch.partial)
+            lookup = underway.lookup.result() if underway.lookup.done() else None
+            if ask.on_progress and lookup and lookup.partial and _is_news(lookup.partial, told, ask):
+                await ask.on_progress(Card.of(told := lookup.partial))
                 # A caller who has the text can wait for the pictures.
                 deadline = underway.gives_up_at + self._config.link_timeout
                 continue
-            news: asyncio.Future[Any] = fetch.changed if fetch else underway.fetch
+            news: asyncio.Future[Any] = lookup.changed if lookup else underway.lookup
             await asyncio.wait([underway.answer, news], timeout=left, return_when=asyncio.FIRST_COMPLETED)
         if underway.answer.done():
-            if not (preview := underway.answer.result()):
+            if not (card := underway.answer.result()):
                 raise OverloadedError
-            return preview
-        if fetch and fetch.partial:
-            return fetch.partial | {"detail": _LATE_IMAGES}
-        if fetch and time.monotonic() >= underway.gives_up_at - 0.05:
-            self._workers.give_up(fetch)
+            return card
+        if lookup and lookup.partial:
+            return Card.of(lookup.partial._replace(item=replace(lookup.partial.item, detail=_LATE_IMAGES)))
+        if lookup and time.monotonic() >= underway.gives_up_at - 0.05:
+            self._pool.give_up(lookup)
         return timed_out(query.page, f"The site did not answer within {self._config.serve_deadline:g} seconds.")
 
     async def _fetch(
-        self, key: Key, query: Query, is_asked_for: bool, earlier: Entry | None, begun: "asyncio.Future[Fetch]"
-    ) -> Preview | None:
+        self, key: Key, query: Query, is_asked_for: bool, earlier: Entry | None, begun: "asyncio.Future[Lookup]"
+    ) -> Card | None:
         while _is_cacheable(query) and not await self._cache.claim(key):
             await asyncio.sleep(0.03)
             if theirs := await self._newer(key, earlier):
@@ -166,47 +165,59 @@ class Lookups:
         try:
             if _is_cacheable(query) and (theirs := await self._newer(key, earlier)):
                 return theirs
-            begun.set_result(fetch := self._workers.fetch(query))
-            if not (preview := await fetch.result):
+            begun.set_result(lookup := self._pool.look_up(query))
+            if not (answer := await lookup.result):
                 return None
-            if query.conditions and earlier and preview["http_status"] == 304:
-                preview = earlier.preview
-            elif lost := await self._pictures.missing(preview):
-                self._metrics.lost_thumbnails.labels("not_stored").inc(len(lost))
-                preview = _without(preview, lost)
-            elif preview.get("_images_failed_for_now") and not preview["thumbnail_path"]:
-                self._metrics.lost_thumbnails.labels("not_fetched").inc()
+            is_confirmed = query.conditions and answer.item.http_status == 304
+            card = earlier.card if earlier and is_confirmed else await self._with_stored_pictures(Card.of(answer))
             # A link that waited in our own queue, or for its host's pause, has not failed: it was not tried.
-            is_untried = preview.get("_hosts") == [] and preview["reason"] in (Reason.TIMEOUT, Reason.HTTP_ERROR)
+            is_untried = not answer.notes.hosts and answer.item.reason in (Reason.TIMEOUT, Reason.HTTP_ERROR)
             if _is_cacheable(query) and not is_untried and self._is_current((key, query.login), begun):
-                await self._keep(key, preview, earlier, is_asked_for)
-            return preview
+                await self._keep(key, card, earlier, is_asked_for)
+            return card
         finally:
             if _is_cacheable(query):
                 await self._cache.release(key)
 
-    async def _newer(self, key: Key, earlier: Entry | None) -> Preview | None:
+    async def _with_stored_pictures(self, card: Card) -> Card:
+        def mended(record: Preview) -> Preview:
+            return record | {name: None for name in ("thumbnail_path", "icon_path") if record.get(name) in lost}
+
+        if lost := await self._pictures.missing(card.preview):
+            self._metrics.lost_thumbnails.labels("not_stored").inc(len(lost))
+            preview = mended(card.preview) | {"candidates": list(map(mended, card.preview["candidates"]))}
+            return Card(preview, replace(card.notes, images_failed_for_now=True))
+        if card.notes.images_failed_for_now and not card.preview["thumbnail_path"]:
+            self._metrics.lost_thumbnails.labels("not_fetched").inc()
+        return card
+
+    async def _newer(self, key: Key, earlier: Entry | None) -> Card | None:
         """What another instance has just stored."""
         entry = await self._cache.get(key) if self._config.redis_url else None
         is_new = entry and entry.expires > time.time() and not (earlier and earlier.expires == entry.expires)
-        return entry.preview if entry and is_new and await self._cached(key) else None
+        return entry.card if entry and is_new and await self._cached(key) else None
 
-    async def _keep(self, key: Key, preview: Preview, earlier: Entry | None, is_asked_for: bool) -> None:
-        config, reason = self._config, preview["reason"] and Reason(preview["reason"])
-        in_doubt = reason or preview.get("_images_failed_for_now")
+    async def _keep(self, key: Key, card: Card, earlier: Entry | None, is_asked_for: bool) -> None:
+        config, preview = self._config, card.preview
+        reason = preview["reason"] and Reason(preview["reason"])
+        in_doubt = reason or card.notes.images_failed_for_now
         expires = time.time() + (config.serve_failure_seconds if in_doubt else config.serve_cache_seconds)
-        if earlier and earlier.preview["status"] == Status.OK and in_doubt:
-            is_worse = reason or (earlier.preview["thumbnail_path"] and not preview["thumbnail_path"])
+        if earlier and earlier.card.preview["status"] == Status.OK and in_doubt:
+            is_worse = reason or (earlier.card.preview["thumbnail_path"] and not preview["thumbnail_path"])
             is_lasting = reason and not is_temporary(reason, preview["http_status"])
             is_gone = is_lasting and (not is_asked_for or preview["http_status"] in (404, 410))
             if is_worse and not is_gone:
-                preview, expires = earlier.preview, max(expires, earlier.expires)
-        await self._cache.put(key, Entry(preview, expires))
+                card, expires = earlier.card, max(expires, earlier.expires)
+        await self._cache.put(key, Entry(card, expires))
 
 
-def timed_out(page: PageRequest, detail: str) -> Preview:
-    item = PreviewItem(id=page.id, crawl_id="service", url=page.shown or page.url, status=Status.FAILED)
-    return asdict(item) | {"reason": Reason.TIMEOUT, "detail": detail}
+def timed_out(page: PageRequest, detail: str) -> Card:
+    return Card.of(Answer(failed_preview("service", page, LinkError(Reason.TIMEOUT, detail))))
+
+
+def _is_news(partial: Answer, told: Answer | None, ask: Ask) -> bool:
+    """Pictures are told one by one only to a caller who asked for all of them."""
+    return partial is not told and (not told or ask.all_candidates)
 
 
 def _is_cacheable(query: Query) -> bool:
@@ -214,20 +225,10 @@ def _is_cacheable(query: Query) -> bool:
     return not (query.login or query.page.problem)
 
 
-def _sources(key: Key, preview: Preview) -> Iterator[str]:
+def _sources(key: Key, card: Card) -> Iterator[str]:
     """Wherever a part of it came from."""
+    preview = card.preview
     named = key.url, preview["final_url"], preview["thumbnail_url"], preview["icon_path"] and preview["icon_url"]
     yield from filter(None, named)
     yield from (each["url"] for each in preview["candidates"] if each["thumbnail_path"])
-    yield from (f"http://{host}/" for host in preview.get("_hosts", ()))
-
-
-def _depends_on(preview: Preview, fragment: str) -> bool:
-    return bool(preview["rendered"] or fragment in preview.get("_picture_fragments", ()))
-
-
-def _without(preview: Preview, lost: set[str]) -> Preview:
-    def mended(record: Preview) -> Preview:
-        return record | {name: None for name in ("thumbnail_path", "icon_path") if record.get(name) in lost}
-
-    return mended(preview) | {"candidates": list(map(mended, preview["candidates"])), "_images_failed_for_now": True}
+    yield from (f"http://{host}/" for host in card.notes.hosts)

@@ -10,10 +10,10 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from imgspider.config.model import Config
+from imgspider.service.admission import OverloadedError
 from imgspider.service.metrics import Metrics
 from imgspider.service.replies import RefusalError, json_reply
 from imgspider.service.tokens import Tokens
-from imgspider.service.workers import OverloadedError
 
 _SECURITY_HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "

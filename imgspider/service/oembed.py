@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 from imgspider.extract.fields.embeds import Embed
 from imgspider.imaging.size import Size
 from imgspider.reasons import Reason, is_temporary
-from imgspider.service.messages import Preview
+from imgspider.service.cache import Preview
 from imgspider.urls.parsing import origin_of
 
 _USUAL_PLAYER = Size(640, 360)

@@ -8,18 +8,18 @@ import os
 import time
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import PurePosixPath
 
 from PIL import Image
-from scrapy.utils.datatypes import LocalCache
 
 from imgspider.config.model import Config
 from imgspider.imaging.renditions import resized
 from imgspider.imaging.size import Size
+from imgspider.memo import Memo
 from imgspider.reasons import LinkError
 from imgspider.record_format import SERVED_ICONS, SERVED_SOURCES
-from imgspider.service.messages import Preview
+from imgspider.service.cache import Preview
 from imgspider.storage.image_store import source_path
 from imgspider.storage.locations import Location
 
@@ -34,7 +34,7 @@ class Pictures:
         self._store, self._config = store, config
         # Two, so that a burst of large pictures is bounded in memory and leaves the cores to previews.
         self._threads = ThreadPoolExecutor(2, "resize")
-        self._seen: LocalCache[str, float] = LocalCache(50_000)
+        self._stored: Memo[str, bool] = Memo(50_000, lambda is_there: _TRUST_REMOTE_SECONDS * is_there)
         self._resized = lru_cache(128)(self._resize)
 
     async def missing(self, preview: Preview) -> set[str]:
@@ -42,16 +42,8 @@ class Pictures:
         paths = {path for each in records for name in ("thumbnail_path", "icon_path") if (path := each.get(name))}
         if self._store.local:
             return {path for path in paths if not self._touch(path)}
-        unknown = [path for path in paths if self._seen.get(path, 0) < time.monotonic()]
-        found = await asyncio.gather(*(asyncio.to_thread(self._is_in_remote_store, path) for path in unknown))
-        self._seen.update(
-            {
-                path: time.monotonic() + _TRUST_REMOTE_SECONDS
-                for path, is_there in zip(unknown, found, strict=True)
-                if is_there
-            }
-        )
-        return {path for path, is_there in zip(unknown, found, strict=True) if not is_there}
+        asked = (self._stored.get(path, partial(asyncio.to_thread, self._is_in_remote_store, path)) for path in paths)
+        return {path for path, is_there in zip(paths, await asyncio.gather(*asked), strict=True) if not is_there}
 
     def _is_in_remote_store(self, path: str) -> bool:
         with contextlib.suppress(OSError):

@@ -19,8 +19,9 @@ from imgspider.items import as_preview_item
 from imgspider.reasons import Reason
 from imgspider.seeds.links import seed
 from imgspider.service import oembed
+from imgspider.service.admission import OverloadedError
+from imgspider.service.cache import Card, Preview
 from imgspider.service.lookups import Ask, Lookups, timed_out
-from imgspider.service.messages import Preview
 from imgspider.service.middleware import CALLER, REQUEST_ID
 from imgspider.service.pictures import Pictures
 from imgspider.service.replies import (
@@ -32,7 +33,6 @@ from imgspider.service.replies import (
     query_number,
     query_url,
 )
-from imgspider.service.workers import OverloadedError
 from imgspider.urls.parsing import site_of
 
 MOST_LINKS = 100
@@ -44,8 +44,7 @@ def ask_of(request: web.Request) -> Ask:
     if language and not _LANGUAGE.fullmatch(language):
         raise RefusalError(400, "language is one tag, such as de or pt-BR.")
     all_candidates = query_choice(request, "candidates", ("best", "all")) == "all"
-    # Unlike the other flags it refuses no value, since callers have always been free to send any.
-    refresh = request.query.get("refresh", "").lower() in ("1", "true")
+    refresh = query_flag(request, "refresh")
     return Ask(request[CALLER], request[REQUEST_ID], refresh, all_candidates, language or None)
 
 
@@ -64,20 +63,20 @@ class PreviewRoutes:
     def _pictures_url(self, request: web.Request) -> str:
         return f"{(self._config.serve_public_url or f'{request.scheme}://{request.host}').rstrip('/')}/thumbnails"
 
-    def _shown(self, request: web.Request, preview: Preview) -> Preview:
-        shown, root = {name: value for name, value in preview.items() if name[0] != "_"}, self._pictures_url(request)
+    def _shown(self, request: web.Request, card: Card) -> Preview:
+        preview, shown, root = card.preview, dict(card.preview), self._pictures_url(request)
         for name in ("thumbnail", "icon"):
             shown[f"{name}_href"] = (path := preview[f"{name}_path"]) and f"{root}/{path}"
         if query_flag(request, "explain"):
-            shown["explanation"] = explain(as_preview_item(preview), root)
+            shown["explanation"] = explain(as_preview_item(preview), card.notes.sources, root)
         return shown
 
     async def _preview(self, request: web.Request) -> web.StreamResponse:
         url, ask = query_url(request), ask_of(request)
         query_flag(request, "explain")
         if not query_flag(request, "stream"):
-            preview, origin = await self._lookups.preview(url, ask)
-            return json_reply(self._shown(request, preview), headers={"X-Cache": origin})
+            card, origin = await self._lookups.preview(url, ask)
+            return json_reply(self._shown(request, card), headers={"X-Cache": origin})
         async with self._lines(request) as (response, write):
             await write(await self._patiently(url, replace(ask, on_progress=write)))
         return response
@@ -106,16 +105,16 @@ class PreviewRoutes:
                 await write(await answer)
         return response
 
-    async def _in_turn(self, url: str, ask: Ask, host: asyncio.Semaphore) -> Preview:
+    async def _in_turn(self, url: str, ask: Ask, host: asyncio.Semaphore) -> Card:
         """A link's deadline starts when its host has room for it."""
         async with host:
-            preview = await self._patiently(url, ask)
-        if preview["reason"] == Reason.TIMEOUT:  # or a hanging host would hold the stream for minutes
+            card = await self._patiently(url, ask)
+        if card.preview["reason"] == Reason.TIMEOUT:  # or a hanging host would hold the stream for minutes
             for _ in range(3):
                 host.release()
-        return preview
+        return card
 
-    async def _patiently(self, url: str, ask: Ask) -> Preview:
+    async def _patiently(self, url: str, ask: Ask) -> Card:
         """Once a stream has begun it is too late for a 503, so the link waits for room."""
         until = time.monotonic() + 2 * self._config.serve_deadline
         while time.monotonic() < until:
@@ -127,14 +126,14 @@ class PreviewRoutes:
     @contextlib.asynccontextmanager
     async def _lines(
         self, request: web.Request
-    ) -> AsyncIterator[tuple[web.StreamResponse, Callable[[Preview], Awaitable[None]]]]:
+    ) -> AsyncIterator[tuple[web.StreamResponse, Callable[[Card], Awaitable[None]]]]:
         # The second header keeps nginx from holding the lines back.
         response = web.StreamResponse(headers={"Content-Type": "application/x-ndjson", "X-Accel-Buffering": "no"})
         await response.prepare(request)
 
-        async def write(preview: Preview) -> None:
+        async def write(card: Card) -> None:
             with contextlib.suppress(ConnectionError):  # the caller has left, and the cache still gains
-                await response.write(orjson.dumps(self._shown(request, preview), option=orjson.OPT_APPEND_NEWLINE))
+                await response.write(orjson.dumps(self._shown(request, card), option=orjson.OPT_APPEND_NEWLINE))
 
         yield response, write
 
@@ -142,7 +141,7 @@ class PreviewRoutes:
         if (wanted_format := request.query.get("format") or "json") not in ("json", "xml"):
             raise RefusalError(501, "format is json or xml.")
         most = Size(query_number(request, "maxwidth"), query_number(request, "maxheight"))
-        preview, _ = await self._lookups.preview(query_url(request), ask_of(request))
+        (preview, _), _ = await self._lookups.preview(query_url(request), ask_of(request))
         if status := oembed.error_status(preview):
             again = {"Retry-After": str(round(self._config.serve_failure_seconds))} if status == 503 else None
             raise RefusalError(status, preview["detail"], again)

@@ -46,10 +46,10 @@ class RedisCache(Cache):
 
     async def get(self, key: Key) -> Entry | None:
         found = await self._ask(lambda: self._redis.hget(_PREFIX + key.url, key.mode + key.variant))
-        return await super().get(key) if found is _AWAY else found and Entry.stored(*orjson.loads(found))
+        return await super().get(key) if found is _AWAY else found and Entry.from_stored(*orjson.loads(found))
 
     async def put(self, key: Key, entry: Entry) -> None:
-        values = key.mode + key.variant, orjson.dumps(tuple(entry)), time.time(), self._size
+        values = key.mode + key.variant, orjson.dumps((entry.as_stored(), entry.expires)), time.time(), self._size
         if await self._ask(lambda: self._redis.eval(_PUT, 2, _PREFIX + key.url, _PREFIX + "order", *values)) is _AWAY:
             await super().put(key, entry)
 

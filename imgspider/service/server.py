@@ -8,6 +8,7 @@ import signal
 import socket
 import sys
 from collections.abc import Mapping
+from functools import partial
 from ipaddress import ip_address
 
 import uvloop
@@ -16,6 +17,8 @@ from scrapy.settings import Settings
 
 from imgspider.config.arguments import CRAWL_ARGUMENTS, Arguments
 from imgspider.config.model import Config
+from imgspider.lookup.pool import Pool
+from imgspider.lookup.protocol import Setup
 from imgspider.reasons import SetupError
 from imgspider.runner import raise_file_limit
 from imgspider.service.cache import Cache
@@ -31,9 +34,10 @@ from imgspider.service.preview_routes import MOST_LINKS, PreviewRoutes
 from imgspider.service.redis_cache import RedisCache
 from imgspider.service.settings import service_settings
 from imgspider.service.site_routes import site_routes
+from imgspider.service.slow_clients import KEEPALIVE_SECONDS, SlowClients
 from imgspider.service.takedowns import CACHE_FILE, LINKS_FILE
 from imgspider.service.tokens import Tokens
-from imgspider.service.workers import StartError, Workers
+from imgspider.storage.image_store import ServedImageStore
 from imgspider.storage.locations import Location
 from imgspider.urls.parsing import MAX_URL_LENGTH
 
@@ -55,14 +59,13 @@ def serve(given: Mapping[str, str], arguments: Mapping[str, str], host: str, por
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except (OSError, OverflowError) as error:
         raise SetupError(f"Cannot listen on {host}:{port}: {getattr(error, 'strerror', error)}.") from None
-    try:
-        uvloop.run(_run(settings, parsed, listener, Workers(given, arguments), workers))
-    except StartError:
-        return 2
+    # The server's cached answers come before its workers' work.
+    setup = Setup(partial(service_settings, given), arguments, ServedImageStore, warms_up=True, niceness=5)
+    uvloop.run(_run(settings, parsed, listener, Pool(setup), workers))
     return 0
 
 
-async def _run(settings: Settings, arguments: Arguments, listener: socket.socket, workers: Workers, count: int) -> None:
+async def _run(settings: Settings, arguments: Arguments, listener: socket.socket, workers: Pool, count: int) -> None:
     config, metrics, stopping = Config.parse(settings), Metrics(), asyncio.Event()
     assert config.output
     tokens, (host, port) = Tokens(config), listener.getsockname()[:2]
@@ -79,17 +82,25 @@ async def _run(settings: Settings, arguments: Arguments, listener: socket.socket
         lookups = Lookups(config, arguments, workers, cache, pictures, metrics)
         app = web.Application(client_max_size=MOST_LINKS * (MAX_URL_LENGTH + 100))
         add_middleware(app, config, tokens, metrics, on_loopback := ip_address(host).is_loopback)
+        app.middlewares.append((slow_clients := SlowClients(config.serve_deadline + 2)).middleware)
         app.add_routes(PreviewRoutes(lookups, pictures, config).routes())
         app.add_routes(picture_routes(pictures, metrics))
         app.add_routes(LinkRoutes(lookups, links, pictures).routes())
         app.add_routes(site_routes(workers, metrics))
         # No access log: the links that people paste may hold passwords.
         runner = web.AppRunner(
-            app, access_log=None, shutdown_timeout=3 * config.serve_deadline + 2, max_line_size=4 * MAX_URL_LENGTH
+            app,
+            access_log=None,
+            shutdown_timeout=3 * config.serve_deadline + 2,
+            max_line_size=4 * MAX_URL_LENGTH,
+            keepalive_timeout=KEEPALIVE_SECONDS,
+            lingering_time=2,
         )
         await runner.setup()
         stack.push_async_callback(runner.cleanup)
-        await web.SockSite(runner, listener, backlog=1024).start()
+        assert runner.server
+        accept = partial(slow_clients.connection_for, runner.server)
+        stack.callback((await asyncio.get_running_loop().create_server(accept, sock=listener, backlog=1024)).close)
         stack.callback(asyncio.create_task(pictures.keep_within_limit()).cancel)
         if not (on_loopback or tokens.required):
             logger.warning("Anyone who can reach %s can use this service; set IMGSPIDER_SERVE_TOKEN.", host)

@@ -6,7 +6,7 @@ from pathlib import Path
 from scrapy.settings import Settings
 
 from imgspider.config.model import Config
-from imgspider.lookup.spider import LOOKUP_DEFAULTS
+from imgspider.lookup.settings import LOOKUP_DEFAULTS
 from imgspider.runner import project_settings
 
 
@@ -21,4 +21,5 @@ def service_settings(given: Mapping[str, str]) -> Settings:
     settings.set("IMAGES_THUMBS", {f"served-{name}": box for name, box in config.boxes.items()}, "cmdline")
     settings.set("IMGSPIDER_OUTPUT", output := config.output or Path("output"), "cmdline")
     settings.set("IMAGES_STORE", str(settings["IMAGES_STORE"] or output / "images"), "cmdline")
+    settings.set("LOG_FILE_APPEND", True, "cmdline")  # the server and its workers share the file
     return settings

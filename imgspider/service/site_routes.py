@@ -7,9 +7,9 @@ from aiohttp import web
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from imgspider import __version__
+from imgspider.lookup.pool import Pool
 from imgspider.service.metrics import Metrics
 from imgspider.service.replies import RefusalError, json_reply
-from imgspider.service.workers import Workers
 
 _PACKAGE = files("imgspider")
 _STATIC = {
@@ -20,12 +20,14 @@ _STATIC = {
 }
 
 
-def site_routes(workers: Workers, metrics: Metrics) -> list[web.RouteDef]:
+def site_routes(workers: Pool, metrics: Metrics) -> list[web.RouteDef]:
     async def static(request: web.Request) -> web.Response:
         if (name := request.match_info.get("name", "index.html")) not in _STATIC:
             raise RefusalError(404, "There is no such file.")
         return web.Response(
-            body=(_PACKAGE / "service" / "composer" / "static" / name).read_bytes(), content_type=_STATIC[name], charset="utf-8"
+            body=(_PACKAGE / "service" / "composer" / "static" / name).read_bytes(),
+            content_type=_STATIC[name],
+            charset="utf-8",
         )
 
     async def openapi(_: web.Request) -> web.Response:

@@ -21,7 +21,6 @@ JOURNAL_FILE = "feed-items.jsonl"
 
 class FeedJournal(PerCrawler):
     def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
         folder = Config.of(crawler).job_folder
         assert folder
         self._file, self._outbox = LineFile(folder / JOURNAL_FILE), Job.of(crawler).outbox
@@ -30,7 +29,7 @@ class FeedJournal(PerCrawler):
     @classmethod
     def if_needed(cls, crawler: Crawler) -> Self | None:
         has_feeds = crawler.settings.getdict("FEEDS") or crawler.settings.get("FEED_URI")
-        return cls.of(crawler) if has_feeds and Config.of(crawler).job_folder and Job.find(crawler) else None
+        return cls.of(crawler) if has_feeds and Config.of(crawler).job_folder else None
 
     def add(self, item: Any) -> None:
         """Pickled, because a feed may choose its items by their class."""

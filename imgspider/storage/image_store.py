@@ -20,6 +20,8 @@ from imgspider.storage.file_sync import FileSync
 
 logger = logging.getLogger(__name__)
 
+# For IMAGES_STORE, where thumbnails go to a caller and nothing is kept.
+NO_STORE = "none://"
 _EXTENSIONS = {"jpeg": "jpg"}
 
 

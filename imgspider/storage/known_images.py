@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable, Iterable
+from typing import Self
 
 from imgspider.imaging.fingerprint import Fingerprint
 from imgspider.reasons import is_temporary
@@ -23,6 +24,12 @@ class KnownImages:
         self._database = database
         self._cache = ImageCache(database)
         self._pictures = PictureIndex(database)
+
+    @classmethod
+    def temporary(cls, state: CrawlState | None = None) -> Self:
+        """A memory that is no part of a job."""
+        (database := sqlite3.connect("")).executescript(SCHEMA)
+        return cls(database, state, state.takedowns if state else Takedowns())
 
     def get(self, url: str) -> ImageInfo | None:
         return self._cache.get(image_key(url))
@@ -70,7 +77,7 @@ class KnownImages:
             self.state.save((key, info, self._pictures.get(key)) for key in keys if (info := self._cache.get(key)))
 
     def close(self) -> None:
-        """For a memory that is no part of a job."""
+        """For a temporary one."""
         self._database.close()
         if self.state:
             self.state.close()

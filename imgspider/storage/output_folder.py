@@ -7,7 +7,6 @@ from pathlib import Path
 from scrapy import signals
 from scrapy.crawler import Crawler
 
-from imgspider.components import PerCrawler
 from imgspider.config.model import Config, arguments_of
 from imgspider.storage.locations import Location
 from imgspider.storage.run import Run
@@ -15,12 +14,11 @@ from imgspider.storage.run_notes import CUT_SHORT, RunNote, lock_for_writing
 from imgspider.urls.parsing import without_secrets
 
 
-class OutputFolder(PerCrawler):
+class OutputFolder:
     """Raises SetupError or OSError."""
 
     def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
-        config, arguments = Config.of(crawler), arguments_of(crawler)
+        self._run, config, arguments = Run.of(crawler), Config.of(crawler), arguments_of(crawler)
         self.path = config.output or Path("output")
         self._folder, self._lock = Location.of(self.path), lock_for_writing(self.path)
         links = arguments.url, arguments.urls_file, arguments.retry, getattr(crawler.spider, "start_urls", ())
@@ -41,12 +39,12 @@ class OutputFolder(PerCrawler):
         self._lock.close()
 
     def _opened(self) -> None:
-        with Run.of(self._crawler).watching_storage():
+        with self._run.watching_storage():
             self._note.write(self._folder)
 
     def _closed(self, reason: str) -> None:
-        if reason not in CUT_SHORT and not Run.of(self._crawler).failure:
-            with Run.of(self._crawler).watching_storage():
+        if reason not in CUT_SHORT and not self._run.failure:
+            with self._run.watching_storage():
                 self._note.finish(self._folder)
 
 

@@ -5,8 +5,17 @@ from dataclasses import dataclass
 
 import orjson
 
-from imgspider.imaging.crops import is_cut_from, strip_hashes
-from imgspider.imaging.fingerprint import MAX_DISTANCE, Fingerprint, band_keys, nearby_keys, same_picture
+from imgspider.imaging.copies import is_copy
+from imgspider.imaging.crops import strip_hashes
+from imgspider.imaging.fingerprint import (
+    MAX_DISTANCE,
+    MOST_COMPARED,
+    MOST_SUSPECTS,
+    SHAPE_MARGIN,
+    Fingerprint,
+    band_keys,
+    nearby_keys,
+)
 from imgspider.imaging.size import Size
 from imgspider.storage.database import key_of
 
@@ -18,8 +27,6 @@ CREATE TABLE pictures (
 CREATE INDEX pictures_by_content ON pictures (sha256);
 CREATE TABLE bands (band INTEGER, key INTEGER, phash INTEGER, shape REAL, PRIMARY KEY (band, key)) WITHOUT ROWID;
 """
-# Thousands of screenshots can share a hash; the work for one look-up stays bounded all the same.
-_MOST_SUSPECTS, _MOST_COMPARED = 2000, 24
 _SIGN = 1 << 63  # SQLite's integers are signed
 _COLUMNS = "id, first_id, sha256, phash, width, height, lossless, sketch"
 
@@ -74,8 +81,7 @@ class PictureIndex:
         copies: list[Kept] = []
         others: list[Kept] = []
         for kept in {kept.id: kept for kept in suspects}.values():
-            is_copy = same_picture(mark, kept.fingerprint) or is_cut_from(mark, kept.fingerprint)
-            (copies if is_copy else others).append(kept)
+            (copies if is_copy(mark, kept.fingerprint) else others).append(kept)
         # One small thumbnail can pass for two frames of a burst. It stays with the first, and must not join them.
         taken = {kept.first_id: kept for kept in others if kept.first_id != kept.id}
         return [
@@ -90,9 +96,14 @@ class PictureIndex:
         rows = self._database.execute(
             "SELECT key, phash FROM bands WHERE band IN (SELECT value FROM json_each(?)) "
             f"AND shape {'NOT' if kind else ''} BETWEEN ? AND ? LIMIT ?",
-            (orjson.dumps(nearby_keys(phash, kind)).decode(), shape * 0.95, shape * 1.05, _MOST_SUSPECTS),
+            (
+                orjson.dumps(nearby_keys(phash, kind)).decode(),
+                shape * (1 - SHAPE_MARGIN),
+                shape * (1 + SHAPE_MARGIN),
+                MOST_SUSPECTS,
+            ),
         )
-        nearest = sorted({((phash ^ (stored + _SIGN)).bit_count(), key) for key, stored in rows})[:_MOST_COMPARED]
+        nearest = sorted({((phash ^ (stored + _SIGN)).bit_count(), key) for key, stored in rows})[:MOST_COMPARED]
         return [kept for distance, key in nearest if distance <= MAX_DISTANCE and (kept := self.get(key))]
 
     def _one(self, condition: str, value: object) -> Kept | None:

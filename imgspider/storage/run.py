@@ -47,5 +47,5 @@ class Run(PerCrawler):
             f"{getattr(error, 'strerror', None) or error}. With JOBDIR, the same command resumes the crawl."
         )
         logger.error(self.failure)
-        if self._crawler.engine.spider:
-            self._closing = asyncio.ensure_future(self._crawler.engine.close_spider_async(reason="storage_error"))
+        if self.crawler.engine.spider:
+            self._closing = asyncio.ensure_future(self.crawler.engine.close_spider_async(reason="storage_error"))

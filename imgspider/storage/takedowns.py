@@ -4,8 +4,8 @@ import sqlite3
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from imgspider.imaging.crops import is_cut_from, strip_hashes
-from imgspider.imaging.fingerprint import MAX_DISTANCE, Fingerprint, same_picture
+from imgspider.imaging.copies import is_copy
+from imgspider.imaging.fingerprint import Fingerprint
 from imgspider.imaging.size import Size
 from imgspider.reasons import LinkError, Reason
 from imgspider.urls.parsing import is_within_domains
@@ -32,7 +32,7 @@ class Takedowns:
         return any(url in self.urls or ("://" in url and is_within_domains(url, self.sites)) for url in urls if url)
 
     def shows(self, mark: Fingerprint) -> bool:
-        return any(_is_near_copy(mark, each) for each in self.pictures)
+        return any(is_copy(mark, each) for each in self.pictures)
 
     @classmethod
     def load(cls, *databases: sqlite3.Connection) -> "Takedowns":
@@ -51,13 +51,3 @@ class Takedowns:
             *(("picture", f"{mark.phash:016x}", *mark.size, mark.sketch) for mark in self.pictures),
         ]
         database.executemany("INSERT OR IGNORE INTO forgotten VALUES (?, ?, ?, ?, ?)", rows)
-
-
-def _is_near_copy(first: Fingerprint, second: Fingerprint) -> bool:
-    if same_picture(first, second):
-        return True
-    strips = dict(strip_hashes(second))
-    is_near = any(
-        down in strips and (each ^ strips[down]).bit_count() <= MAX_DISTANCE for down, each in strip_hashes(first)
-    )
-    return is_near and is_cut_from(first, second)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
 
-Network = IPv4Network | IPv6Network
+IpNetwork = IPv4Network | IPv6Network
 
 # Listed here because `is_global` answers differently from one Python release to the next.
 _NOT_PUBLIC = tuple(
@@ -33,7 +33,7 @@ _GLOBAL_UNICAST = IPv6Network("2000::/3")
 _NAT64 = IPv6Network("64:ff9b::/96")
 
 
-def is_allowed(address: str, allowed_networks: Iterable[Network] = ()) -> bool:
+def is_allowed(address: str, allowed_networks: Iterable[IpNetwork] = ()) -> bool:
     """Whether an address is public, or in a network that the operator has let through."""
     parsed = ip_address(address.partition("%")[0])
     if isinstance(parsed, IPv6Address) and parsed.ipv4_mapped:
@@ -52,7 +52,7 @@ def _is_public(address: IPv4Address | IPv6Address) -> bool:
     return not any(address in network for network in _NOT_PUBLIC)
 
 
-def parse_network(block: object) -> Network:
+def parse_network(block: object) -> IpNetwork:
     try:
         return ip_network(str(block), strict=False)
     except ValueError:

@@ -11,11 +11,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from imgspider.distributed.ray.limiter import Limiter, Report
-from imgspider.distributed.ray.partition import entries_of, plan_parts, spill
+from imgspider.distributed.ray.partition import plan_parts, spill, split
+from imgspider.distributed.ray.plan import _digest, stored_plan
+from imgspider.distributed.ray.tasks import ClusterJob
 from imgspider.storage.locations import Location
 from tests.support.namespace import ran_in_a_namespace
 from tests.support.pictures import images, page, photo
-from tests.support.runs import command, crawl, read_records, run
+from tests.support.runs import command, crawl, read_lines, read_records, run
 from tests.support.web import Web
 
 
@@ -79,11 +81,21 @@ def test_each_row_is_in_one_part_and_only_a_large_site_is_cut(tmp_path):
     given, logins = [urls[0].replace("//", "//me:hush@"), *urls[1:]], {}
     chunks, counts = spill(({"url": url} for url in given), folder := Location.of(tmp_path), "rows", logins)
     assert logins == {urls[0]: given[0]} and b"hush" not in (folder / chunks[0]).read()
-    parts = [
-        [json.loads(line)["url"] for line in entries_of(part, folder, chunks)] for part in plan_parts(counts, 20, True)
-    ]
+    split(folder, chunks, planned := plan_parts(counts, 20, True))
+    parts = [[row["url"] for row in read_lines(tmp_path / part.name)] for part in planned]
+    assert all(part == sorted(part, key=urls.index) for part in parts)
     assert sorted(url for part in parts for url in part) == sorted(urls) and max(map(len, parts)) < 40
     assert all(url.replace("//a.", "//b.") in part for part in parts for url in part)
+
+
+def test_the_plan_of_an_unfinished_run_of_version_2_is_upgraded(tmp_path):
+    job = ClusterJob(Location.of(tmp_path), Location.of(tmp_path), None, None, {}, {})
+    (job.work / "rows" / "given-0").write(bytes(8 * 4097) + b'7 {"url":"https://a.example/","input":{"n":1}}\n')
+    stored = {"digest": _digest(job, None), "crawl_id": "c", "rows": 1, "chunks": ["given-0"], "plan_version": 2}
+    (job.work / "plan.json").write(json.dumps(stored | {"parts": [{"first": 0, "end": 4096}]}).encode())
+    (part,) = stored_plan(job, None).parts
+    assert read_lines(tmp_path / "_work" / "rows" / part.name) == [{"url": "https://a.example/", "input": {"n": 1}}]
+    assert stored_plan(job, None).plan_version == 3
 
 
 @given(st.lists(st.tuples(st.sampled_from("abcd"), st.booleans())))
@@ -96,7 +108,9 @@ def test_quotas_never_add_up_to_more_than_the_limit(turns):
 
 
 def test_what_runs_in_rays_workers_does_not_import_scrapy():
-    code = "import sys, imgspider.distributed.ray.dedupe, imgspider.distributed.ray.limiter; print('scrapy' in sys.modules)"
+    code = (
+        "import sys, imgspider.distributed.ray.tasks, imgspider.distributed.ray.limiter; print('scrapy' in sys.modules)"
+    )
     assert run([sys.executable, "-c", code]).stdout == "False\n"
 
 

@@ -40,7 +40,7 @@ def choices(tmp_path_factory):
         web.image("/little.png", photo("icon", (144, 144), "PNG"))
         web.image("/site-logo.png", photo("named logo"))
         web.image("/brand.png", photo("brand"))
-        web.image("/share.png", emblem())
+        web.image("/mark7.png", emblem())
         web.image("/card.png", lettering("Ten things about harbours", "that nobody tells you", "by Ada Lovelace"))
         web.image("/tall.jpg", photo("tall", (400, 6000)))
         web.image("/blank.jpg", encode(Image.new("RGB", (800, 600), "grey")))
@@ -55,7 +55,7 @@ def choices(tmp_path_factory):
         story = f"<article><h1>A page</h1>{images('/own.jpg')}{PROSE}</article>"
         publisher = {"@type": "Article", "publisher": {"name": "Harbour", "logo": {"url": "/brand.png"}}}
         declared = (
-            "404.jpg 403.jpg slow.jpg tiny.png little.png site-logo.png share.png blank.jpg cut.jpg card.png moved.jpg"
+            "404.jpg 403.jpg slow.jpg tiny.png little.png site-logo.png mark7.png blank.jpg cut.jpg card.png moved.jpg"
         )
         urls = [web.put(f"/declares-{name}", page(body=story, og_image=f"/{name}")) for name in declared.split()]
         urls += [
@@ -81,7 +81,7 @@ def choices(tmp_path_factory):
         ("declares-tiny.png", "too_small"),
         ("declares-little.png", "icon-sized"),
         ("declares-site-logo.png", "logo, by its name"),
-        ("declares-share.png", "by its pixels"),
+        ("declares-mark7.png", "by its pixels"),
         ("declares-blank.jpg", "blank"),
         ("declares-cut.jpg", "corrupt"),
         ("publisher", "logo"),

@@ -1,5 +1,6 @@
 """What a product that depends on the service relies on."""
 
+import http.client
 import io
 import json
 import os
@@ -9,13 +10,12 @@ import subprocess
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 import pytest
 from PIL import Image
 
-from imgspider.service.admission import Admission
-from imgspider.service.workers import OverloadedError
+from imgspider.service.admission import Admission, OverloadedError
 from tests.support.pictures import encode, page, photo, scene
 from tests.support.runs import command, wait_for
 from tests.support.s3 import s3_server
@@ -44,9 +44,15 @@ def picture(service, href, **query):
 
 
 def test_a_batch_streams_each_record_as_it_is_ready(service, web):
-    slow = web.on("/slow", lambda request: (time.sleep(0.5), request.reply(page("Slow"))))
-    body = service.call("POST", "/previews", {"urls": [slow, "no link", story(web)]}).body
-    assert [json.loads(line)["title"] for line in body.splitlines()] == [None, "Boats", "Slow"]
+    release = threading.Event()
+    slow = web.on("/slow", lambda request: (release.wait(30), request.reply(page("Slow"))))
+    with closing(http.client.HTTPConnection("127.0.0.1", service.port, timeout=60)) as connection:
+        body = json.dumps({"urls": [slow, "no link", story(web)]})
+        connection.request("POST", "/previews", body, {"Content-Type": "application/json"})
+        lines = connection.getresponse()
+        assert {json.loads(lines.readline())["title"] for _ in range(2)} == {None, "Boats"}
+        release.set()
+        assert [json.loads(line)["title"] for line in lines] == ["Slow"]
     assert service.call("POST", "/previews", {"urls": [slow] * 101}).status == 400
 
 
@@ -231,7 +237,7 @@ def test_a_purge_holds_against_a_fetch_that_is_under_way(service, web):
         service.call("DELETE", "/preview", url=url), web.put("/", page("Redacted"))
         assert service.get("/preview", url=url).json["title"] == "Redacted"
         release.set(), pending.result()
-    assert service.get("/preview", url=url, refresh="no").json["title"] == "Redacted"
+    assert service.get("/preview", url=url, refresh=0).json["title"] == "Redacted"
 
 
 def test_a_newly_blocked_domain_is_not_served_from_the_cache(web, tmp_path):

@@ -6,27 +6,24 @@ import os
 import shutil
 import sys
 import time
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import orjson
 import ray
 
 from imgspider.config.arguments import Arguments
 from imgspider.config.model import Config
 from imgspider.dataset.output import find_outputs, wanted_by, warn
-from imgspider.dataset.selection import band_count
-from imgspider.distributed.ray import dedupe, tasks
+from imgspider.distributed.ray import tasks
+from imgspider.distributed.ray.edits import find_edits
 from imgspider.distributed.ray.limiter import Limiter
 from imgspider.distributed.ray.partition import Part
 from imgspider.distributed.ray.plan import Plan, make_plan, stored_plan
 from imgspider.distributed.ray.tasks import ClusterJob
 from imgspider.extensions import wording
-from imgspider.extensions.tally import SUMMARY_VERSION, Tally
-from imgspider.items import now
+from imgspider.extensions.summary import COUNTERS, Summary, finished_summary
 from imgspider.reasons import SetupError
 from imgspider.runner import project_settings
 from imgspider.seeds.lists import UrlList
@@ -37,33 +34,22 @@ from imgspider.storage.state import CrawlState, parts_folder
 # A crawl of many hosts fills a core. One of a few sites mostly waits for them, so two share a core.
 _CPUS_FOR_FEW_SITES = 0.5
 _RETRIES: dict[str, Any] = {"max_retries": 3, "retry_exceptions": True}
-_RECORDS_FOR_A_REDUCER = 250_000
 _NOT_ON_A_CLUSTER = {
     "JOBDIR": "the same command resumes a run from its output folder",
     "REDIS_URL": "Ray shares the work",
     "FEEDS": "use `imgspider export` on the output",
 }
-_SUMMED = (
-    "requests",
-    "bytes_downloaded",
-    "trap_links",
-    "action_links",
-    "images_over_limit",
-    "sitemaps_failed",
-    "items_dropped",
-    "item_errors",
-)
 
 
 def run_cluster(address: str, arguments: dict[str, str], given: dict[str, str]) -> int:
-    started_at, start = now(), time.monotonic()
+    summary = Summary()
     job, config, harvests = _checked(arguments, given)
     wanted = Arguments.parse(config.arguments | job.arguments).for_a_retry()
     listed = UrlList(name, arguments.get("url_column"), job.settings) if (name := arguments.get("urls_file")) else None
     plan = stored_plan(job, listed)
-    if plan and _is_finished(job):
+    if plan and (finished := finished_summary(job.output)):
         warn(f"the run in {job.output} was finished already. To crawl again, name a new IMGSPIDER_OUTPUT.")
-        if error := orjson.loads((job.output / "summary.json").read())["error"]:
+        if error := finished["error"]:
             warn(error)
         return bool(error)
     note = RunNote(str(job.store), str(job.state) if job.state else None, arguments=wanted, unfinished="cluster")
@@ -75,19 +61,12 @@ def run_cluster(address: str, arguments: dict[str, str], given: dict[str, str]) 
         cpus = int(ray.cluster_resources().get("CPU", 1))
         plan = plan or make_plan(job, listed, config, int(cpus / _CPUS_FOR_FEW_SITES) if harvests else cpus, harvests)
         job = replace(job, settings=job.settings | {"IMGSPIDER_CRAWL_ID": plan.crawl_id})
-        done, faults, totals = _crawl(job, plan, cpus, harvests=harvests, speaks=config.summary)
-        tally = _publish(job, done, totals["records"])
-    seconds, ending = time.monotonic() - start, "parts_failed" if len(done) < len(plan.parts) else "finished"
-    summary = {"schema_version": SUMMARY_VERSION, "crawl_id": plan.crawl_id, "started_at": started_at}
-    summary |= {"finished_at": now(), "seconds": round(seconds, 3), "finish_reason": ending}
-    summary |= {"error": " ".join(faults) or None, "images_store": str(job.store)}
-    summary |= {name: totals[name] for name in _SUMMED} | tally.as_dict()
-    (job.output / "summary.json").write(orjson.dumps(summary, option=orjson.OPT_INDENT_2))
+        done, faults = _crawl(job, plan, cpus, summary, harvests=harvests, speaks=config.summary)
+        _publish(job, done, summary)
+    ending = "parts_failed" if len(done) < len(plan.parts) else "finished"
+    summary.write(job.output, plan.crawl_id, ending, " ".join(faults) or None, str(job.store))
     if config.summary:
-        where = f"{job.output}/parts/*"
-        print(
-            wording.summary(tally, totals["bytes_downloaded"], seconds, ending, where, str(job.store)), file=sys.stderr
-        )
+        print(wording.closing_words(summary, ending, f"{job.output}/parts/*", str(job.store)), file=sys.stderr)
     for fault in faults:
         warn(fault)
     if len(done) == len(plan.parts):
@@ -148,61 +127,45 @@ def _connected(address: str) -> Iterator[None]:
 
 
 def _crawl(
-    job: ClusterJob, plan: Plan, cpus: int, *, harvests: bool, speaks: bool
-) -> tuple[list[Part], list[str], Counter[str]]:
+    job: ClusterJob, plan: Plan, cpus: int, summary: Summary, *, harvests: bool, speaks: bool
+) -> tuple[list[Part], list[str]]:
     limiter: Any = ray.remote(num_cpus=0, max_restarts=-1, max_task_retries=-1)(Limiter)
     limiters = [limiter.remote() for _ in range(1 + cpus // 8)]
     crawl_part: Any = ray.remote(**_RETRIES)(tasks.crawl_part)
-    chunks = ray.put(plan.chunks)
     pending = {}
     for part in plan.parts:
         task = crawl_part.options(num_cpus=_CPUS_FOR_FEW_SITES if harvests or part.pieces > 1 else 1)
-        pending[task.remote(job, part, chunks, limiters)] = part
-    done, faults, totals, is_live, spoke = [], list(plan.faults), Counter[str](), sys.stderr.isatty(), time.monotonic()
+        pending[task.remote(job, part, limiters)] = part
+    done, faults, pages, is_live, spoke = [], list(plan.faults), 0, sys.stderr.isatty(), time.monotonic()
     while pending:
         for ready in ray.wait(list(pending), timeout=1)[0]:
             part = pending.pop(ready)
             try:
-                summary = ray.get(ready)["summary"]
+                own = ray.get(ready)["summary"]
             except ray.exceptions.RayError as error:
                 cause = str(getattr(error, "cause", error)).splitlines()[0]
                 faults.append(f"{part.name} failed each time: {cause} The same command tries it again.")
                 continue
             done.append(part)
-            faults += [f"{part.name}: {summary['error']}"] if summary["error"] else []
-            totals.update(
-                {name: summary.get(name, 0) for name in _SUMMED}, pages=(pages := sum(summary["previews"].values()))
-            )
-            totals["records"] += pages + sum(summary["images"].values())
+            faults += [f"{part.name}: {own['error']}"] if own["error"] else []
+            summary.counters.update({name: own.get(name, 0) for name in COUNTERS})
+            pages += sum(own["previews"].values())
         if speaks and (is_live or time.monotonic() - spoke > 30):
-            line = f"{len(done)} of {len(plan.parts)} parts, {totals['pages']} pages, from {plan.rows} rows"
+            line = f"{len(done)} of {len(plan.parts)} parts, {pages} pages, from {plan.rows} rows"
             print(line, end="\r" if is_live else "\n", file=sys.stderr, flush=True)
             spoke = time.monotonic()
-    return sorted(done, key=lambda part: part.name), faults, totals
+    return sorted(done, key=lambda part: part.name), faults
 
 
-def _publish(job: ClusterJob, parts: list[Part], records: int) -> Tally:
-    reducers, bands = 2 + records // _RECORDS_FOR_A_REDUCER, band_count(records // 2)
-    keys_of: Any = ray.remote(num_returns=reducers, **_RETRIES)(dedupe.keys_of)
-    find_edits: Any = ray.remote(**_RETRIES)(dedupe.find_edits)
-    publish: Any = ray.remote(**_RETRIES)(dedupe.publish)
-    shares = [keys_of.remote(job, part, reducers, bands) for part in parts]
-    found = [find_edits.remote(job, *each) for each in zip(*shares, strict=True)]
-    # A task that waited for them would give up its core, and Ray would start another worker for it.
-    ray.wait(found, num_returns=len(found), fetch_local=False)
-    tally, pending = Tally(), [publish.remote(job, part, found) for part in parts]
+def _publish(job: ClusterJob, parts: list[Part], summary: Summary) -> None:
+    publish: Any = ray.remote(**_RETRIES)(tasks.publish)
+    pending = [publish.remote(job, part, edits) for part, edits in find_edits(job, parts)]
     while pending:
         try:
-            tally.merge(ray.get(pending.pop()))
+            summary.merge(ray.get(pending.pop()))
         except ray.exceptions.RayError as error:
             cause = str(getattr(error, "cause", error)).splitlines()[-1]
             raise OSError(0, f"{cause} The same command goes on from here", str(job.output)) from None
-    return tally
-
-
-def _is_finished(job: ClusterJob) -> bool:
-    summary = job.output / "summary.json"
-    return summary.is_file() and orjson.loads(summary.read())["finish_reason"] == "finished"
 
 
 def _tidy(job: ClusterJob) -> None:

@@ -9,16 +9,13 @@ from typing import Any
 
 import orjson
 from scrapy.crawler import AsyncCrawlerProcess
+from scrapy.settings import BaseSettings
 from scrapy.utils.project import ENVVAR
 
 from imgspider.children import parent_connection
-from imgspider.config.model import Config
-from imgspider.distributed.ray.quotas import ClusterHostDelays
-from imgspider.downloader.transport import GuardedTransport
 from imgspider.reasons import SetupError
 from imgspider.runner import project_settings, run_crawl
 from imgspider.seeds.lists import Row
-from imgspider.seeds.start import start_outputs
 from imgspider.spiders.preview import PreviewSpider
 from imgspider.storage.run import Run
 
@@ -28,17 +25,21 @@ class PartSpider(PreviewSpider):
     entries: Path
     logins: dict[str, str]
 
+    @classmethod
+    def update_settings(cls, settings: BaseSettings) -> None:
+        super().update_settings(settings)
+        settings["EXTENSIONS_BASE"]["imgspider.distributed.ray.quotas.ClusterHostDelays"] = 0
+
+    def _rows(self) -> Iterator[Row]:
+        rows = (each for each in self._entries() if "type" not in each)
+        return (Row(self.logins.get(each["url"], each["url"]), each["input"]) for each in rows)
+
+    def _images(self) -> Iterator[dict[str, Any]]:
+        return (each for each in self._entries() if "type" in each)
+
     async def start(self) -> AsyncIterator[Any]:
-        limiter = GuardedTransport.of(self.crawler).limiter
-        limiter.delays = ClusterHostDelays(self.task, limiter, Config.of(self.crawler))
-        rows = (
-            Row(self.logins.get(each["url"], each["url"]), each["input"])
-            for each in self._entries()
-            if "type" not in each
-        )
-        async for output in start_outputs(
-            self, rows, (each for each in self._entries() if "type" in each), self._logins
-        ):
+        """Its own, so that the spider does not ask for links among its arguments."""
+        async for output in super().start():
             yield output
 
     def _entries(self) -> Iterator[dict[str, Any]]:
@@ -48,19 +49,17 @@ class PartSpider(PreviewSpider):
 
 def main() -> int:
     task = parent_connection()
-    settings, arguments, entries, logins = task.recv()  # not in the command line, where secrets could be read
+    settings, arguments, entries, logins = task.recv()
     os.environ[ENVVAR] = settings.pop(ENVVAR, "imgspider.settings")
     try:
         process = AsyncCrawlerProcess(project_settings(settings, with_module=True))
         crawler = process.create_crawler(PartSpider)
         run_crawl(process, crawler, arguments | {"task": task, "entries": entries, "logins": logins})
-        ending = crawler.stats.get_value("finish_reason")
+        run, ending = Run.of(crawler), crawler.stats.get_value("finish_reason")
         # A page that a user's component spoilt is no reason to discard the part. Its summary names the loss.
-        wrote_nothing = crawler.stats.get_value("item_scraped_count") is None and Run.of(crawler).loss
+        wrote_nothing = crawler.stats.get_value("item_scraped_count") is None and run.loss
         is_cut_short = ending in ("shutdown", "start_error", "memusage_exceeded")
-        fault = (
-            Run.of(crawler).failure or wrote_nothing or (f"The crawl ended with {ending}." if is_cut_short else None)
-        )
+        fault = run.failure or wrote_nothing or (f"The crawl ended with {ending}." if is_cut_short else None)
     except SetupError as error:
         fault = str(error)
     if fault:

@@ -1,10 +1,10 @@
-"""Sort a list's rows into buckets by site, and group the buckets into parts."""
+"""Give each row of a list a bucket by its site, group the buckets into parts, and write each part's rows."""
 
 import zlib
-from array import array
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, islice
+from itertools import groupby, islice
+from operator import itemgetter
 from typing import Any
 
 import orjson
@@ -15,7 +15,6 @@ from imgspider.urls.public_suffix import registered_domain
 
 BUCKETS = 4096
 _CHUNK_ROWS = 50_000
-_INDEX_BYTES = 8 * (BUCKETS + 1)
 # A row as it is spilled: {"url": …, "input": …}, or with "type": "image" the record of a picture to try again.
 Entry = dict[str, Any]
 
@@ -60,29 +59,50 @@ def without_login(entry: Entry, logins: dict[str, str]) -> Entry:
 def spill(
     entries: Iterable[Entry], folder: Location, prefix: str, logins: dict[str, str]
 ) -> tuple[list[str], list[int]]:
-    """Write chunks that start with each bucket's offset. Gives their names, and how many rows each bucket has."""
+    """Write chunks of rows, each after its keys. Gives their names, and how many rows each bucket has."""
     names: list[str] = []
     counts, entries = [0] * BUCKETS, iter(entries)
-    while True:
-        buckets = [bytearray() for _ in range(BUCKETS)]
-        for entry in islice(entries, _CHUNK_ROWS):
-            bucket, key = _keys(entry["url"])
-            buckets[bucket] += b"%d %b\n" % (key, orjson.dumps(without_login(entry, logins)))
-            counts[bucket] += 1
-        if not any(buckets):
-            return names, counts
+    while chunk := [(*_keys(each["url"]), without_login(each, logins)) for each in islice(entries, _CHUNK_ROWS)]:
         names.append(f"{prefix}-{len(names)}")
-        index = array("q", accumulate(map(len, buckets), initial=_INDEX_BYTES))
-        (folder / names[-1]).write(b"".join([index.tobytes(), *buckets]))
+        (folder / names[-1]).write(
+            b"".join(b"%d %d %b\n" % (bucket, key, orjson.dumps(row)) for bucket, key, row in chunk)
+        )
+        for bucket, _, _ in chunk:
+            counts[bucket] += 1
+    return names, counts
 
 
-def entries_of(part: Part, folder: Location, chunks: Iterable[str]) -> Iterator[bytes]:
-    for chunk in (folder / name for name in chunks):
-        index = array("q", chunk.read(8 * part.first, 8 * part.end + 8))
-        for line in chunk.read(index[0], index[-1]).splitlines(keepends=True) if index[-1] > index[0] else ():
-            key, _, entry = line.partition(b" ")
-            if int(key) % part.pieces == part.piece:
-                yield entry
+def split(folder: Location, chunks: Iterable[str], parts: Sequence[Part]) -> None:
+    """Write each part's rows, in the list's order, to a file of its name. DuckDB sorts them, on disk if need be."""
+    from imgspider.dataset.scratch import lines_query, scratch_database  # slow to import, and only the driver splits
+
+    with scratch_database() as (database, scratch):
+        database.execute("CREATE TABLE rows (bucket INTEGER, key BIGINT, entry VARCHAR)")
+        for name in chunks:
+            (file := scratch / "chunk").write_bytes(data := (folder / name).read())
+            database.execute(
+                "INSERT INTO rows SELECT split_part(line, ' ', 1), split_part(line, ' ', 2), line[instr(line, '{'):] "
+                f"FROM {lines_query(max(map(len, data.splitlines())))}",
+                [str(file)],
+            )
+        # A bucket's pieces follow each other among the parts.
+        database.execute("CREATE TABLE buckets (bucket INTEGER, part INTEGER, pieces INTEGER)")
+        for at, part in enumerate(parts):
+            if not part.piece:
+                database.execute(
+                    "INSERT INTO buckets SELECT range, ?, ? FROM range(?, ?)", [at, part.pieces, part.first, part.end]
+                )
+        database.execute(
+            "SELECT part + key % pieces AS at_part, entry FROM rows JOIN buckets USING (bucket) ORDER BY 1, rows.rowid"
+        )
+        rows = (row for batch in iter(lambda: database.fetchmany(10_000), []) for row in batch)
+        for at, own in groupby(rows, itemgetter(0)):
+            (folder / parts[at].name).write("".join(f"{entry}\n" for _, entry in own).encode())
+
+
+def entries_in_version_2(chunk: Location) -> Iterator[Entry]:
+    """A chunk then started with the offset of each bucket, and each row with one key."""
+    return (orjson.loads(line.partition(b" ")[2]) for line in chunk.read()[8 * (BUCKETS + 1) :].splitlines())
 
 
 def plan_parts(counts: list[int], part_rows: int, may_cut: bool) -> list[Part]:

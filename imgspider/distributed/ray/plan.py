@@ -2,7 +2,7 @@
 
 import hashlib
 import uuid
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from itertools import chain, zip_longest
 from typing import Any
@@ -12,14 +12,14 @@ import ray
 
 from imgspider.config.model import Config
 from imgspider.distributed.ray import tasks
-from imgspider.distributed.ray.partition import Part, plan_parts, spill, without_login
+from imgspider.distributed.ray.partition import Part, entries_in_version_2, plan_parts, spill, split, without_login
 from imgspider.distributed.ray.tasks import ClusterJob
 from imgspider.reasons import SetupError
 from imgspider.seeds.lists import UrlList
 from imgspider.seeds.retries import Failures
 from imgspider.storage.locations import Location
 
-PLAN_VERSION = 2
+PLAN_VERSION = 3
 _SAMPLE_BYTES = 1 << 20
 _LEAST_ROWS, _MOST_ROWS, _MOST_SITES = 25, 50_000, 50
 
@@ -29,7 +29,6 @@ class Plan:
     digest: str
     crawl_id: str
     rows: int
-    chunks: list[str]
     parts: list[Part]
     # Files of the list that could not be read to their end.
     faults: list[str] = field(default_factory=list)
@@ -61,7 +60,27 @@ def stored_plan(job: ClusterJob, listed: UrlList | None) -> Plan | None:
     if stored and stored.get("has_logins"):
         for url in chain([job.arguments.get("url", "")], listed.links() if listed else ()):
             without_login({"url": url}, job.logins)
-    return Plan(**stored) if stored else None
+    if not stored:
+        return None
+    chunks = stored.pop("chunks", None)
+    return Plan(**stored) if chunks is None else _upgraded(job, Plan(**stored), chunks)
+
+
+def _upgraded(job: ClusterJob, plan: Plan, chunks: list[str]) -> Plan:
+    """Up to version 2, each part read its rows out of every chunk. A run that has finished has none left."""
+    folder = job.work / "rows"
+    if not all((folder / name).is_file() for name in chunks):
+        return plan
+    entries = (entry for name in chunks for entry in entries_in_version_2(folder / name))
+    return _store(job, replace(plan, plan_version=PLAN_VERSION), spill(entries, folder, "upgraded", {})[0])
+
+
+def _store(job: ClusterJob, plan: Plan, chunks: list[str]) -> Plan:
+    split(job.work / "rows", chunks, plan.parts)
+    (job.work / "plan.json").write(orjson.dumps(asdict(plan)))
+    for name in chunks:
+        (job.work / "rows" / name).delete()
+    return plan
 
 
 def make_plan(job: ClusterJob, listed: UrlList | None, config: Config, slots: int, harvests: bool) -> Plan:
@@ -79,13 +98,11 @@ def make_plan(job: ClusterJob, listed: UrlList | None, config: Config, slots: in
         _digest(job, listed),
         crawl_id,
         total,
-        chunks,
         [each for each in parts if any(counts[each.first : each.end])],
         faults,
         bool(job.logins),
     )
-    (job.work / "plan.json").write(orjson.dumps(asdict(plan)))
-    return plan
+    return _store(job, plan, chunks)
 
 
 def _spill_all(job: ClusterJob, listed: UrlList | None) -> tuple[list[str], list[int], list[str]]:

@@ -5,10 +5,13 @@ import os
 import time
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
+from typing import Any, Self
+
+from scrapy.crawler import Crawler
 
 from imgspider.config.model import Config
 from imgspider.distributed.ray.limiter import Report
-from imgspider.downloader.host_limiter import HostDelays, HostLimiter
+from imgspider.downloader.host_limiter import HostDelays
 
 # How long an unused quota is kept, and how often a crawl reports, by whether another crawl wants the host too.
 _IDLE_SECONDS = {True: 0.25, False: 2.0}
@@ -29,12 +32,17 @@ class _OwnHost:
 
 
 class ClusterHostDelays(HostDelays):
-    def __init__(self, task: Connection, limiter: HostLimiter, config: Config) -> None:
+    def __init__(self, task: Connection, config: Config) -> None:
         super().__init__()
-        self._task, self._limiter, self._config = task, limiter, config
+        self._task, self._config = task, config
         self._hosts: dict[str, _OwnHost] = {}
         self._lacking = asyncio.Event()
         self._reporting = asyncio.create_task(self._keep_reporting())
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        spider: Any = crawler.spider
+        return cls(spider.task, Config.of(crawler))
 
     def claim(self, host: str, gap: float) -> float:
         if wait := self.wait(host):
@@ -86,7 +94,7 @@ class ClusterHostDelays(HostDelays):
         if not (wants := _is_wanted(own)):
             own.quota, own.turn = 0, False
         pause, own.pause = own.pause, 0
-        return Report(max(own.active, own.quota), wants, self._limiter.concurrency(name), own.gap, own.turn, pause)
+        return Report(max(own.active, own.quota), wants, self._config.concurrency_of(name), own.gap, own.turn, pause)
 
 
 def _is_wanted(own: _OwnHost) -> bool:

@@ -1,22 +1,24 @@
-"""Crawl one part, and commit it by writing its manifest last."""
+"""What Ray's workers do: read a file of the list, crawl a part and commit it, and publish a part's records."""
 
-import contextlib
+import asyncio
+import pickle
 import shutil
 import tempfile
 import uuid
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
-import ray
 
-from imgspider.children import start_connected_child
-from imgspider.distributed.ray.partition import Part, entries_of, spill
+from imgspider.children import Child
+from imgspider.distributed.ray.partition import Part, spill
+from imgspider.extensions.summary import Summary
 from imgspider.reasons import SetupError
-from imgspider.record_format import RECORD_FILES, TRAP_LINKS_FILE
+from imgspider.record_format import RECORD_FILES, TRAP_LINKS_FILE, Status
 from imgspider.seeds.lists import EmptyListError, UrlList
 from imgspider.storage.database import copy_database
 from imgspider.storage.locations import Location
@@ -68,22 +70,26 @@ def spill_list(job: ClusterJob, name: str, number: int) -> tuple[list[str], list
     return chunks, counts, list(map(str, faults)), job.logins
 
 
-def crawl_part(job: ClusterJob, part: Part, chunks: list[str], limiters: Sequence[Any]) -> dict[str, Any]:
+def crawl_part(job: ClusterJob, part: Part, limiters: Sequence[Any]) -> dict[str, Any]:
     """Gives the manifest."""
     if job.manifest(part).is_file():  # an earlier attempt died just after its commit
         return dict(orjson.loads(job.manifest(part).read()))
     attempt = uuid.uuid4().hex[:12]
     with tempfile.TemporaryDirectory(prefix="imgspider-") as scratch:
         folder, entries, state = (Path(scratch, name) for name in ("output", "entries", "state"))
-        with entries.open("wb") as file:
-            file.writelines(entries_of(part, job.work / "rows", chunks))
+        rows = job.work / "rows" / part.name
+        entries.write_bytes(rows.read() if rows.is_file() else b"")  # a piece of a cut site may have got none
         own_state = job.part_states and job.part_states / f"{part.name}.sqlite3"
         if job.state and (earlier := next((each for each in (own_state, job.state) if each and each.exists()), None)):
             copy_database(earlier, state)
         settings = job.settings | {"IMGSPIDER_OUTPUT": str(folder), "IMGSPIDER_SUMMARY": "false"}
         settings |= {"IMAGES_STORE": str(job.store), "IMGSPIDER_STATE": str(state) if job.state else ""}
         arguments = {name: value for name, value in job.arguments.items() if name not in LIST_ARGUMENTS}
-        _run_child((settings, arguments, entries, job.logins), attempt, limiters)
+        # Not in the command line, where secrets could be read.
+        work = pickle.dumps((settings, arguments, entries, job.logins))
+        child = Child("imgspider.distributed.ray.part_child")
+        if status := asyncio.run(child.converse(work, partial(_pass_on, attempt, limiters))):
+            raise PartError(f"The crawl's process ended with status {status}.")
         summary = orjson.loads((folder / "summary.json").read_bytes())
         manifest = {"manifest_version": MANIFEST_VERSION, "attempt": attempt, "summary": summary}
         shutil.copy(folder / RECORD_FILES["preview"], early := Path(scratch, "previews"))
@@ -100,21 +106,36 @@ def crawl_part(job: ClusterJob, part: Part, chunks: list[str], limiters: Sequenc
     return manifest
 
 
-def _run_child(work: tuple[object, ...], attempt: str, limiters: Sequence[Any]) -> None:
-    child, connection = start_connected_child("imgspider.distributed.ray.part_child")
-    try:
-        connection.send(work)
-        with contextlib.suppress(EOFError, ConnectionError):
-            while isinstance(reports := connection.recv(), dict):
-                shares: dict[int, dict[str, object]] = {}
-                for host, report in reports.items():
-                    shares.setdefault(zlib.crc32(host.encode()) % len(limiters), {})[host] = report
-                replies = ray.get([limiters[number].exchange.remote(attempt, each) for number, each in shares.items()])
-                connection.send({host: grant for reply in replies for host, grant in reply.items()})
-            raise PartError(reports)
-        if child.wait():
-            raise PartError(f"The crawl's process ended with status {child.returncode}.")
-    finally:
-        child.kill()
-        child.wait()
-        connection.close()
+async def _pass_on(attempt: str, limiters: Sequence[Any], message: bytes) -> bytes:
+    """The crawl says its reports on hosts, and is given its grants; or it says why it has failed."""
+    if not isinstance(reports := pickle.loads(message), dict):
+        raise PartError(reports)
+    shares: dict[int, dict[str, object]] = {}
+    for host, report in reports.items():
+        shares.setdefault(zlib.crc32(host.encode()) % len(limiters), {})[host] = report
+    replies = await asyncio.gather(
+        *(limiters[number].exchange.remote(attempt, each) for number, each in shares.items())
+    )
+    return pickle.dumps({host: grant for reply in replies for host, grant in reply.items()})
+
+
+class Edits(NamedTuple):
+    dropped: set[str]  # the ids of records that another part has too
+    copies: dict[str, tuple[str, str | None]]  # for a picture's id, the id and the hash of the copy that is kept
+
+
+def publish(job: ClusterJob, part: Part, edits: Edits) -> Summary:
+    """Gives the same files however often it is run."""
+    summary = Summary()
+    for record_type in RECORD_FILES:
+        lines = []
+        for record in map(orjson.loads, job.crawled(part, record_type).read().splitlines()):
+            if record["id"] in edits.dropped:
+                continue
+            if kept := edits.copies.get(record["id"] if record.get("path") else record.get("duplicate_of")):
+                status = Status.UNCHANGED if record["status"] == Status.UNCHANGED else Status.DUPLICATE
+                record.update(status=status, path=None, duplicate_of=kept[0], duplicate_sha256=kept[1])
+            summary.add(record)
+            lines.append(orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE))
+        job.published(part, record_type).write(b"".join(lines))
+    return summary

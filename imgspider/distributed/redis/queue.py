@@ -13,7 +13,6 @@ from typing import Any, Self
 from scrapy.crawler import Crawler
 
 from imgspider.config.model import Config
-from imgspider.distributed.redis.crawl_name import crawl_name
 from imgspider.distributed.redis.delays import RedisHostDelays
 from imgspider.distributed.redis.store import RedisStore
 from imgspider.scheduling.queue import SITEMAPS, PageQueue
@@ -32,9 +31,7 @@ class RedisPageQueue(PageQueue):
     def __init__(self, crawler: Crawler) -> None:
         job, run, config = Job.of(crawler), Run.of(crawler), Config.of(crawler)
         super().__init__(job.arguments)
-        name = crawl_name(job.arguments, getattr(crawler.spider, "given_links", list)(), config.crawl_id)
-        self._store = RedisStore(crawler.settings, name, job.arguments, run.fail)
-        self.delays = self._delays = RedisHostDelays(self._store, config)
+        self._store, self._delays = RedisStore.of(crawler), RedisHostDelays.of(crawler)
         run.crawl_id = self._store.first_claim("facts", "crawl_id", config.crawl_id or run.run_id)
         job.images.claim_content = self._claim_content
         self._lease = config.lease_seconds

@@ -49,9 +49,9 @@ _ARGUMENTS = (
 
 
 class Browser:
-    def __init__(self, crawler: Crawler, guard: AddressGuard) -> None:
+    def __init__(self, crawler: Crawler, config: Config, guard: AddressGuard, cookies: CookieFile) -> None:
         self._crawler = crawler
-        self._config = Config.of(crawler)
+        self._config, self._cookies = config, cookies
         self._guard = guard
         self._slots = asyncio.Semaphore(self._config.render_pages)
         self._context_numbers = itertools.count()
@@ -95,7 +95,7 @@ class Browser:
             return False
         return True
 
-    async def render(self, request: Request, context: LinkContext) -> Response:
+    async def render(self, request: Request, context: LinkContext, *, scrolls: bool) -> Response:
         """Each page has its own context and proxy, so nothing outlives it."""
         from playwright.async_api import Error
 
@@ -106,7 +106,7 @@ class Browser:
             try:
                 with context.working() as left:
                     seconds = min(left, self._config.render_timeout)
-                    reader = PageReader(request.meta["render"] == "scroll", 0.75 * seconds, self._config.max_html_bytes)
+                    reader = PageReader(scrolls, 0.75 * seconds, self._config.max_html_bytes)
                     inner.meta["playwright_page_init_callback"] = reader.attach
                     async with asyncio.timeout(seconds):
                         await self._handler.download_request(inner)
@@ -128,7 +128,7 @@ class Browser:
             "viewport": {"width": 1440, "height": 1000},
             "service_workers": "block",
         }
-        if cookies := CookieFile.of(self._crawler).for_browser():
+        if cookies := self._cookies.for_browser():
             options["storage_state"] = {"cookies": cookies, "origins": []}
         if context.language:
             options["locale"] = context.language

@@ -2,15 +2,13 @@
 
 import asyncio
 import hashlib
-import time
+from functools import partial
 from typing import NamedTuple
-
-from scrapy.crawler import Crawler
-from scrapy.utils.datatypes import LocalCache
 
 from imgspider.downloader.link_context import LinkContext
 from imgspider.imaging.icon import make_icon
-from imgspider.pipelines.images.requests import ImageRequests
+from imgspider.memo import Memo
+from imgspider.pipelines.images.requests import ImageRequests, Terms
 from imgspider.reasons import LinkError
 from imgspider.storage.image_store import ImageStore
 from imgspider.urls.parsing import origin_of
@@ -28,10 +26,12 @@ class Icon(NamedTuple):
 
 
 class IconFetcher:
-    def __init__(self, crawler: Crawler, store: ImageStore | None) -> None:
-        self._requests = ImageRequests(crawler)
+    def __init__(self, requests: ImageRequests, store: ImageStore | None) -> None:
+        self._requests = requests
         self._store = store
-        self._known: LocalCache[str, tuple[float, asyncio.Task[Icon | None]]] = LocalCache(_MOST_SITES)
+        self._known: Memo[str, Icon | None] = Memo(
+            _MOST_SITES, lambda icon: _KEEP_SECONDS if icon else _KEEP_MISSING_SECONDS
+        )
 
     async def get(self, url: str, page_url: str, context: LinkContext) -> Icon | None:
         """Failing that one, /favicon.ico."""
@@ -43,23 +43,21 @@ class IconFetcher:
     async def _cached(self, url: str, page_url: str, context: LinkContext) -> Icon | None:
         if context.login:  # what a password opened is for that link alone
             return await self._fetch(url, page_url, context)
-        since, task = self._known.get(url, (0.0, None))
-        if not task or (task.done() and not self._is_fresh(task, time.monotonic() - since)):
-            task = asyncio.create_task(self._fetch(url, page_url, context))
-            self._known[url] = time.monotonic(), task
-        return await task
+        fetch = partial(self._fetch, url, page_url, context)
+        known = self._known.task(url, fetch)
+        if known.done() and not known.exception() and (icon := known.result()) and self._is_lost(icon):
+            self._known.forget(url)
+        return await self._known.get(url, fetch)
 
-    def _is_fresh(self, task: "asyncio.Task[Icon | None]", age: float) -> bool:
-        if task.cancelled() or task.exception() or not (icon := task.result()):
-            return age < _KEEP_MISSING_SECONDS and not (task.cancelled() or task.exception())
+    def _is_lost(self, icon: Icon) -> bool:
         file = self._store.local_path(icon.path) if self._store else None
-        return age < _KEEP_SECONDS and (file is None or file.exists())
+        return file is not None and not file.exists()
 
     async def _fetch(self, url: str, page_url: str, context: LinkContext) -> Icon | None:
         own = LinkContext(_TIMEOUT_SECONDS, context.login, context.meta)
         own.deny = context.deny
         _, body = await self._requests.get(
-            url, page_url, own, lambda size: size.area <= _MOST_PIXELS, {"max_retry_times": 0}
+            url, page_url, Terms(own, {"max_retry_times": 0}), lambda size: size.area <= _MOST_PIXELS
         )
         try:
             if not body or not (png := await asyncio.to_thread(make_icon, body, _MOST_PIXELS)):

@@ -1,11 +1,10 @@
 """Whether a publisher has opted a picture out of collection."""
 
-from scrapy.crawler import Crawler
 from scrapy.http import Headers, Response
 
-from imgspider.config.model import Config
 from imgspider.downloader.fetch import all_headers, header
 from imgspider.downloader.link_context import LinkContext
+from imgspider.downloader.network import Network
 from imgspider.downloader.robots_files import RobotsFiles
 from imgspider.downloader.site_files import SiteFiles
 from imgspider.extract.site_files import usage_preferences
@@ -15,10 +14,10 @@ from imgspider.urls.parsing import origin_of, path_of
 
 
 class OptOutChecker:
-    def __init__(self, crawler: Crawler) -> None:
-        self._config = Config.of(crawler)
-        self._files = SiteFiles(crawler, "/.well-known/tdmrep.json", _read)
-        self._robots = RobotsFiles.find(crawler)
+    def __init__(self, network: Network, robots: RobotsFiles | None) -> None:
+        self._config = network.config
+        self._files = SiteFiles(network, "/.well-known/tdmrep.json", _read)
+        self._robots = robots
 
     async def by_site(self, url: str, context: LinkContext, *, with_tdm: bool = True) -> LinkError | None:
         """What its robots.txt and tdmrep.json say, before any download. A site that cannot say has not said yes."""

@@ -20,7 +20,7 @@ from imgspider.storage.image_cache import ImageInfo
 from imgspider.storage.image_store import ImageStore, source_path, thumbnail_path
 from imgspider.storage.takedowns import FORGOTTEN, Takedowns
 
-_SMALL_AREA, _SMALL_BYTES = 500_000, 128 * 1024
+_SMALL_BYTES = 128 * 1024
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,9 +35,9 @@ class Original:
             self.spooled.unlink()
 
 
-def _is_small(info: ImageInfo, data: bytes) -> bool:
+def _is_small(info: ImageInfo, data: bytes, most_area: int) -> bool:
     """Whether handing it to a thread, and the interpreter's lock back and forth, would cost as much as the work."""
-    if not info.size or info.size.area > _SMALL_AREA or len(data) > _SMALL_BYTES:
+    if not info.size or info.size.area > most_area or len(data) > _SMALL_BYTES:
         return False
     # With many scans or frames, a small file can still take seconds.
     return data.count(b"\xff\xda") <= 16 if info.format == "jpeg" else info.format == "png" and b"acTL" not in data
@@ -53,13 +53,10 @@ def recognise_again(info: ImageInfo, thumbnail: Path) -> None:
 
 class ImageProcessor:
     def __init__(
-        self, config: Config, store: ImageStore | None, takedowns: Takedowns, budget: MemoryBudget, *, in_crawl: bool
+        self, config: Config, store: ImageStore | None, takedowns: Takedowns, budget: MemoryBudget, inline_area: int
     ) -> None:
-        # Where callers wait for their links, even a small file must not be able to hold the loop up.
-        self._in_crawl = in_crawl
-        self._budget = budget
-        self._takedowns = takedowns
-        self._store = store
+        self._budget, self._inline_area = budget, inline_area
+        self._takedowns, self._store = takedowns, store
         self._opt_outs = config.opt_outs
         self._frames = config.frames
         self._keeps_originals = config.keep_originals
@@ -72,10 +69,17 @@ class ImageProcessor:
         async with self._slots:
             pass
 
-    async def process(
-        self, info: ImageInfo, data: bytes, wanted: Wanted, *, harvest: bool
+    async def to_show(self, info: ImageInfo, data: bytes, wanted: Wanted) -> bytes | None:
+        """Complete the info, and give the first thumbnail."""
+        return (await self._process(info, data, wanted, False))[0]
+
+    async def to_keep(self, info: ImageInfo, data: bytes, wanted: Wanted) -> Original | None:
+        """Complete the info, with what the file says of its rights, and spool the file."""
+        return (await self._process(info, data, wanted, True))[1]
+
+    async def _process(
+        self, info: ImageInfo, data: bytes, wanted: Wanted, harvest: bool
     ) -> tuple[bytes | None, Original | None]:
-        """Complete the info, and give the first thumbnail. With `harvest`, the original is spooled too."""
         is_heavy = (
             info.format == "svg" or not info.size or info.size.area > HUGE_AREA * (2 if info.format == "jpeg" else 1)
         )
@@ -86,7 +90,7 @@ class ImageProcessor:
                 work = partial(self._work, data, wanted, harvest)
                 made, spooled, original = (
                     work()
-                    if self._in_crawl and _is_small(info, data)
+                    if _is_small(info, data, self._inline_area)
                     else await asyncio.get_running_loop().run_in_executor(self._threads, work)
                 )
         except LinkError as error:

@@ -3,17 +3,15 @@
 import re
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
-from scrapy.crawler import Crawler
 from scrapy.http import Headers, Response
 
-from imgspider.config.model import Config
 from imgspider.downloader.body_reader import CUT, BodyLimit
-from imgspider.downloader.cookie_file import CookieFile
 from imgspider.downloader.failures import http_error
-from imgspider.downloader.fetch import ACCEPT_PICTURES, body_length, fetch, final_url, header, referer
+from imgspider.downloader.fetch import ACCEPT_PICTURES, Fetch, body_length, final_url, header
 from imgspider.downloader.link_context import LinkContext
+from imgspider.downloader.network import Network
 from imgspider.extract.sniff import sniff
 from imgspider.imaging.decode import check_pixels, not_an_image
 from imgspider.imaging.size import SNIFF_BYTES, Size, image_format, probe_size
@@ -33,28 +31,35 @@ Meta = dict[str, Any]
 Objection = Callable[[Headers], LinkError | None]
 
 
+class Terms(NamedTuple):
+    """How a picture is asked for."""
+
+    context: LinkContext
+    meta: Meta
+    in_harvest: bool = False
+    objection: Objection | None = None  # to its headers
+
+
 class ImageRequests:
-    def __init__(self, crawler: Crawler) -> None:
-        self._crawler = crawler
-        self._config = Config.of(crawler)
+    def __init__(self, network: Network) -> None:
+        self._network, self._config, settings = network, network.config, network.crawler.settings
         # Unlike Scrapy's pipeline, this one follows redirects unless it is told not to.
-        self._meta: Meta = {} if crawler.settings.getbool("MEDIA_ALLOW_REDIRECTS", True) else {"dont_redirect": True}
+        self._meta: Meta = {} if settings.getbool("MEDIA_ALLOW_REDIRECTS", True) else {"dont_redirect": True}
 
     async def get(
         self,
         url: str,
         page_url: str | None,
-        context: LinkContext,
+        terms: Terms,
         wanted: Wanted,
-        meta: Meta,
         *,
         probe: bool = False,
-        objection: Objection | None = None,
         earlier: ImageInfo | None = None,
     ) -> tuple[ImageInfo, bytes | None]:
         """What was learnt, and the file if all of it came. Where `earlier` still holds, that, and no file."""
+        context, meta, in_harvest, objection = terms
         meta = context.meta | self._meta | meta
-        headers = {"Accept": ACCEPT_PICTURES, **(referer(self._crawler, page_url, url, meta) if page_url else {})}
+        headers = {"Accept": ACCEPT_PICTURES, **(self._network.referer(page_url, url, meta) if page_url else {})}
         if probe:
             # A range keeps the connection; hanging up costs a new one. Scrapy's cache cannot tell ranges apart.
             headers |= {"Range": f"bytes=0-{PROBE_BYTES - 1}", "Accept-Encoding": "identity"}
@@ -66,14 +71,18 @@ class ImageRequests:
             if earlier:
                 conditions = revalidation.conditions(earlier)
                 asked = BodyLimit(revalidation.HEAD_BYTES) if "Range" in conditions else limit
-                response = await fetch(self._crawler, url, context, asked, headers | conditions, **meta | _PARTIAL)
+                response = await self._network.fetch(
+                    url, Fetch(context, asked, in_harvest=in_harvest), headers | conditions, **meta | _PARTIAL
+                )
                 if revalidation.confirms(response, earlier, _whole_length(response)):
                     if objection and (refusal := objection(response.headers)):
                         raise refusal
                     return revalidation.renewed(earlier, response), None
                 if response.status in (304, 412) or ("Range" in conditions and response.status not in (404, 410)):
                     response = None
-            response = response or await fetch(self._crawler, url, context, limit, headers, **meta)
+            response = response or await self._network.fetch(
+                url, Fetch(context, limit, in_harvest=in_harvest), headers, **meta
+            )
             if probe and not _starts_the_file(response):
                 return ImageInfo(), None  # the server cannot do ranges; only a plain request will tell
             whole = self._read(info, response, objection)
@@ -85,7 +94,7 @@ class ImageRequests:
         return info, response.body if whole else None
 
     def has_login(self, url: str, context: LinkContext) -> bool:
-        return bool(context.login or CookieFile.of(self._crawler).pairs_for(url))
+        return bool(context.login or self._network.cookies.pairs_for(url))
 
     def _read(self, info: ImageInfo, response: Response, objection: Objection | None) -> bool:
         """Whether it is the whole file. Raises LinkError."""

@@ -1,6 +1,7 @@
 """Look at as few of a page's candidates as it takes to know the winner."""
 
 import asyncio
+from collections.abc import Sequence
 from dataclasses import replace
 
 from imgspider.imaging.candidates import Candidate, Source
@@ -9,19 +10,60 @@ from imgspider.imaging.filters import is_sprite
 from imgspider.imaging.pickers import Picker, rank_by
 from imgspider.imaging.rank import MOST_FOR_THE_BODY, Ranked
 from imgspider.imaging.size import Size
-from imgspider.pipelines.images.fetcher import ImageFetcher
+from imgspider.pipelines.images.deduplicator import placeholder_fault
+from imgspider.pipelines.images.downloader import Download, PictureDownloader
+from imgspider.pipelines.images.harvest import Harvest
+from imgspider.pipelines.images.page_work import PageWork
+from imgspider.pipelines.images.requests import Terms, Wanted
+from imgspider.previews.signals import picture_shown
 from imgspider.reasons import Reason
 from imgspider.storage.image_cache import ImageInfo
 
 _PROBES_AT_ONCE = 4
 
 
+class Thumbnails(PictureDownloader):
+    """Downloads pictures only to show them."""
+
+    async def probe(self, candidate: Candidate, would_win: Wanted) -> None:
+        """Learn the size from the first bytes. A server that ignores the range is let finish only for a winner."""
+        url, work = candidate.url, self.work
+        if not (info := work.recall(url)):
+            info, body = await self._get(url, candidate, would_win, await work.earlier(url), probe=True)
+            if body:
+                work.bodies[url] = body
+            elif info.reason and candidate.fallback_url:
+                info = ImageInfo()
+            elif info.reason or info.size:
+                work.remember(url, info)
+        work.infos[url] = info
+
+    async def _terms(self, url: str) -> Terms:
+        """A slow picture must leave time for the next candidate."""
+        context = self._page.context
+        seconds = min(self._services.config.download_timeout, max(0.05, context.seconds_left / 2))
+        return Terms(context, {"download_timeout": seconds})
+
+    async def _process(self, candidate: Candidate, info: ImageInfo, body: bytes, wanted: Wanted) -> None:
+        thumbnail = await self._services.processor.to_show(info, body, wanted)
+        if fault := placeholder_fault(candidate.url, info):
+            info.fail(fault)
+        if thumbnail and info.thumbnail_path:
+            self.work.thumbnails[info.thumbnail_path] = thumbnail
+        if info.thumbnail_path and not info.reason:
+            signals = self._services.crawler.signals
+            signals.send_catch_log(picture_shown, context=self._page.context, candidate=candidate, info=info)
+
+    async def admit(self, downloads: Sequence[Download]) -> None:
+        for each in downloads:
+            self.work.remember(each.url, each.info)
+
+
 class ThumbnailSearch:
-    def __init__(self, fetcher: ImageFetcher) -> None:
-        self._fetcher = fetcher
-        self._page = fetcher.page
-        self._picker = fetcher.page.arguments.picker
-        self._candidates, self._read_fallbacks = self._page.thumbnail_candidates, self._page.read_fallbacks
+    def __init__(self, work: PageWork) -> None:
+        self._work, self._page, self._picker = work, work.page, work.page.arguments.picker
+        self.thumbnails = Thumbnails(work)
+        self._candidates, self._unread = self._page.thumbnail_candidates, self._page.unread
         self._ranked: list[Candidate] = []
         self._ranking: list[Ranked] = []
         self._probed: set[str] = set()
@@ -29,14 +71,14 @@ class ThumbnailSearch:
 
     async def run(self) -> None:
         """Scores only fall as more is learnt, so the search ends when the leader has been seen whole."""
-        infos, candidates = self._fetcher.infos, self._candidates
+        infos, candidates = self._work.infos, self._candidates
         if self._picker is Picker.REDDIT and not trusted(candidates):
             await asyncio.gather(*map(self._probe, candidates))
             unknown = (each for each in candidates if not (infos[each.url].size or infos[each.url].reason))
             await asyncio.gather(*map(self._fetch, unknown))
         while (usable := await self._usable()) and usable[0].url not in self._fetched:
             unsized = [each for each in usable if not (each.size or each.declared or each.url in self._probed)]
-            if unsized and unsized[0] is usable[0] and len(usable) > 1 and not self._page.harvests:
+            if unsized and unsized[0] is usable[0] and len(usable) > 1 and not self._page.harvest:
                 # The favourite is usually good. If it was not, the page is likely full of small pictures.
                 # Where ranges are ignored, one at a time lets the winner be known while its bytes are still coming.
                 ranges_work = any(infos[url].http_status == 206 for url in self._probed)
@@ -47,37 +89,38 @@ class ThumbnailSearch:
     async def _usable(self) -> list[Candidate]:
         """Best first. The body's pictures join once one of them could beat the declared ones."""
         ranking = self.ranking()
-        if self._read_fallbacks and not (ranking and ranking[0].score > MOST_FOR_THE_BODY):
+        if self._unread and not (ranking and ranking[0].score > MOST_FOR_THE_BODY):
             known = {each.url for each in self._candidates}
-            others = [each for each in await self._read_fallbacks() if each.url not in known]
+            page = (await self._work.services.parsers.parse(*self._unread)).page
+            others = [each for each in page.candidates if each.url not in known]
             self._candidates = (*self._candidates, *others)[: self._page.arguments.candidate_limit]
-            self._read_fallbacks, ranking = None, self.ranking()
+            self._unread, ranking = None, self.ranking()
         return [each.candidate for each in ranking if each.score]
 
     def ranking(self) -> list[Ranked]:
         if (measured := self._measured()) != self._ranked:
-            self._ranked, self._ranking = measured, rank_by(self._picker, measured, self._fetcher.filters)
+            self._ranked, self._ranking = measured, rank_by(self._picker, measured, self._work.filters)
         return self._ranking
 
     def _measured(self) -> list[Candidate]:
-        infos = self._fetcher.infos
+        infos = self._work.infos
         return [_with_info(each, infos[each.url]) if each.url in infos else each for each in self._candidates]
 
     async def _probe(self, candidate: Candidate) -> None:
         self._probed.add(candidate.url)
-        await self._fetcher.probe(candidate, lambda size: self._would_lead(candidate, size))
+        await self.thumbnails.probe(candidate, lambda size: self._would_lead(candidate, size))
 
     async def _fetch(self, candidate: Candidate) -> None:
         self._fetched.add(candidate.url)
-        keep = self._page.harvests and not is_sprite(candidate) and self._picker is Picker.SMART
-        await self._fetcher.fetch([candidate], harvest=keep and candidate.has_address)
+        keep = self._page.harvest and not is_sprite(candidate) and self._picker is Picker.SMART
+        await (Harvest(self._work) if keep and candidate.has_address else self.thumbnails).fetch([candidate])
 
     def _would_lead(self, candidate: Candidate, size: Size) -> bool:
         if self._picker is Picker.REDDIT:
             return False  # not known until every rival has been sized
         sized = replace(candidate, size=size)
         rivals = [sized if each.url == candidate.url else each for each in self._measured()]
-        best = rank_by(self._picker, rivals, self._fetcher.filters)[0]
+        best = rank_by(self._picker, rivals, self._work.filters)[0]
         return best.candidate is sized and best.score > 0
 
 

@@ -62,7 +62,7 @@ class LinkRoutes:
         return json_reply(_shown(link), 201)
 
     async def _completed(self, request: web.Request, given: dict[str, Any]) -> dict[str, Any]:
-        preview, _ = await self._lookups.preview(given["url"], replace(ask_of(request), all_candidates=True))
+        (preview, _), _ = await self._lookups.preview(given["url"], replace(ask_of(request), all_candidates=True))
         if preview["status"] != "ok":
             raise RefusalError(422, preview["detail"])
         # Only one of the page's own candidates, which has been through the guard, the caps and the resizing.

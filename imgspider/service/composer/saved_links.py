@@ -1,6 +1,7 @@
 """The links that the composer saves. Each holds its own thumbnail, so it outlives the cache."""
 
 import secrets
+import sqlite3
 import time
 from collections.abc import Mapping
 from dataclasses import astuple, dataclass, field, fields
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from imgspider.items import now
+from imgspider.service.replies import RefusalError
 from imgspider.storage.database import Format, open_database
 
 LINKS_FORMAT = Format(
@@ -82,8 +84,11 @@ class SavedLinks:
         ).fetchone()
 
     def _write(self, statement: str, *values: object) -> bool:
-        with self._database:
-            return self._database.execute(statement, values).rowcount > 0
+        try:
+            with self._database:
+                return self._database.execute(statement, values).rowcount > 0
+        except sqlite3.Error as error:
+            raise RefusalError(507, f"The change was not saved: {error}.") from None
 
     def close(self) -> None:
         self._database.close()

@@ -1,10 +1,15 @@
-"""Counts of a run's records."""
+"""What a run did, as summary.json says it. The summaries of a cluster's parts merge into one."""
 
+import time
 from collections import Counter, defaultdict
 from collections.abc import Mapping
+from datetime import UTC, datetime
 from typing import Any
 
+import orjson
+
 from imgspider.record_format import Status
+from imgspider.storage.locations import Location
 from imgspider.urls.parsing import site_of
 
 Record = Mapping[str, Any]
@@ -12,6 +17,23 @@ Record = Mapping[str, Any]
 SUMMARY_VERSION = 1
 MOST_SITES = 10_000
 _OTHER_SITES = "(other)"
+SUMMARY_FILE = "summary.json"
+# What is counted beside the records, each with its name among Scrapy's stats.
+COUNTERS = {
+    "requests": "downloader/request_count",
+    "bytes_downloaded": "imgspider/bytes",
+    **{
+        name: f"imgspider/{name}"
+        for name in (
+            "trap_links",
+            "action_links",
+            "images_over_limit",
+            "sitemaps_failed",
+            "items_dropped",
+            "item_errors",
+        )
+    },
+}
 
 
 class Counts:
@@ -39,16 +61,20 @@ class Counts:
         }
 
 
-class Tally:
+class Summary:
     def __init__(self) -> None:
+        self.started_at, self._start = datetime.now(UTC).isoformat(timespec="seconds"), time.monotonic()
+        self.counters: Counter[str] = Counter()
         self.total = Counts()
         self.sites: defaultdict[str, Counts] = defaultdict(Counts)
         self.examples: dict[str, str] = {}
         self.first_preview: Record | None = None
         self.thumbnails = 0
         self.bytes_stored = 0
-        # Items that a user's pipeline dropped, or failed on.
-        self.dropped = self.errors = 0
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self._start
 
     def add(self, record: Record) -> None:
         site = site_of(str(record.get("page_url") or record.get("final_url") or record["url"]))
@@ -62,7 +88,8 @@ class Tally:
         elif record.get("status") == Status.OK and record.get("path") != record.get("thumbnail_path"):
             self.bytes_stored += record.get("byte_size") or 0
 
-    def merge(self, other: "Tally") -> None:
+    def merge(self, other: "Summary") -> None:
+        self.counters += other.counters
         self.total.merge(other.total)
         for site, counts in other.sites.items():
             self._counts_of(site).merge(counts)
@@ -71,9 +98,31 @@ class Tally:
         self.thumbnails += other.thumbnails
         self.bytes_stored += other.bytes_stored
 
-    def as_dict(self) -> dict[str, Any]:
-        sites = {site: counts.as_dict() for site, counts in self.sites.items()}
-        return {"bytes_stored": self.bytes_stored, **self.total.as_dict(), "sites": sites}
+    def write(self, output: Location, crawl_id: str, ending: str, error: str | None, store: str) -> None:
+        summary = {
+            "schema_version": SUMMARY_VERSION,
+            "crawl_id": crawl_id,
+            "started_at": self.started_at,
+            "finished_at": datetime.now(UTC).isoformat(timespec="seconds"),
+            "seconds": round(self.seconds, 3),
+            "finish_reason": ending,
+            "error": error,
+            "images_store": store,
+            **{name: self.counters[name] for name in COUNTERS},
+            "bytes_stored": self.bytes_stored,
+            **self.total.as_dict(),
+            "sites": {site: counts.as_dict() for site, counts in self.sites.items()},
+        }
+        (output / SUMMARY_FILE).write(orjson.dumps(summary, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE))
 
     def _counts_of(self, site: str) -> Counts:
         return self.sites[site if site in self.sites or len(self.sites) < MOST_SITES else _OTHER_SITES]
+
+
+def finished_summary(output: Location) -> dict[str, Any] | None:
+    """The summary of a run that came to its end there."""
+    try:
+        stored = dict(orjson.loads((output / SUMMARY_FILE).read()))
+    except (OSError, ValueError, TypeError):
+        return None
+    return stored if stored.get("finish_reason") == "finished" else None

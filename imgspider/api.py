@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
-from imgspider.api.client import EngineClient
 from imgspider.items import PreviewItem
+from imgspider.lookup.client import PoolClient
 
 
 def preview(url: str, settings: Mapping[str, Any] | None = None, **arguments: Any) -> PreviewItem:
@@ -21,14 +21,19 @@ class Previewer:
     """
 
     def __init__(self, settings: Mapping[str, Any] | None = None, **arguments: Any) -> None:
-        self._client = EngineClient(settings or {}, arguments)
+        self._client = PoolClient(settings or {}, arguments)
 
     def preview(self, url: str, **arguments: Any) -> PreviewItem:
         return self.preview_many([url], **arguments)[0]
 
     def preview_many(self, urls: Iterable[str], **arguments: Any) -> list[PreviewItem]:
         """Fetched side by side, and returned in the order given."""
-        return [future.result() for future in self._client.submit(urls, arguments)]
+        futures = self._client.submit(urls, arguments)
+        try:
+            return [future.result() for future in futures]
+        finally:
+            for future in futures:
+                future.cancel()  # after Ctrl-C, say
 
     def close(self) -> None:
         self._client.close()
@@ -45,7 +50,7 @@ class AsyncPreviewer:
     """A Previewer for asyncio. It belongs to no one event loop."""
 
     def __init__(self, settings: Mapping[str, Any] | None = None, **arguments: Any) -> None:
-        self._client = EngineClient(settings or {}, arguments)
+        self._client = PoolClient(settings or {}, arguments)
 
     async def preview(self, url: str, **arguments: Any) -> PreviewItem:
         return (await self.preview_many([url], **arguments))[0]
@@ -57,8 +62,6 @@ class AsyncPreviewer:
 
     async def aclose(self) -> None:
         await asyncio.to_thread(self._client.close)
-
-    close = aclose
 
     async def __aenter__(self) -> Self:
         await asyncio.to_thread(self._client.start)

@@ -1,0 +1,142 @@
+"""The crawl's side of a preview: what the job knows of a link, which pictures it records and where it leads."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+
+from imgspider.config.arguments import Arguments, Images
+from imgspider.config.model import Config
+from imgspider.downloader.failures import http_error
+from imgspider.downloader.fetch import Fetch
+from imgspider.downloader.link_context import LinkContext, Login
+from imgspider.extract.images.renditions import is_picture_address
+from imgspider.extract.images.sized_addresses import is_altered
+from imgspider.imaging.candidates import Candidate, Source
+from imgspider.items import ImageItem, PreviewItem, Record
+from imgspider.middlewares.completion import OpenPage
+from imgspider.previews.harvest import all_pictures, image_item, with_guesses
+from imgspider.previews.link import Link, Preview
+from imgspider.previews.page_images import ImageBatch, ImageBatches, PageHarvest
+from imgspider.previews.records import failed_preview, page_images, ranked_pictures
+from imgspider.previews.site_memory import ComparingBuilder
+from imgspider.reasons import LinkError, Reason, is_temporary
+from imgspider.record_format import Status, row_copy_id
+from imgspider.scheduling import following
+from imgspider.scheduling.queue import PageQueue
+from imgspider.storage.image_cache import image_key
+from imgspider.storage.job import Job
+from imgspider.storage.page_request import PageRequest, page_key
+from imgspider.storage.run import Run
+from imgspider.storage.takedowns import FORGOTTEN
+from imgspider.urls.parsing import host_of
+
+logger = logging.getLogger(__name__)
+
+
+class Crawl:
+    def __init__(self, crawler: Crawler, arguments: Arguments) -> None:
+        self.run, self.builder = Run.of(crawler), ComparingBuilder(crawler)
+        self.logins: dict[int, Login] = {}  # by seed; they stay out of the queue, which is stored
+        self._arguments, self._config, self._stats = arguments, Config.of(crawler), crawler.stats
+        self._job, self._queue, self._batches = Job.of(crawler), PageQueue.of(crawler), ImageBatches.of(crawler)
+        self._filters = self._config.filters(arguments)
+
+    def link_for(self, page: PageRequest, meta: Mapping[str, Any]) -> Link:
+        arguments, login = self._arguments, self.logins.get(page.site or page.key) if self.logins else None
+        return Link(
+            replace(page, depth=meta["depth"]) if "depth" in meta else page,
+            arguments,
+            LinkContext(self._config.link_timeout, login, meta),
+            harvests=arguments.images is Images.ALL,
+            follows_links=arguments.depth > 0,
+        )
+
+    def known_error(self, link: Link) -> LinkError | None:
+        if self._job.takedowns.covers(link.request.url):
+            return FORGOTTEN
+        return self._job.state.page_failure(link.request.key) if self._job.state and not link.is_logged_in else None
+
+    def note_missing_sitemap(self, request: Request, outcome: Response | LinkError) -> None:
+        """Most sites have none. One that could not be had for now may list pages that no link leads to."""
+        error = outcome if isinstance(outcome, LinkError) else http_error(outcome.status)
+        if error.reason is not Reason.ROBOTS and is_temporary(error.reason, error.http_status):
+            logger.warning("The sitemap %s could not be read. %s", request.url, error.detail)
+            self._stats.inc_value("imgspider/sitemaps_failed")
+            if page := OpenPage.carried_by(request):
+                page.is_whole = False
+
+    async def preview(
+        self, link: Link, request: Request, outcome: Response | LinkError
+    ) -> tuple[list[Record], list[PageRequest]]:
+        """The link's records, and the pages that it leads to which the crawl does not have yet."""
+        if (fetch := Fetch.carried_by(request)) and fetch.known_error:
+            return [failed_preview(self.run.crawl_id, link.request, fetch.known_error)], []
+        with self.run.watching_storage():
+            preview = await self.builder.build(link, outcome, follow_refresh=not request.meta.get("dont_redirect"))
+            if self._job.state and not link.is_logged_in:
+                self._job.state.note_page_failure(link.request.key, preview.item)
+            in_scope, keys, found = self._follow(link, preview)
+            ranked = ranked_pictures(link, preview, self._filters, in_scope=in_scope)
+            batch = ImageBatch(page_images(link, preview, ranked, in_scope=in_scope), request)
+            images = self._claim(link, preview, batch, ranked, in_scope) if link.harvests else []
+            self._batches.add(batch, items := [preview.item, *images])
+            if page := OpenPage.carried_by(request):
+                page.batch, page.links = batch, keys
+            return items, found
+        return [], []
+
+    def _claim(
+        self, link: Link, preview: Preview, batch: ImageBatch, ranked: list[Candidate], in_scope: bool
+    ) -> list[ImageItem]:
+        """Give the batch its harvest: the pictures that no other page has recorded."""
+        item, limit = preview.item, link.arguments.candidate_limit
+        every = all_pictures(link, preview, ranked, in_scope) if item.status is Status.OK else []
+        if len(every) > limit:
+            self._stats.inc_value("imgspider/images_over_limit", len(every) - limit)
+        own, elsewhere, copies = [], [], []
+        for each in (each for each in every[:limit] if each.has_address):
+            if is_claimed := self._queue.claim_image(image_key(each.url), link.request):
+                own.append(with_guesses(each))
+            elif each.guesses and not is_altered(each.url):
+                elsewhere.append(each)
+            if each.source is Source.LINK and item.input:
+                copies += self.copy_for_row(item, each, is_claimed)
+        # A row that names a picture says nothing of the page that its dead link leads to.
+        columns = None if preview.parsed and is_picture_address(link.request.url.partition("?")[0]) else item.input
+        harvest = PageHarvest(
+            tuple(own), tuple(elsewhere), preview.opted_out, preview.reserves_tdm, link.request, columns
+        )
+        batch.page, batch.copies = replace(batch.page, harvest=harvest), {each.id for each in copies}
+        page_url = item.final_url or link.request.url
+        return [*(image_item(each, item.crawl_id, page_url, item.depth, columns) for each in own), *copies]
+
+    def copy_for_row(self, preview: PreviewItem, picture: Candidate, is_claimed: bool) -> list[ImageItem]:
+        """Where a page has recorded the picture already, the row that links to it gets a record of its own."""
+        item = image_item(picture, preview.crawl_id, preview.final_url or picture.url, preview.depth, preview.input)
+        item.id = row_copy_id(item.id, preview.input)
+        if is_claimed:
+            self._job.mark_written(item.id)  # or a resumed job would take the row's own claim for a page's
+        return [] if is_claimed else [item]
+
+    def _follow(self, link: Link, preview: Preview) -> tuple[bool, list[int], list[PageRequest]]:
+        """Whether the page is in scope, the keys of the pages that it leads to, and those of them that are new."""
+        arguments, parsed = link.arguments, preview.parsed
+        if not (parsed and link.follows_links) or preview.nofollow:
+            return True, [], []
+        # A seed's site is wherever the seed redirects to.
+        home = link.request.home or host_of(parsed.url)
+        if not following.is_in_scope(parsed.url, home, arguments.scope):
+            return False, [], []
+        followed = (url for url in parsed.links if url != parsed.url and following.is_followed(url, home, arguments))
+        keys = {page_key(url): url for url in followed}
+        for key in [key for key, url in keys.items() if following.is_skipped_action(url, parsed, arguments)]:
+            self._stats.inc_value("imgspider/action_links")
+            del keys[key]
+        unseen = self._queue.unseen(list(keys))
+        new = {url: parsed.links[url] for key, url in keys.items() if key in unseen}
+        return True, list(keys), following.linked_pages(link.request, parsed.url, home, new, arguments)

@@ -27,8 +27,6 @@ from imgspider.reasons import LinkError, SetupError
 from imgspider.storage.locations import Location
 
 
-# A stored file is named by its content, so its fingerprint never changes.
-@lru_cache(maxsize=4096)
 def fingerprint_of(file: Location) -> Fingerprint:
     try:
         return fingerprint_file(file.read())
@@ -67,10 +65,10 @@ def near_copies(
             f"suspects) QUALIFY row_number() OVER (PARTITION BY rank ORDER BY distance, larger) <= {MOST_COMPARED}) s "
             "JOIN hashed a USING (rank) JOIN hashed b ON b.rank = s.larger ORDER BY s.rank, s.distance, s.larger"
         )
-        last = None
+        last, mark_of = None, lru_cache(maxsize=4096)(fingerprint_of)
         while batch := [(row[0], row[1], file_of(*row[2:4]), file_of(*row[4:])) for row in pairs.fetchmany(500)]:
             distinct = {file for row in batch for file in (row[2], row[3])}
-            marks = dict(zip(distinct, pool.map(fingerprint_of, distinct), strict=True))
+            marks = dict(zip(distinct, pool.map(mark_of, distinct), strict=True))
             for own, larger, own_file, larger_file in batch:
                 if own != last and is_copy(marks[own_file], marks[larger_file]):
                     yield (last := own), larger

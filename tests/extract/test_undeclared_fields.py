@@ -34,11 +34,9 @@ def test_the_sites_name(path, html, name):
 @pytest.mark.parametrize(
     ("path", "html", "author"),
     [
-        ("/a", '<meta name=twitter:label1 content="Written by"><meta name=twitter:data1 content="Ann Lee">', "Ann Lee"),
         ("/a", "<h1>Boats</h1><p><b class=author>Ann Lee</b><b class=author>Bo Kim</b>", "Ann Lee, Bo Kim"),
         ("/a", "<div><h1>Soup</h1><p class=byline>Recipe by Ann Lee</div>", "Ann Lee"),
         ("/a", "<div><h1>Boats</h1><div class=teaser><span class=author>Ann Lee</span></div></div>", "Ann Lee"),
-        ("/a", ARTICLE + "<h1>Boats</h1><p><a href=/user/ann/>ann</a>", "ann"),
         ("/a", ARTICLE + "<h1>Boats</h1><p><a href=/user/ann/>ann</a> <a href=/user/bo/>bo</a>", None),
         ("/post/12", "<article><h1>Boats</h1><p><a href=/user/login>Log in</a>", None),
         ("/a", "<meta property=og:type content=music.song><title>Stand by Me</title>", None),
@@ -77,7 +75,6 @@ def test_the_author(path, html, author):
     ("times", "seconds"),
     [
         ("Total Time: 1 hour hr 20 minutes mins Serves 4", 4800),
-        ("Prep 5min Cook time: 25 min", 1800),
         ("Tiempo total: 1 hora y 30 minutos", 5400),
         ("Prep 5 min", None),
     ],
@@ -97,10 +94,7 @@ def test_the_bodys_pictures_are_left_out_only_behind_a_good_declared_one():
 @pytest.mark.parametrize(
     ("path", "html", "day"),
     [
-        ("/2021/05/boats/", "<p>2 April 2021<p>Filed on 17.05.21<h1>Boats</h1>", "2021-05-17"),
-        ("/2021/05/boats/", "<p>2 April 2021<p>Filed<h1>Boats</h1>", None),
-        ("/a", f"<div><p>3 May 2021</p> <h1>Boats</h1>{PROSE}</div>", "2021-05-03"),
-        ("/a", f"<title>Boats | Sea | 03.05.2021</title><h1>Boats</h1>{PROSE}", "2021-05-03"),
+        ("/a", f"<h1>Boats</h1><p>3 May 2021</p>{PROSE}", "2021-05-03"),
         ("/2021/05/boats/", f"<h1>Boats</h1>{PROSE}<div id=comments><i>Bo said on 28 May 2021</i></div>", None),
         ("/a", f"<div id=header>Monday, 3 May 2021</div><h1>Boats</h1>{PROSE}", None),
         ("/a", "<h1>Tickets</h1><select><option class=date>3 May 2021</select>", None),

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 from imgspider.extract.fields.bylines import (
     MOST_AUTHORS,
@@ -11,7 +12,7 @@ from imgspider.extract.fields.bylines import (
     nearest_byline,
     under_headline,
 )
-from imgspider.extract.fields.names import ACCOUNT, is_a_dateline, is_company, is_lead_in, people_in
+from imgspider.extract.fields.names import ACCOUNT, is_a_dateline, is_company, people_in
 from imgspider.extract.fields.rules import Found
 from imgspider.extract.fields.site_name import names_host
 from imgspider.extract.fields.threads import starter
@@ -25,13 +26,22 @@ from imgspider.urls.parsing import host_of, path_of
 _CHANNEL = re.compile(rf"/(?:@|(?:channels?|users?|c|accounts|a|artists?)/){ACCOUNT}")
 # In a forum, /c/ is a category.
 _MEMBER = re.compile(rf"/(?:@|(?:users?|u|members?|profile)/){ACCOUNT}")
-_ONE_PROFILE = re.compile(rf"/(?:author/|user/|@){ACCOUNT}/?")
 _POSTED_BY = re.compile(r"(.{2,50}?)(?: \(@[\w.@-]+\)| on (\w+)(?::|$))")
 _MADE_BY = re.compile(r"\S(,?) by ((?:(?! [-–—|] | on ).){2,50})")
 _ACCOUNT_FOLDER = re.compile(r"/(?:photos|people|profile|users?)/[^/]+")
 _AUTHOR_META = re.compile(r"(?:authors?|byline)(?:[-_]?names?)?$")
 # A collective byline stands only where no person is named.
 _DESK = re.compile(r"\b(?:staff|team|desk|newsroom|redaktion|rédaction|redacción|editorial)\b", re.I)
+
+
+class AuthorRule(NamedTuple):
+    source: str
+    read: Callable[[Layout], Iterable[str]]
+    may_be_the_publisher: bool = False
+    # Elsewhere a company is the site's owner or its builder.
+    may_look_like_a_company: bool = False
+    # A name that the page does not show then stands only in an article with no other byline.
+    must_be_shown: bool = False
 
 
 def _json_ld(page: Layout) -> Iterable[str]:
@@ -50,30 +60,6 @@ def _microdata(page: Layout) -> Iterable[str]:
     ]
 
 
-def _only_profile_link(page: Layout) -> Iterable[str]:
-    """Wherever it stands, if an article links to one author's page and no other's."""
-    links = (
-        credits_in(page, "a[href*='/author/'], a[href*='/@'], a[href*='/user/']")
-        if page.page_type in ("article", "recipe")
-        else ()
-    )
-    host = host_of(page.document.url)
-    own = (
-        link
-        for _, link in links
-        if host_of(url := page.document.resolve(link.attrs.get("href")) or "http://none/") == host
-        and _ONE_PROFILE.fullmatch(path_of(url))
-    )
-    names = {text for link in own if (text := text_of(link))}
-    return names if len(names) == 1 else []
-
-
-def _labelled_meta(page: Layout) -> Iterable[str]:
-    """The pairs of labels and values that chat programs show under a link."""
-    meta = page.document.meta
-    return [meta(f"twitter:data{at}") or "" for at in "12" if is_lead_in(meta(f"twitter:label{at}") or "")]
-
-
 def _account_in_title(page: Layout) -> Iterable[str]:
     """ "Name (@handle) on Site", or "Work, by Name"."""
     title = page.document.meta("og:title") or page.document.title or ""
@@ -88,12 +74,6 @@ def _account_in_title(page: Layout) -> Iterable[str]:
 def _microformats(page: Layout) -> Iterable[str]:
     cards = [node for _, node in credits_in(page, ".p-author, .u-author")]
     return [text_of(card.css_first(".p-name") or card) for card in cards[:1]]
-
-
-def _named_in_title(page: Layout) -> Iterable[str]:
-    """ "… by Jane Roe", where a link on the page has just that name."""
-    found = re.search(r"\sby ((?:(?! [-–—|] ).){3,50})", page.document.title or "") if page.is_credited else None
-    return [found[1]] if found and is_linked(page, found[1]) else []
 
 
 def _artist(page: Layout) -> Iterable[str]:
@@ -118,12 +98,8 @@ def _account_link(page: Layout) -> Iterable[str]:
     return [min(found, key=lambda each: each[0])[1]] if found else []
 
 
-def _meta(name: str) -> tuple[str, Callable[[Layout], Iterable[str]]]:
-    return f"meta {name}", lambda page: page.document.all_meta(name)
-
-
-def _meta_author(page: Layout) -> Iterable[str]:
-    return page.document.all_meta("author")
+def _meta(name: str, **conditions: bool) -> AuthorRule:
+    return AuthorRule(f"meta {name}", lambda page: page.document.all_meta(name), **conditions)
 
 
 def _other_meta(page: Layout) -> Iterable[str]:
@@ -136,26 +112,20 @@ def _citation(page: Layout) -> Iterable[str]:
     return (" ".join(reversed(name.split(",", 1))) for name in page.document.all_meta("citation_author"))
 
 
-AUTHORS: tuple[tuple[str, Callable[[Layout], Iterable[str]]], ...] = (
-    ("json-ld author", _json_ld),
-    ("meta citation_author", _citation),
+AUTHORS = (
+    AuthorRule("json-ld author", _json_ld),
+    AuthorRule("meta citation_author", _citation, may_look_like_a_company=True),  # there "AG" is two initials
     _meta("article:author"),
-    _meta("og:article:author"),
-    ("meta author", _meta_author),
-    _meta("parsely-author"),
-    _meta("sailthru.author"),
+    _meta("author", must_be_shown=True),  # a theme or a site's builder leaves a name here
     _meta("dc.creator"),
     _meta("dcterms.creator"),
     _meta("byl"),
-    ("microdata author", _microdata),
-    ("twitter:data", _labelled_meta),
-    ("byline", nearest_byline),
-    ("line under the headline", under_headline),
-    ("meta author", _other_meta),
-    ("h-card", _microformats),
-    ("title", _named_in_title),
-    ("byline", beside_headline),
-    ("link to the author", _only_profile_link),
+    AuthorRule("microdata author", _microdata),
+    AuthorRule("byline", nearest_byline),
+    AuthorRule("line under the headline", under_headline),
+    AuthorRule("meta author", _other_meta),
+    AuthorRule("h-card", _microformats, may_be_the_publisher=True),  # a person's, also on a site with their name
+    AuthorRule("byline", beside_headline),
 )
 # Where anyone can publish, the author is an account, whose name need not look like a person's.
 _UPLOADER = (("json-ld author", _json_ld), ("microdata author", _microdata), ("link to the account", _account_link))
@@ -171,7 +141,11 @@ ACCOUNTS: dict[str, tuple[tuple[str, Callable[[Layout], Iterable[str]]], ...]] =
 }
 
 
-def is_a_work(page: Layout) -> bool:
+def has_an_author(page: Layout) -> bool:
+    return _is_a_work(page) if page.page_type == "product" else page.page_type not in ("home", "listing", "profile")
+
+
+def _is_a_work(page: Layout) -> bool:
     """A book or an app has an author and a date, where other products have none."""
     document = page.document
     declared = (
@@ -190,33 +164,33 @@ def _account_name(text: str, site_name: str | None) -> str | None:
 
 
 def find_authors(page: Layout, site_name: str | None) -> Found | None:
-    is_product = page.page_type == "product"
-    if page.page_type in ("home", "listing", "profile") or (is_product and not is_a_work(page)):
-        return None
-    is_publisher = _publisher_test(page, site_name)
-    for source, rule in ACCOUNTS.get(page.page_type or "", ()):
-        if name := next((name for text in rule(page) if (name := _account_name(text, site_name))), None):
-            return Found(name, source)
-    reserve = None
-    for source, rule in AUTHORS:
-        # An h-card is a person's, also on a site that has their name.
-        excluded = is_publisher if rule is not _microformats else lambda _: False
-        # A company is the author of an app. Elsewhere it is the site's owner or its builder.
-        takes_any = is_product or rule is _citation  # there "AG" is two initials
-        bylines = [text for text in rule(page) if not excluded(text) and (takes_any or not is_company(text))]
-        people = (name for text in bylines for name in people_in(text) if not is_a_dateline(name, page.language))
-        names = {squash(name): name for name in people if not excluded(name)}
-        found = Found(", ".join(list(names.values())[:MOST_AUTHORS]), source)
-        if not names:
+    return _account(page, site_name) or _people(page, site_name) if has_an_author(page) else None
+
+
+def _account(page: Layout, site_name: str | None) -> Found | None:
+    texts = ((text, source) for source, rule in ACCOUNTS.get(page.page_type or "", ()) for text in rule(page))
+    return next((Found(name, source) for text, source in texts if (name := _account_name(text, site_name))), None)
+
+
+def _people(page: Layout, site_name: str | None) -> Found | None:
+    is_publisher, reserve = _publisher_test(page, site_name), None
+    for rule in AUTHORS:
+        if not (names := _names(page, rule, (lambda _: False) if rule.may_be_the_publisher else is_publisher)):
             continue
-        # A theme or a site's builder leaves a name in this tag. It stands unseen only in an article with no byline.
-        if rule is _meta_author and not _is_shown(page, next(iter(names.values()))):
-            reserve = reserve or (found if page.is_content else None)
-        elif all(map(_DESK.search, names.values())):
-            reserve = reserve or found
-        else:
+        found = Found(", ".join(names[:MOST_AUTHORS]), rule.source)
+        is_unseen = rule.must_be_shown and not _is_shown(page, names[0])
+        if not (is_unseen or all(map(_DESK.search, names))):
             return found
+        if page.is_content or not is_unseen:
+            reserve = reserve or found
     return reserve
+
+
+def _names(page: Layout, rule: AuthorRule, is_excluded: Callable[[str], bool]) -> list[str]:
+    takes_any = rule.may_look_like_a_company or page.page_type == "product"  # a company is the author of an app
+    bylines = [text for text in rule.read(page) if not is_excluded(text) and (takes_any or not is_company(text))]
+    people = (name for text in bylines for name in people_in(text) if not is_a_dateline(name, page.language))
+    return list({squash(name): name for name in people if not is_excluded(name)}.values())
 
 
 def _is_shown(page: Layout, name: str) -> bool:

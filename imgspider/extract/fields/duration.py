@@ -3,9 +3,7 @@
 import re
 
 from imgspider.extract.fields.rules import Found, Rule, first, meta, microdata
-from imgspider.extract.html.document import text_of
 from imgspider.extract.html.layout import Layout
-from imgspider.extract.html.regions import OFF_TOPIC
 
 _NUMBER = r"(\d{1,7}(?:[.,]\d+)?)"
 # Templates forget the T, so "P45M" and "P5M30S" are minutes. "P1M" is a month.
@@ -22,20 +20,11 @@ _WORDS = re.compile(
 _DAY = 86_400
 _UNITS = (_DAY, 3600, 60, 1)
 _ISO_UNITS = (365 * _DAY, 30 * _DAY, 7 * _DAY, *_UNITS)
-_RUNNING_TIME = re.compile(r"(?:run(?:ning)? ?time|duration|length|dauer|durée|duración)\W{0,3}(\d[\w :]{2,24})", re.I)
 # Up to the next label: "6 hours hrs 20 mins", where the first word of each pair is for screen readers.
 _UNIT = r"(?:d|days?|h|hrs?|hours?|heures?|horas?|std|stunden?|m|mn|min[a-z]*|sec[a-z]*|and|et|und|y|e)"
 _SPAN = rf"((?:\d{{1,4}} ?(?:{_UNIT}(?![a-z])[., ]{{0,2}}){{1,3}}){{1,3}})"
 _TOTAL_TIME = re.compile(
     rf"(?:total(?: time)?|ready in|gesamtzeit|temps total|t(?:iempo|empo) totale?)\W{{0,3}}{_SPAN}", re.I
-)
-_STEP_TIMES = (
-    re.compile(
-        rf"\b(?:prep(?:aration)?(?: time)?|préparation|preparación|preparazione|arbeitszeit)\W{{0,3}}{_SPAN}", re.I
-    ),
-    re.compile(
-        rf"\b(?:(?:cook|bak)(?:e|ing)?(?: time)?|cuisson|cocción|cottura|kochzeit|backzeit)\W{{0,3}}{_SPAN}", re.I
-    ),
 )
 
 
@@ -46,7 +35,7 @@ def parse_duration(text: str) -> int | None:
         parts = zip(found.groups(), _ISO_UNITS, strict=True)
         seconds = sum(float(part.replace(",", ".")) * unit for part, unit in parts if part)
     elif found := _CLOCK.match(text):
-        seconds = sum(int(part) * unit for part, unit in zip(found.groups(), _UNITS[1:], strict=True) if part)
+        seconds = sum(int(part) * unit for part, unit in zip(found.groups(), (3600, 60, 1), strict=True) if part)
     elif re.fullmatch(r"\d{1,7}(?:\.\d+)?", text):
         seconds = float(text)
     else:
@@ -72,28 +61,15 @@ def _sum_of_steps(page: Layout) -> str | None:
     return f"{sum(parse_duration(_in_minutes(step)) or 0 for step in steps if step)} s"
 
 
-def _sum_of_shown_steps(page: Layout) -> str | None:
-    steps = [parse_duration(_labelled(label)[1](page) or "") for label in _STEP_TIMES]
-    return f"{sum(filter(None, steps))} s" if all(steps) else None
-
-
 def _in_minutes(text: str) -> str:
     """A recipe's bare number is minutes."""
     return f"{text} min" if text.strip().isdecimal() else text
 
 
-def _labelled(label: re.Pattern[str]) -> Rule:
-    def rule(page: Layout) -> str | None:
-        body = page.document.tree.body
-        found = label.search(" ".join(body.text(separator=" ").split())) if body else None
-        return found[1] if found and not found[1].strip().isdecimal() else None
-
-    return "shown time", rule
-
-
-def _beside_headline(page: Layout) -> str | None:
-    nodes = (node for node in page.near_headline("time[datetime^=P]")[:5] if not page.regions(node) & OFF_TOPIC)
-    return next((node.attrs.get("datetime") or text_of(node) for node in nodes), None)
+def _shown_total(page: Layout) -> str | None:
+    body = page.document.tree.body
+    found = _TOTAL_TIME.search(" ".join(body.text(separator=" ").split())) if body else None
+    return found[1] if found else None
 
 
 # A film's page declares its trailer too, so the work itself comes first.
@@ -103,15 +79,12 @@ RECORDING: tuple[Rule, ...] = (
     *map(meta, ("video:duration", "og:video:duration", "music:duration", "og:duration", "duration")),
     _declared("VideoObject AudioObject", "duration"),
     microdata("duration"),
-    ("time element", _beside_headline),
-    _labelled(_RUNNING_TIME),
 )
 RECIPE: tuple[Rule, ...] = (
     _declared("Recipe", "totalTime"),
     microdata("totalTime"),
     ("preparation and cooking time", _sum_of_steps),
-    _labelled(_TOTAL_TIME),
-    ("shown preparation and cooking time", _sum_of_shown_steps),
+    ("shown time", _shown_total),
 )
 
 

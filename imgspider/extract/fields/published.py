@@ -1,17 +1,16 @@
 """When the page was first published."""
 
 import re
+from collections.abc import Callable
 from datetime import date, timedelta
-from itertools import islice
 
-from imgspider.extract.fields.authors import is_a_work
+from imgspider.extract.fields.authors import has_an_author
 from imgspider.extract.fields.dates import date_in_url, parse_date
 from imgspider.extract.fields.rules import Found, Rule, first, json_ld, meta, microdata
 from imgspider.extract.fields.threads import started_at
 from imgspider.extract.html.document import text_of
 from imgspider.extract.html.layout import Layout
 from imgspider.extract.html.regions import OFF_TOPIC, Region, label_of
-from imgspider.extract.html.text import SEPARATOR
 
 _DATE_ELEMENTS = (
     "time, [datetime], [class*=date i], [class*=time i], [class*=publish i], [class*=posted i], [class*=byline i], "
@@ -22,10 +21,7 @@ _CHANGED = re.compile(r"update|modif|aktualis|edited", re.I)
 _OTHER_OCCASION = re.compile(
     r"(?:\w+ )?(?:joined|registered|since|until|expires?|deadline|born|starts|ends|format)\b", re.I
 )
-_MONTH_IN_ADDRESS = re.compile(r"/((?:19|20)\d\d)/([01]\d)/[^/?]*[^\W\d]")
-_SITE_BAR = re.compile(r"(?<![\w-])(?:site[-_]?)?header|masthead|top[-_]?bar|today|clock", re.I)
 _ELSEWHERE = OFF_TOPIC & ~Region.SIDEBAR | Region.CAPTION
-_OTHER_PAGES = Region.NAVIGATION | Region.SIDEBAR | Region.TEASER | Region.COMMENTS
 
 
 def _other_meta(page: Layout) -> str | None:
@@ -77,37 +73,19 @@ def _under_headline(page: Layout) -> str | None:
     return dated[0] if lines.index(dated[0]) < 12 or page.is_content else None
 
 
-def _in_month_of_address(page: Layout) -> str | None:
-    """Many blogs put the year and the month in a post's address. The first such day that the page shows is its own."""
-    month = _MONTH_IN_ADDRESS.search(page.document.url)
-    if not (month and page.is_credited):
-        return None
-    year = month[1]
-    lines = page.texts_outside(_OTHER_PAGES, lambda line: year[2:] in line and len(line) < 200)
-    days = (parse_date(re.sub(rf"(\d\.\d\d?\.){year[2:]}\b", rf"\g<1>{year}", line)) for line in islice(lines, 200))
-    return next((day for day in days if day and day.startswith(f"{year}-{month[2]}")), None)
+def _of_discussions(source: str, rule: Callable[[Layout], str | None]) -> Rule:
+    return source, lambda page: rule(page) if page.page_type == "discussion" else None
 
 
-def _dateline(page: Layout) -> str | None:
-    """A date alone above the headline, at the end of the title, or in brackets before the story's first word."""
-    if not (page.is_credited and page.headline and page.paragraphs):
-        return None
-    above = page.headline.prev
-    while above and not above.text().strip():
-        above = above.prev
-    if above and above.is_element_node and _SITE_BAR.search(label_of(above.attributes)):
-        above = None  # it shows today's date
-    opening = re.match(r"\s*\(([^)]{8,24})\)", page.main_paragraphs[0].text())
-    parts = SEPARATOR.split(page.document.title or "")
-    texts = above and text_of(above), opening and opening[1], parts[-1] if len(parts) > 2 else None
-    short = (text for text in texts if text and len(text) <= 30)
-    return next((text for text in short if _is_past(parse_date(text, page.language))), None)
-
-
-PUBLISHED: tuple[Rule, ...] = (
+# These name the day of publication outright. Any other date on an event's page is when it takes place.
+STATED: tuple[Rule, ...] = (
     json_ld("datePublished"),
     meta("article:published_time"),
+)
+INFERRED: tuple[Rule, ...] = (
     microdata("datePublished"),
+    _of_discussions(*json_ld("dateCreated")),
+    _of_discussions("first post", started_at),
     ("meta date", _other_meta),
     json_ld("dateCreated"),
     json_ld("uploadDate"),
@@ -118,19 +96,11 @@ PUBLISHED: tuple[Rule, ...] = (
     ("visible date", _shown),
     ("url", lambda page: date_in_url(page.document.url)),
     ("visible date", _under_headline),
-    ("url and visible date", _in_month_of_address),
-    ("visible date", _dateline),
 )
 
 
 def find_published(page: Layout) -> Found | None:
-    if page.page_type in ("home", "listing", "profile") or (page.page_type == "product" and not is_a_work(page)):
+    if not has_an_author(page):
         return None
-    rules = (
-        (*PUBLISHED[:3], json_ld("dateCreated"), ("first post", started_at), *PUBLISHED[3:])
-        if page.page_type == "discussion"
-        else PUBLISHED
-    )
-    if page.page_type == "event":  # a date in its address or its tags is when it takes place
-        rules = PUBLISHED[:2]
+    rules = STATED if page.page_type == "event" else STATED + INFERRED
     return first(page, rules, lambda text: parse_date(text, page.language))

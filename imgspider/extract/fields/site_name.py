@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from imgspider.extract.fields.rules import Found, Rule, first, meta
 from imgspider.extract.html.layout import Layout
@@ -15,7 +15,6 @@ _NAME_SEPARATOR = re.compile(rf"{SEPARATOR.pattern}|\s?: | (?:on|at) (?=\S+$)")
 _LOGO_WORDS = re.compile(r"(?i)\s+(?:logo|home(?:page)?|search)\s*$")
 # As the alt text of a logo has it.
 _LOGO_OF = re.compile(r"(?i)^logo(?:tipo|type)?(?: (?:of|for|von|der|des|de la|del?|du|di|van|d[ao])|:) (?=\S)| logo$")
-_COPYRIGHT = re.compile(r"(?:©|copyright).{0,80}", re.I | re.S)
 HOME_WORDS = r"home ?(?:page)?|index|startseite|inicio|início|accueil|главная|首页|トップページ"
 _PAGE_LABEL = re.compile(rf"{HOME_WORDS}|log ?in|sign in|forums?|blog|news|welcome", re.I)
 _NOT_A_NAME = frozenset({"www", "com", "org", "net", "co", "blog", "news", "en", "m"})
@@ -105,17 +104,8 @@ def _agreed_with_title(page: Layout) -> str | None:
     )
 
 
-def _spelt_out_host(page: Layout) -> str | None:
-    """The host's name, as the title or the copyright line spells it."""
-    document = page.document
-    footers = document.tree.css("footer, [class*=copyright], [id*=footer]")[-3:]
-    notices = (found[0] for node in footers for found in _COPYRIGHT.finditer(node.text(separator=" ")[-3000:]))
-    texts = (document.title or "", document.meta("og:title") or "", *notices)
-    return next((name for text in texts for name in _spellings(text, document.url)), None)
-
-
 def _host_in_text(page: Layout) -> str | None:
-    """The same, as the page's pictures, feeds and text spell it most often."""
+    """The host's name, as the page's pictures, feeds and text spell it most often."""
     document, body = page.document, page.document.tree.body
     texts = [
         node.attrs.get("alt") or node.attrs.get("aria-label") or ""
@@ -150,47 +140,6 @@ def _host_start_in_title(page: Layout) -> str | None:
     return next((run for run in named if any(host.startswith(squash(run)) for host in hosts)), None)
 
 
-def _unless_a_section(rule: Callable[[Layout], str | None]) -> Callable[[Layout], str | None]:
-    """What is also a folder of the address names a part of the site."""
-
-    def checked(page: Layout) -> str | None:
-        name, folders = rule(page), path_of(page.document.url).lower().split("/")[1:-1]
-        return None if name and " " not in name and any(each.startswith(name.lower()) for each in folders) else name
-
-    return checked
-
-
-def _app_name(name: str) -> Rule:
-    return name, lambda page: re.sub(r"(?i) (?:app|for i(?:os|phone))$", "", page.document.meta(name) or "")
-
-
-def _organization(page: Layout) -> str | None:
-    data = page.document.linked_data
-    names = (
-        name
-        for kind in ("Organization", "Store", "Business")
-        for node in data.of_type(kind)
-        for name in data.texts(node, "name")
-    )
-    return next((name for name in names if names_host(name, page.document.url)), None)
-
-
-def _last_in_title(page: Layout) -> str | None:
-    """A bar parts the page from its site. So does any separator, where og:title is the title without that end."""
-    title, parts = page.document.title or "", SEPARATOR.split(page.document.title or "")
-    shared = squash(page.document.meta("og:title") or "")
-    is_parted = "|" in title or (shared and shared.endswith(squash("".join(parts[:-1]))))
-    return (
-        parts[-1]
-        if len(parts) > 1
-        and is_parted
-        and 0 < len(parts[-1].split()) <= 4
-        and page.page_type != "home"
-        and not page.is_headline(parts[-1])
-        else None
-    )
-
-
 def _logo_text(page: Layout) -> str | None:
     texts = (clean(node.attrs.get("alt")) or "" for node in page.document.tree.css("img[alt]")[:8])
     names = (_without_logo_words(text) for text in texts if not text.lower().endswith(" icon"))
@@ -201,28 +150,28 @@ def _after_headline_in_title(page: Layout) -> str | None:
     parts = SEPARATOR.split(page.document.title or "")
     heading = squash(page.headline.text()[:1000]) if page.headline else None
     named = len(parts) > 1 and squash(parts[0]) in (heading, "home", "homepage", "welcome")
-    return parts[-1] if named and len(parts[-1]) <= 40 and not re.match(r"\d+ [a-z]", parts[-1]) else None
+    name, folders = parts[-1], path_of(page.document.url).lower().split("/")[1:-1]
+    is_a_section = " " not in name and any(folder.startswith(name.lower()) for folder in folders)
+    return name if named and not is_a_section and len(name) <= 40 and not re.match(r"\d+ [a-z]", name) else None
 
 
-SITE_NAME: tuple[Rule, ...] = (
+# Each of these may name the site in words, where another only repeats its host.
+STATED: tuple[Rule, ...] = (
     meta("og:site_name"),
     ("json-ld publisher", _publisher),
     ("json-ld WebSite", _website_name),
     meta("application-name"),
     ("title", _named_in_title),
+)
+INFERRED: tuple[Rule, ...] = (
     meta("apple-mobile-web-app-title"),
-    _app_name("al:ios:app_name"),
-    _app_name("twitter:app:name:iphone"),
     meta("citation_journal_title"),
     meta("dc.publisher"),
     meta("publisher"),
-    ("json-ld Organization", _organization),
     ("logo", _logo_text),
     ("masthead", lambda page: page.masthead),
     ("title and header", _agreed_with_title),
-    ("title", _unless_a_section(_after_headline_in_title)),
-    ("host, as the page spells it", _spelt_out_host),
-    ("title", _unless_a_section(_last_in_title)),
+    ("title", _after_headline_in_title),
     ("host, as the page spells it", _host_in_text),
     ("title", _host_start_in_title),
 )
@@ -230,12 +179,9 @@ SITE_NAME: tuple[Rule, ...] = (
 
 def find_site_name(page: Layout) -> Found | None:
     """A name in words is preferred to one that only repeats the host's."""
-    found = first(page, SITE_NAME, lambda name: _plain_name(name, page))
+    found = first(page, STATED + INFERRED, lambda name: _plain_name(name, page))
     if found and _HOST_LIKE.fullmatch(found.value):
-        return (
-            first(page, SITE_NAME[:5], lambda name: None if _HOST_LIKE.search(name) else _plain_name(name, page))
-            or found
-        )
+        return first(page, STATED, lambda name: None if _HOST_LIKE.search(name) else _plain_name(name, page)) or found
     return found
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from urllib.parse import unquote
 
 from imgspider.extract.fields.offers import main_product
-from imgspider.extract.fields.rules import Found, Rule, first, json_ld, meta, microdata
+from imgspider.extract.fields.rules import Found, Rule, first, json_ld, meta
 from imgspider.extract.fields.subject import own_text, shared_part
 from imgspider.extract.fields.title_labels import TitleLabels
 from imgspider.extract.html.document import spoken_text
@@ -24,7 +24,6 @@ TITLE: tuple[Rule, ...] = (
     meta("title"),
     meta("dc.title"),
     ("title", lambda page: page.document.title),
-    microdata("headline"),
 )
 _FOR_SHARING = ("og:title", "twitter:title")
 
@@ -60,11 +59,6 @@ def _shown_product(titles: Titles) -> str | None:
         return None
     is_named = squash(titles.heading) in squash(titles.declared)
     return titles.heading if is_named or any(map(titles.page.is_headline, _product_names(titles.page))) else None
-
-
-def _declared_product(titles: Titles) -> str | None:
-    names = _product_names(titles.page)[:1] if titles.page.page_type == "product" else []
-    return next((name for name in names if squash(titles.declared).startswith(squash(name))), None)
 
 
 def _product_names(page: Layout) -> list[str]:
@@ -135,7 +129,6 @@ def _under_a_repeated_title(titles: Titles) -> str | None:
 BETTER_TITLES: tuple[tuple[str, Callable[[Titles], str | None]], ...] = (
     ("heading", _name_of_a_listing),
     ("heading", _shown_product),
-    ("json-ld name", _declared_product),
     ("heading", _without_labels),
     ("heading", _cut_short),
     ("heading and title", _agreed),

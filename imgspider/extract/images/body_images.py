@@ -14,6 +14,7 @@ from imgspider.extract.html.text import clean, squash, whole_number, words
 from imgspider.extract.images.inline_images import MOST_OF_A_PAGE, inline_picture
 from imgspider.extract.images.licences import Credits
 from imgspider.extract.images.renditions import IMAGE_FILE, Shown, is_picture_address, shown_by
+from imgspider.extract.images.shortlist import Shortlist
 from imgspider.extract.images.zoom_attributes import guesses_around
 from imgspider.imaging.candidates import IMPLAUSIBLE, Candidate, Clue, Source
 from imgspider.urls.parsing import file_name_of, host_of, path_of
@@ -38,28 +39,8 @@ _ADDRESS_CLUES = re.compile(
     r"|licensebuttons\.net|creativecommons\.org/l/|[/_-]88x31)"
     r"|(?P<advert>//ads?\.|/(?:ads?|adverts?|adserver|pagead)/|doubleclick|[/_-](?:300x250|728x90|160x600)\.)"
 )
-_ICON_WORDS = frozenset(
-    [
-        "icon",
-        "icons",
-        "emoji",
-        "smiley",
-        "smilies",
-        "badge",
-        "badges",
-        "button",
-        "buttons",
-        "btn",
-        "spinner",
-        "loader",
-        "ajaxloader",
-        "arrow",
-        "pixel",
-    ]
-)
+_ICON_WORD = re.compile(r"icons?|emoji|smiley|smilies|badges?|buttons?|btn|spinner|(?:ajax)?loader|arrow|pixel")
 _ADDRESS_WORD = re.compile(r"[A-Z]?[a-z]{3,}")
-# How many unlikely pictures a shortlist holds, in case every likely one turns out to be dead.
-_SPARES = 2
 # Beside a declared picture, a shortlist passes over the pictures that are further above the headline: they are menus.
 _NEAREST_ABOVE = 6
 _MOST_SEARCHED = 60
@@ -79,55 +60,40 @@ class BodyImages:
 
     def find(self, enough: int | None, has_declared: bool) -> list[Candidate]:
         """Every picture or, with `enough`, a shortlist: that many likely ones and a few spares."""
-        found: dict[str, Candidate] = {}
-        above: list[Candidate] = []
-        likely = unlikely = 0
-        pictures = list(self._in_order())
-        if enough is not None and has_declared:
+        listed, pictures = Shortlist(enough, has_declared), list(self._in_order())
+        if enough and has_declared:
             del pictures[: max(0, sum(is_above for _, is_above, _ in pictures) - _NEAREST_ABOVE)]
         for node, is_above, is_after_text in pictures:
-            spares_full = enough is not None and unlikely >= (_SPARES if likely or has_declared else enough)
-            if enough is not None and not is_above and (likely >= enough or (spares_full and is_after_text)):
+            if not is_above and listed.is_complete(is_after_text):
                 break
-            spot = self._page.spot(node)
-            by_place = {clue for mask, clue in _REGION_CLUES if spot.regions & mask}
-            if is_after_text:
-                by_place.add(Clue.AFTER_TEXT)
-            if spares_full and by_place & IMPLAUSIBLE:
-                continue
-            target = self._document.resolve(spot.link.attrs.get("href")) if spot.link else None
-            by_place.update(self._link_clues(target))
-            if (spares_full and by_place & IMPLAUSIBLE) or not (read := self._read(spot, by_place, target)):
-                continue
-            candidate, aliases = read
-            if Clue.FURNITURE not in candidate.clues and self._is_labelled_advert(spot):
-                candidate.clues.add(Clue.ADVERT)
-            if twin := found.get(aliases[-1]) or found.get(candidate.url):
-                _merge(twin, candidate)
-                continue
-            found |= dict.fromkeys((*aliases, candidate.url), candidate)
-            above += [candidate] * is_above
-            if _is_plausible(candidate) and not is_after_text:
-                likely += not is_above
-            else:
-                unlikely += 1
-        candidates = list({id(candidate): candidate for candidate in found.values()}.values())
-        _number(candidates, above)
+            if read := self._read_in_place(spot := self._page.spot(node), is_after_text, listed.has_its_spares):
+                if Clue.FURNITURE not in read[0].clues and self._is_labelled_advert(spot):
+                    read[0].clues.add(Clue.ADVERT)
+                listed.add(*read, is_above)
+        listed.number()
         if self._page.page_type not in ("home", "listing") and len(self._page.main_paragraphs) > 2:
-            for candidate in filter(_is_elsewhere, candidates):
+            for candidate in filter(_is_elsewhere, listed.candidates):
                 candidate.clues.add(Clue.BESIDE_A_STORY)
-        return candidates
+        return listed.candidates
 
     def showing(self, url: str) -> Candidate | None:
         """The picture at this address as the body shows it, with its alt text and its caption."""
         name = path_of(url).rpartition("/")[2][-40:]
         named = (node for node in self._document.tree.tags("img")[:_MOST_SEARCHED] if name in (node.html or ""))
-        for spot in map(self._page.spot, islice(named, 3)):
-            target = self._document.resolve(spot.link.attrs.get("href")) if spot.link else None
-            clues = {clue for mask, clue in _REGION_CLUES if spot.regions & mask}.union(self._link_clues(target))
-            if (read := self._read(spot, clues, target)) and read[0].url == url:
-                return read[0]
-        return None
+        shown = (self._read_in_place(self._page.spot(node)) for node in islice(named, 3))
+        return next((read[0] for read in shown if read and read[0].url == url), None)
+
+    def _read_in_place(
+        self, spot: Spot, is_after_text: bool = False, only_plausible: bool = False
+    ) -> tuple[Candidate, list[str]] | None:
+        clues = {clue for mask, clue in _REGION_CLUES if spot.regions & mask}
+        if is_after_text:
+            clues.add(Clue.AFTER_TEXT)
+        if only_plausible and clues & IMPLAUSIBLE:
+            return None  # before the link is resolved, which costs more
+        target = self._document.resolve(spot.link.attrs.get("href")) if spot.link else None
+        clues.update(self._link_clues(target))
+        return None if only_plausible and clues & IMPLAUSIBLE else self._read(spot, clues, target)
 
     def _in_order(self) -> Iterator[tuple[LexborNode, bool, bool]]:
         """Each picture, whether it is above the headline, and whether it is below the main text."""
@@ -205,7 +171,7 @@ class BodyImages:
         # A word that the title has too is what the picture shows: a phone called Pixel, a film called Avatar.
         if (named := _ADDRESS_CLUES.search(address.lower())) and named[0] not in self._title_words:
             candidate.clues.add(Clue(named.lastgroup or ""))
-        if _ICON_WORDS.intersection(map(str.lower, _ADDRESS_WORD.findall(address))) - self._title_words:
+        if any(map(_ICON_WORD.fullmatch, set(map(str.lower, _ADDRESS_WORD.findall(address))) - self._title_words)):
             candidate.clues.add(Clue.ICON)
         shared = self._title_words.intersection(words(f"{(candidate.alt or '')[:300]} {file_name_of(address)}"))
         if len(shared) >= max(2, 0.6 * len(self._title_words)):
@@ -264,37 +230,8 @@ def _opening_text(node: LexborNode) -> str:
     return next((text.strip()[:60] for text in texts if text and not text.isspace()), "")
 
 
-def _is_plausible(candidate: Candidate) -> bool:
-    return not candidate.clues & IMPLAUSIBLE and (candidate.stated_width or 999) >= 150
-
-
 def _is_elsewhere(candidate: Candidate) -> bool:
     """Two things say that it belongs to the page's frame or to another page, since either alone can err."""
     clues = candidate.clues
     outside = clues & {Clue.AFTER_TEXT, Clue.BEFORE_HEADLINE} or Clue.MAIN_CONTENT not in clues
     return len(clues & {Clue.FURNITURE, Clue.TEASER, Clue.LINKS_AWAY}) + bool(outside) > 1
-
-
-def _merge(first: Candidate, again: Candidate) -> None:
-    """A picture shown twice, say in a menu and in the story, is judged by its better place."""
-    if len(again.clues & IMPLAUSIBLE) < len(first.clues & IMPLAUSIBLE) or Clue.HIDDEN in first.clues:
-        first.clues = again.clues | (first.clues & {Clue.LOGO, Clue.CREDITED})
-        first.stated_width, first.stated_height = again.stated_width, again.stated_height
-    first.clues |= again.clues & {Clue.CREDITED}
-    first.license = first.license or again.license
-    first.guesses = first.guesses or again.guesses
-    first.alt, first.caption = first.alt or again.alt, first.caption or again.caption
-
-
-def _number(candidates: list[Candidate], above: list[Candidate]) -> None:
-    """Count places from the headline. The last plausible picture above it may be the lead picture."""
-    lead = next(filter(_is_plausible, reversed(above)), None)
-    place, is_above = 0, set(map(id, above))
-    for candidate in candidates:
-        near = candidate.clues & {Clue.MAIN_CONTENT, Clue.BESIDE_HEADLINE, Clue.HERO, Clue.PRIORITY}
-        if id(candidate) in is_above and not (near and (candidate is lead or Clue.MAIN_CONTENT in candidate.clues)):
-            candidate.clues.add(Clue.BEFORE_HEADLINE)
-            candidate.place = int(candidate is not lead)
-            continue
-        candidate.place = place
-        place += _is_plausible(candidate)

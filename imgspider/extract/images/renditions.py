@@ -17,7 +17,8 @@ IMAGE_FILE = re.compile(r"\.(?:jpe?g|png|gif|webp|avif|bmp|tiff?|svg)(?:$|\?)", 
 
 # Where lazy-loading scripts keep the real address, the full-size ones first.
 _FULL_SIZE = ("data-orig-file", "data-zoom-image", "data-large_image", "data-full-src", "data-hi-res-src", "data-full")
-_LAZY = ("data-src", "data-lazy-src", "data-original", "data-lazy", "data-lazyload", "data-url", "data-image")
+_ALWAYS_AN_ADDRESS = ("data-src", "data-lazy-src", "data-original")
+_LAZY = (*_ALWAYS_AN_ADDRESS, "data-lazy", "data-lazyload", "data-url", "data-image")
 _BACKGROUNDS = ("data-bg", "data-background", "data-background-image", "data-bg-src")
 _UNSUPPORTED_TYPE = re.compile(r"jxl|hei[cf]|jp2|ms-photo", re.I)
 _NOT_AN_ADDRESS = re.compile(r"\s*(?:data:|blob:|about:|#|$)|.*[{}]")
@@ -92,7 +93,7 @@ def _image_options(
             yield from _in_srcset(source.attributes, width, Source.PICTURE)
     for name in sorted(lazy, key=lambda name: _LAZY.index(name) if name in _LAZY else len(_LAZY)):
         value = (attributes[name] or "").replace("{width}", "1200")  # a template that a script fills in
-        if name in _LAZY[:3] or (name in _LAZY and "/" in value):
+        if name in _ALWAYS_AN_ADDRESS or (name in _LAZY and "/" in value):
             yield 2, value, Source.IMG
         elif ("src" in name or "lazy" in name) and "set" not in name and "/" in value and "fallback" not in name:
             yield 1.5 if trust_zoom or not size_rank(name) else 0.5, value, Source.IMG

@@ -175,3 +175,20 @@ def test_a_pipelines_dict_keeps_its_picture_and_a_cancelled_list_is_not_fetched(
     card = asyncio.run(main())
     assert card.thumbnail_bytes() and "Boats" in card["selector"] and web.paths == ["/0", "/", "/a.jpg"]
     assert capfd.readouterr().err == ""
+
+
+def test_a_long_list_for_a_slow_host_holds_up_no_other_and_can_be_taken_back(url, other_web):
+    release = threading.Event()
+    other_web.fallback = lambda request: (release.wait(60), request.reply(status=404))
+
+    async def main():
+        async with imgspider.AsyncPreviewer(settings=ALLOWED, icons=False) as previewer:
+            listed = asyncio.ensure_future(previewer.preview_many([f"{other_web.origin}/{at}" for at in range(400)]))
+            await asyncio.to_thread(wait_for, lambda: other_web.requests)
+            assert (await previewer.preview(url)).title == "Boats" and not listed.done()
+            listed.cancel(), await previewer.preview(url)
+            asked = len(other_web.requests)
+            release.set(), await previewer.preview(other_web.origin + "/last")
+            assert asked <= 8 and other_web.paths[asked:] == ["/last"]
+
+    asyncio.run(main())

@@ -10,23 +10,20 @@ from tests.support.runs import ROOT
 PACKAGE = ROOT / "imgspider"
 # A module may import from its own name and from the lines below it.
 LAYERS = [
-    "__main__ __init__",
-    "cli",
-    "service api cluster",
-    "commands",
-    "runner lookup_spider addon",
-    "spiders extensions own_response",
-    "distributed pipelines dataset",
+    "__main__",
+    "__init__ cli",
+    "service api addon",
+    "lookup distributed",
+    "spiders extensions",
+    "pipelines seeds",
     "scheduling",
-    "middlewares",
-    "previews",
-    "storage",
-    "downloader",
-    "feeds settings config url_list stock_settings components",
-    "items arguments locations",
-    "extract values extras",
-    "imaging",
-    "urls reasons record_format address_policy public_suffix children log_secrets resource_limits",
+    "middlewares commands",
+    "previews dataset runner",
+    "downloader storage schemas",
+    "config items",
+    "extract",
+    "imaging extras",
+    "urls reasons record_format settings components children memo turns",
 ]
 LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names.split()}
 MODULES = {str(path.relative_to(PACKAGE)): ast.parse(path.read_text()) for path in sorted(PACKAGE.rglob("*.py"))}
@@ -61,7 +58,28 @@ def test_extraction_and_imaging_know_nothing_of_scrapy_or_the_network():
     assert not used & {"scrapy", "twisted", "socket", "asyncio", "aiohttp"}
 
 
-def test_private_names_of_libraries_are_imported_in_one_place():
-    assert {name for name, tree in MODULES.items() for each in imports(tree) if re.search(r"\._[^_]", each)} == {
-        "downloader/internals.py"
-    }
+def private_attributes(tree):
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Attribute) and re.match("_[^_]", node.attr) and ast.unparse(node.value) != "self":
+            yield node.attr
+
+
+def own_names(tree):
+    for node in ast.walk(tree):
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+            yield node.name
+        elif isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
+            yield node.attr
+
+
+def test_private_names_of_libraries_are_used_in_one_place():
+    allowed = {"_replace", "_asdict", "_exit"}  # public, for all their looks
+    allowed |= {each for name, tree in MODULES.items() if "internals" not in name for each in own_names(tree)}
+    importing = {name for name, tree in MODULES.items() for each in imports(tree) if re.search(r"\._[^_]", each)}
+    reading = {name for name, tree in MODULES.items() if set(private_attributes(tree)) - allowed}
+    assert importing == reading == {"downloader/internals.py"}
+
+
+def test_the_core_does_not_ask_whether_it_is_in_a_crawl_or_a_look_up():
+    flags = re.compile(r"runs_a_job|\.serves\b|in_crawl|has_bounded_pages|Job\.find|memory is (?:not )?None")
+    assert not [name for name, tree in MODULES.items() if flags.search(ast.unparse(tree))]

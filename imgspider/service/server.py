@@ -65,6 +65,17 @@ def serve(given: Mapping[str, str], arguments: Mapping[str, str], host: str, por
     return 0
 
 
+def routes(
+    config: Config, lookups: Lookups, links: SavedLinks, pictures: Pictures, workers: Pool, metrics: Metrics
+) -> list[web.RouteDef]:
+    return [
+        *PreviewRoutes(lookups, pictures, config).routes(),
+        *picture_routes(pictures, metrics),
+        *LinkRoutes(lookups, links, pictures).routes(),
+        *site_routes(workers, metrics),
+    ]
+
+
 async def _run(settings: Settings, arguments: Arguments, listener: socket.socket, workers: Pool, count: int) -> None:
     config, metrics, stopping = Config.parse(settings), Metrics(), asyncio.Event()
     assert config.output
@@ -83,10 +94,7 @@ async def _run(settings: Settings, arguments: Arguments, listener: socket.socket
         app = web.Application(client_max_size=MOST_LINKS * (MAX_URL_LENGTH + 100))
         add_middleware(app, config, tokens, metrics, on_loopback := ip_address(host).is_loopback)
         app.middlewares.append((slow_clients := SlowClients(config.serve_deadline + 2)).middleware)
-        app.add_routes(PreviewRoutes(lookups, pictures, config).routes())
-        app.add_routes(picture_routes(pictures, metrics))
-        app.add_routes(LinkRoutes(lookups, links, pictures).routes())
-        app.add_routes(site_routes(workers, metrics))
+        app.add_routes(routes(config, lookups, links, pictures, workers, metrics))
         # No access log: the links that people paste may hold passwords.
         runner = web.AppRunner(
             app,

@@ -3,6 +3,7 @@
 import resource
 import shutil
 import sqlite3
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -15,7 +16,7 @@ from imgspider.middlewares.retry import _retry_after
 from imgspider.storage.database import _is_on_network_folder
 from imgspider.storage.state import CrawlState
 from tests.support.pictures import images, links, page, photo
-from tests.support.runs import ROOT, crawl, crawl_command, run, start_crawl, wait_for
+from tests.support.runs import ROOT, Run, crawl, crawl_command, run, start_crawl, wait_for
 from tests.support.web import Web
 
 TDM = "/.well-known/tdmrep.json"
@@ -84,8 +85,23 @@ def test_a_bad_argument_is_in_the_log(tmp_path):
     assert "depth='deep'" in (tmp_path / "log").read_text()
 
 
-def test_sqlite_as_old_as_debian_11_on_a_network_folder_and_opened_at_once(tmp_path):
-    assert not [path for path in (ROOT / "imgspider").rglob("*.py") if "RETURNING" in path.read_text()]
+def test_two_nights_on_sqlite_as_old_as_debian_11(web, tmp_path):
+    if not (library := ROOT / ".venv" / "old-sqlite" / "lib" / "libsqlite3.so.0").exists():
+        pytest.skip(".ci/run installs SQLite 3.34 where it finds micromamba")
+    # Python's module names functions that this library lacks, and that nothing here calls.
+    (tmp_path / "sitecustomize.py").write_text("import os, sys\nsys.setdlopenflags(os.RTLD_LAZY)\n")
+    old = {"LD_PRELOAD": str(library), "PYTHONPATH": f"{tmp_path}:{ROOT}"}
+    assert (
+        "3.34" in run([sys.executable, "-c", "import sqlite3; print(sqlite3.sqlite_version)"], environment=old).stdout
+    )
+    home = web.put("/", page(body=images(web.image("/a.jpg", photo(1))) + links(web.put("/b", page("B")))))
+    for night in (tmp_path / "1", tmp_path / "2"):
+        result = crawl(night, home, depth=1, environment=old, JOBDIR=night / "job", IMGSPIDER_STATE=tmp_path / "state")
+        assert result.summary["previews"]["failed"] == 0 and result.preview("/b")
+    assert [each["status"] for each in Run(tmp_path / "1" / "output").images] == ["ok"]
+
+
+def test_sqlite_on_a_network_folder_and_opened_at_once(tmp_path):
     (mounts := tmp_path / "mounts").write_text("/dev/sda / ext4 rw 0 0\nhost:/x /mnt/my\\040share nfs4 rw 0 0\n")
     assert [_is_on_network_folder(tmp_path / name, mounts) for name in ("/mnt/my share/a/b", "/mnt/b")] == [True, False]
     with ThreadPoolExecutor(4) as pool:

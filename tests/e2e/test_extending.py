@@ -161,3 +161,9 @@ def test_a_users_keys_and_items_that_look_like_ours_are_left_alone(web, tmp_path
     crawl(tmp_path, spider="common_keys", origin=web.origin, SPIDER_MODULES=MINE[:-1], options=["-O", feed])
     assert [item.get("status") or item["kept"] for item in read_lines(feed)] == ["in stock", ["row", "here"]]
     assert not web.asked("/stock")
+
+
+def test_a_users_meta_may_have_any_name(web, tmp_path):
+    web.put("/", page("Boats", og_image=web.image("/a.jpg", photo(1))))
+    card = crawl(tmp_path, spider="own_meta", origin=web.origin, SPIDER_MODULES=MINE[:-1]).preview()
+    assert (card["title"], card["kept"], card["thumbnail_url"]) == ("Boats", True, web.origin + "/a.jpg")

@@ -1,7 +1,9 @@
 import io
+import re
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import Mock
 from xml.etree import ElementTree
 
 import micawber
@@ -10,6 +12,7 @@ import pytest
 from PIL import Image
 from prometheus_client.parser import text_string_to_metric_families
 
+from imgspider.service.server import routes
 from tests.support import files
 from tests.support.pictures import images, page, photo
 from tests.support.runs import command, is_listening, wait_for
@@ -43,13 +46,14 @@ def story(web, **meta):
 
 def test_the_openapi_document_is_valid_and_lists_every_route(service):
     openapi_spec_validator.validate(service.document)
-    for path, item in service.document["paths"].items():
-        for method in item:
-            service.call(method.upper(), path.format(id="none", name="icon.svg", path="none"))
+    served = {(each.method.lower(), re.sub(r"{(\w+):.*}", r"{\1}", each.path)) for each in routes(*[Mock()] * 6)}
+    assert served == {(method, path) for path, item in service.document["paths"].items() for method in item}
+    for method, path in served:
+        service.call(method.upper(), path.format(id="none", name="icon.svg", path="none"))
     service.send("GET", "/no/such/route")
     families = {family.name: family for family in text_string_to_metric_families(service.get("/metrics").body.decode())}
-    routes = {sample.labels["route"] for sample in families["imgspider_http_requests"].samples}
-    assert routes - {"unknown"} <= set(service.document["paths"])
+    counted = {sample.labels["route"] for sample in families["imgspider_http_requests"].samples}
+    assert counted - {"unknown"} <= set(service.document["paths"])
 
 
 def test_a_preview_takes_the_page_the_picture_and_the_icon_and_then_nothing(service, web):

@@ -4,8 +4,10 @@ import http.client
 import io
 import json
 import os
+import resource
 import shutil
 import signal
+import socket
 import subprocess
 import threading
 import time
@@ -260,3 +262,23 @@ def test_a_burst_past_one_hosts_share_waits_for_its_turn(web, tmp_path):
     with Service(tmp_path, IMGSPIDER_SERVE_MAX_ACTIVE=6) as service, ThreadPoolExecutor(6) as callers:
         replies = callers.map(lambda number: service.get("/preview", url=f"{web.origin}/{number}"), range(6))
         assert [reply.status for reply in replies] == [200] * 6
+
+
+def test_a_client_that_sends_half_a_request_is_hung_up_on(tmp_path):
+    halves = b"", b"GET /healthz HT", b"POST /links HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Length: 50\r\n\r\n{"
+    with Service(tmp_path, IMGSPIDER_SERVE_DEADLINE=0.5) as service, ExitStack() as stack:
+        clients = [stack.enter_context(socket.create_connection(("127.0.0.1", service.port), 30)) for _ in halves]
+        for client, half in zip(clients, halves, strict=True):
+            client.sendall(half)
+        assert [client.makefile("rb").read()[:12] for client in clients] == [b"", b"", b"HTTP/1.1 408"]
+
+
+def test_saving_on_a_full_disk_says_so_and_works_once_there_is_room(web, tmp_path):
+    url, unlimited = web.put("/", page("Boats")), resource.RLIM_INFINITY
+    with Service(tmp_path) as service:
+        service.get("/preview", url=url)
+        resource.prlimit(service.process.pid, resource.RLIMIT_FSIZE, (0, unlimited))
+        refused = service.call("POST", "/links", {"url": url})
+        resource.prlimit(service.process.pid, resource.RLIMIT_FSIZE, (unlimited, unlimited))
+        assert refused.status == 507 and "not saved" in refused.json["error"]
+        assert service.call("POST", "/links", {"url": url}).json["title"] == "Boats"

@@ -123,3 +123,18 @@ class CommonKeys(PreviewSpider):
 
     def parse_own(self, response):
         yield {"kept": [response.meta["link"], response.meta["home"]]}
+
+
+class OwnMeta(PreviewSpider):
+    """Its keys are words that a preview's own bookkeeping might well have used."""
+
+    name = "own_meta"
+    WORDS = "render fetch link body_limit crawl_delay found_by image_batch is_page known_error open_page seed_host"
+
+    async def start(self):
+        yield scrapy.Request(self.origin, meta=dict.fromkeys(self.WORDS.split(), True))
+
+    async def parse(self, response):
+        async for output in super().parse(response):
+            output["kept"] = all(response.meta[word] is True for word in self.WORDS.split())
+            yield output

@@ -1,6 +1,7 @@
 """The IMGSPIDER_* settings and the Scrapy settings that we rely on, validated once."""
 
 import json
+import os
 import re
 from typing import Annotated, Any, Self
 
@@ -59,6 +60,7 @@ class Config(BaseModel):
     browser_sandbox: bool = True
     trap_pages: int = Field(default=100, ge=0)
     decode_threads: int = Field(default=2, ge=1)
+    decode_processes: int = Field(default=min(8, os.cpu_count() or 1), ge=0)
 
     chromium: Text = None
     render_pages: int = Field(default=2, ge=1)

@@ -25,9 +25,11 @@ _GRID = 24
 _MOST_PLAIN = 0.8
 
 
-@lru_cache(maxsize=1024)  # a new picture is looked up, and then added
+@lru_cache(maxsize=1024)
 def strip_hashes(mark: Fingerprint) -> list[tuple[int, int]]:
     """Each strip's direction, 0 across or 1 down, and its hash."""
+    if mark.strips is not None:
+        return mark.strips
     grey = unpack(mark.sketch)[0]
     strips = [
         (down, _part(grey, down, share, 0.5, 16)) for down in (0, 1) if (share := _STRIP / _breadth(mark, down)) <= 1

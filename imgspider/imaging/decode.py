@@ -15,7 +15,7 @@ from PIL import ExifTags, IcoImagePlugin, Image, ImageCms
 from imgspider.imaging import cicp, plugins
 from imgspider.imaging.animation import pass_blank_start
 from imgspider.imaging.repair import Mended, cover, repaired
-from imgspider.imaging.resample import resized
+from imgspider.imaging.resample import Box, can_shrink, resized, shrunk
 from imgspider.imaging.size import Size, image_format, probe_size
 from imgspider.imaging.vector import draw_svg
 from imgspider.reasons import LinkError, Reason
@@ -127,10 +127,25 @@ def _upright(image: Image.Image, file: Mended, scale_for: Callable[[Size], float
         cover(image, file.lost)
     box = drafted[1] if drafted else (0, 0, image.width, image.height)
     factor = max(1, int(image.width / target[0] / 2))
-    pixels = _reduced(image, factor)
+    pixels = _plain_jpeg(image, data, target, box) if factor == 1 and not file.lost else None
     # Always a new image, since the file's own is closed.
-    pixels = resized(pixels, target, (0, 0, box[2] / factor, box[3] / factor))
+    pixels = pixels or resized(_reduced(image, factor), target, (0, 0, box[2] / factor, box[3] / factor))
     return (pixels.transpose(_TURNS[orientation]) if orientation in _TURNS else pixels), size
+
+
+def _plain_jpeg(image: Image.Image, data: bytes, target: tuple[int, int], box: Box) -> Image.Image | None:
+    """The pixels that Pillow would give, with fewer copies on the way. None leaves the file to Pillow."""
+    if image.format != "JPEG" or image.mode != "RGB" or not can_shrink(image.size, target, box):
+        return None
+    import simplejpeg
+
+    try:
+        # The buffer holds it to the size that was checked, should the two libraries read the header differently.
+        room = bytearray(4 * image.width * image.height)
+        rgbx = simplejpeg.decode_jpeg(data, "RGBX", min_width=image.width, min_height=image.height, buffer=room)
+    except ValueError:  # also for a fault that could be overlooked
+        return None
+    return shrunk(bytes(room), image.size, target, box) if rgbx.shape[1::-1] == image.size else None
 
 
 def _orientation(image: Image.Image, data: bytes) -> int:

@@ -5,10 +5,9 @@ confirms: copies agree everywhere, while look-alikes differ sharply somewhere.
 """
 
 import math
-import struct
 import zlib
-from dataclasses import dataclass
-from operator import mul
+from array import array
+from dataclasses import dataclass, field
 from typing import cast
 
 from PIL import Image, ImageChops
@@ -24,14 +23,14 @@ SHAPE_MARGIN = 0.05
 MOST_SUSPECTS, MOST_COMPARED = 2000, 24
 _HASH_SIDE = 16
 _UNIT = 1 << 22
-_COSINES = [
-    [round(_UNIT * math.cos(math.pi * (2 * x + 1) * wave / (2 * _HASH_SIDE))) for wave in range(8)]
-    for x in range(_HASH_SIDE)
-]
-# Each of the 64 waves has 64 bits of one long integer, so one multiplication serves them all.
-_ACROSS = [sum(cosine << 64 * wave for wave, cosine in enumerate(each)) for each in _COSINES]
-_DOWN = [sum(cosine << 512 * wave for wave, cosine in enumerate(each)) for each in _COSINES]
-_NO_SIGNS = sum(1 << 64 * wave + 63 for wave in range(64))
+_COSINES = array(
+    "q",
+    (
+        round(_UNIT * math.cos(math.pi * (2 * x + 1) * wave / (2 * _HASH_SIDE)))
+        for x in range(_HASH_SIDE)
+        for wave in range(8)
+    ),
+)
 BANDS, BAND_BITS = 3, 21
 FLIPS = (0, *(1 << bit for bit in range(BAND_BITS)))
 
@@ -42,6 +41,8 @@ class Fingerprint:
     sketch: bytes  # deflated: 64×64 grey, then 16×16 RGB
     size: Size
     lossless: bool
+    # What `strip_hashes` gives, where that has been worked out ahead.
+    strips: list[tuple[int, int]] | None = field(default=None, compare=False)
 
     def distance(self, phash: int) -> int:
         return (self.phash ^ phash).bit_count()
@@ -56,13 +57,15 @@ def fingerprint(pixels: Image.Image, size: Size, format_name: str) -> Fingerprin
 
 def perceptual_hash(grey: Image.Image) -> int:
     """Which of the 8×8 lowest cosine waves are stronger than their median."""
-    values = grey.reduce(grey.width // _HASH_SIDE).tobytes()
-    rows = [values[start : start + _HASH_SIDE] for start in range(0, len(values), _HASH_SIDE)]
-    total = sum(map(mul, _DOWN, [sum(map(mul, row, _ACROSS)) for row in rows]), _NO_SIGNS)
-    waves = struct.unpack("<64Q", total.to_bytes(512, "little"))
+    import numpy as np  # not at start-up, which it would slow by a tenth of a second
+
+    # In whole numbers, so that every machine gives the same bits.
+    values = np.frombuffer(grey.reduce(grey.width // _HASH_SIDE).tobytes(), np.uint8).reshape(-1, _HASH_SIDE)
+    cosines = np.frombuffer(_COSINES, np.int64).reshape(_HASH_SIDE, 8)
+    waves = (cosines.T @ values @ cosines).ravel()
     # The margin keeps the many near-zero waves of a symmetric picture from flipping with noise.
-    threshold = sum(sorted(waves)[31:33]) // 2 + 16 * _UNIT**2
-    return sum(1 << bit for bit, wave in enumerate(reversed(waves)) if wave > threshold)
+    threshold = sum(np.sort(waves)[31:33].tolist()) // 2 + 16 * _UNIT**2
+    return int.from_bytes(np.packbits(waves > threshold).tobytes())
 
 
 def band_keys(phash: int, kind: int = 0) -> list[int]:

@@ -1,15 +1,17 @@
 """Everything that is made from one image file, from one decode."""
 
 import hashlib
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from imgspider.imaging.appearance import Style, appearance, placeholder_hash
+from imgspider.imaging.crops import strip_hashes
 from imgspider.imaging.decode import MAX_PIXELS, Decoded, decode
 from imgspider.imaging.fingerprint import Fingerprint, fingerprint
 from imgspider.imaging.kinds import Verdict
 from imgspider.imaging.size import Size
 from imgspider.imaging.thumbnails import Frame, Subject, as_jpeg, make_thumbnail
+from imgspider.reasons import LinkError
 
 # Fingerprints must not depend on the thumbnail sizes that a run happens to ask for.
 _LEAST_LONG_SIDE = 256
@@ -35,36 +37,67 @@ def process(
     data: bytes, frames: Mapping[str, Frame], *, with_fingerprint: bool = True, max_pixels: int = MAX_PIXELS
 ) -> ProcessedImage:
     """Raises LinkError for a file that is no image, is damaged or has too many pixels."""
+    (made,) = process_all([(data, with_fingerprint)], frames, max_pixels)
+    if isinstance(made, LinkError):
+        raise made
+    return made
+
+
+def process_all(
+    files: Sequence[tuple[bytes, bool]], frames: Mapping[str, Frame], max_pixels: int
+) -> list[ProcessedImage | LinkError]:
+    """Each file comes with whether its fingerprint is wanted.
+
+    All take each step before any takes the next. That keeps a step's code and weights in the processor's cache,
+    which saves a quarter of the time.
+    """
 
     def scale_for(size: Size) -> float:
         return max([_LEAST_LONG_SIDE / max(size), *(frame.scale(size) for frame in frames.values())])
 
-    decoded = decode(data, scale_for, max_pixels)
-    verdict, subject = recognise(decoded)
-    thumbnails = {name: make_thumbnail(decoded.pixels, frame, decoded.size, subject) for name, frame in frames.items()}
-    style, colour = appearance(decoded.pixels)
-    return ProcessedImage(
-        size=decoded.size,
-        format=decoded.format,
-        sha256=hashlib.sha256(data).hexdigest(),
-        style=style,
-        verdict=verdict,
-        focus=subject.focus,
-        colour=colour,
-        placeholder=placeholder_hash(next(iter(thumbnails.values()), decoded.pixels)),
-        thumbnails={name: as_jpeg(pixels) for name, pixels in thumbnails.items()},
-        fingerprint=fingerprint(decoded.pixels, decoded.size, decoded.format) if with_fingerprint else None,
-    )
+    results: dict[int, ProcessedImage | LinkError] = {}
+    pictures: dict[int, Decoded] = {}
+    for at, (data, _) in enumerate(files):
+        try:
+            pictures[at] = decode(data, scale_for, max_pixels)
+        except LinkError as error:
+            results[at] = error
+    seen = dict(zip(pictures, recognise(list(pictures.values())), strict=True))
+    looks = {at: appearance(each.pixels) for at, each in pictures.items()}
+    thumbnails = {
+        at: {name: make_thumbnail(each.pixels, frame, each.size, seen[at][1]) for name, frame in frames.items()}
+        for at, each in pictures.items()
+    }
+    blurs = {at: placeholder_hash(next(iter(thumbnails[at].values()), each.pixels)) for at, each in pictures.items()}
+    marks = {at: fingerprint(each.pixels, each.size, each.format) for at, each in pictures.items() if files[at][1]}
+    marks = {at: replace(mark, strips=strip_hashes(mark)) for at, mark in marks.items()}
+    for at, each in pictures.items():
+        results[at] = ProcessedImage(
+            size=each.size,
+            format=each.format,
+            sha256=hashlib.sha256(files[at][0]).hexdigest(),
+            style=looks[at][0],
+            verdict=seen[at][0],
+            focus=seen[at][1].focus,
+            colour=looks[at][1],
+            placeholder=blurs[at],
+            thumbnails={name: as_jpeg(pixels) for name, pixels in thumbnails[at].items()},
+            fingerprint=marks.get(at),
+        )
+    return [results[at] for at in range(len(files))]
 
 
-def recognise(decoded: Decoded) -> tuple[Verdict, Subject]:
+def recognise(pictures: Sequence[Decoded]) -> list[tuple[Verdict, Subject]]:
     # NumPy takes a tenth of a second to import, which a command that sees no picture need not wait for.
     from imgspider.imaging.classifier import classify, observe
     from imgspider.imaging.focus import find_subject
 
-    square, facts = observe(decoded.pixels, decoded.size, decoded.transparent)
-    verdict = classify(square, facts)
-    return verdict, find_subject(square, verdict.read_whole > _MAY_HAVE_WORDS)
+    observed = [observe(each.pixels, each.size, each.transparent) for each in pictures]
+    verdicts = [classify(square, facts) for square, facts in observed]
+    return [
+        (verdict, find_subject(square, verdict.read_whole > _MAY_HAVE_WORDS))
+        for verdict, (square, _) in zip(verdicts, observed, strict=True)
+    ]
 
 
 def fingerprint_file(data: bytes) -> Fingerprint:

@@ -13,6 +13,7 @@ LOOKUP_DEFAULTS = {
     "CONCURRENT_REQUESTS": 256,
     "RETRY_TIMES": 1,
     "IMGSPIDER_MAX_PAUSE": 10,
+    "IMGSPIDER_DECODE_PROCESSES": 0,  # a batch would keep its first caller waiting
     "SCRAPER_SLOT_MAX_ACTIVE_SIZE": 256 * 1024 * 1024,
 }
 LOOKUP_ARGUMENTS = {"images": "best", "icons": "true"}

@@ -51,9 +51,6 @@ class _Forgetful(KnownImages):
 class LookupKeeping(Keeping):
     """Each link stands alone, so that its answer does not depend on what others have asked for."""
 
-    # Where callers wait for their links, even a small file must not be able to hold the loop up.
-    inline_area = 0
-
     def _open_images(self) -> KnownImages:
         return _Forgetful.temporary()
 

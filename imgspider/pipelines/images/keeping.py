@@ -1,7 +1,7 @@
 """What the image pipeline remembers and where it stores, which is up to the spider that it works for."""
 
 import asyncio
-from typing import Any, ClassVar
+from typing import Any
 
 from scrapy import signals
 from scrapy.crawler import Crawler
@@ -34,9 +34,6 @@ class PictureMemory:
 
 class Keeping:
     """For a spider of someone else's: one memory for the run. Ours name a subclass as their `picture_keeping`."""
-
-    # A picture of up to this many pixels costs less to decode than to hand to a thread.
-    inline_area: ClassVar[int] = 500_000
 
     def __init__(self, crawler: Crawler, files: Any) -> None:
         """`files` is Scrapy's store, if there is one."""

@@ -30,14 +30,12 @@ class ImageServices:
         self.run, self.parsers = Run.of(crawler), ParserPool.of(crawler)
         self.requests = ImageRequests(network)
         self.opt_outs = OptOutChecker(network, robots.files if robots else None)
-        self.processor = ImageProcessor(
-            self.config, self.store, keeping.images.takedowns, network.budget, keeping.inline_area
-        )
+        self.processor = ImageProcessor(self.config, self.store, keeping.images.takedowns, network.budget)
         self.icons = IconFetcher(self.requests, self.store)
         self.rules = GuessRules()
 
-    def close(self) -> None:
-        self.processor.close()
+    async def close(self) -> None:
+        await self.processor.close()
         if self.store:
             self.store.close()
 

@@ -83,8 +83,8 @@ class ImagePipeline(ImagesPipeline):
         if self._working:
             raise DontCloseSpider
 
-    def close_spider(self) -> None:
-        self._services.close()
+    async def close_spider(self) -> None:
+        await self._services.close()
         self._keeping.close()
 
     async def process_item(self, item: Any, spider: Spider | None = None) -> Any:

@@ -1,10 +1,9 @@
-"""Decode image files, all but small ones in a few threads, and store their thumbnails."""
+"""Decode image files, in threads or in child processes, and store their thumbnails."""
 
 import asyncio
 import contextlib
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 
 from imgspider.config.model import Config
@@ -14,13 +13,12 @@ from imgspider.imaging.decode import HUGE_AREA, decode
 from imgspider.imaging.fingerprint import Fingerprint
 from imgspider.imaging.process import ProcessedImage, process, recognise
 from imgspider.imaging.rights import rights_in
+from imgspider.pipelines.images.decoders import Decoders
 from imgspider.pipelines.images.requests import Wanted
 from imgspider.reasons import LinkError
 from imgspider.storage.image_cache import ImageInfo
 from imgspider.storage.image_store import ImageStore, source_path, thumbnail_path
 from imgspider.storage.takedowns import FORGOTTEN, Takedowns
-
-_SMALL_BYTES = 128 * 1024
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,27 +33,17 @@ class Original:
             self.spooled.unlink()
 
 
-def _is_small(info: ImageInfo, data: bytes, most_area: int) -> bool:
-    """Whether handing it to a thread, and the interpreter's lock back and forth, would cost as much as the work."""
-    if not info.size or info.size.area > most_area or len(data) > _SMALL_BYTES:
-        return False
-    # With many scans or frames, a small file can still take seconds.
-    return data.count(b"\xff\xda") <= 16 if info.format == "jpeg" else info.format == "png" and b"acTL" not in data
-
-
 def recognise_again(info: ImageInfo, thumbnail: Path) -> None:
     """For a picture from a job or a state of version 1, which kept no kind."""
     with contextlib.suppress(OSError, LinkError):
         decoded = decode(thumbnail.read_bytes(), lambda size: 1)
-        verdict, subject = recognise(replace(decoded, size=info.size or decoded.size))
+        ((verdict, subject),) = recognise([replace(decoded, size=info.size or decoded.size)])
         info.kind, info.furniture, info.focus = verdict.kind, verdict.furniture, subject.focus
 
 
 class ImageProcessor:
-    def __init__(
-        self, config: Config, store: ImageStore | None, takedowns: Takedowns, budget: MemoryBudget, inline_area: int
-    ) -> None:
-        self._budget, self._inline_area = budget, inline_area
+    def __init__(self, config: Config, store: ImageStore | None, takedowns: Takedowns, budget: MemoryBudget) -> None:
+        self._budget, self._decoders = budget, Decoders(config)
         self._takedowns, self._store = takedowns, store
         self._opt_outs = config.opt_outs
         self._frames = config.frames
@@ -66,6 +54,7 @@ class ImageProcessor:
 
     async def wait_for_room(self) -> None:
         """Called before a download, so that files do not pile up in memory faster than they are decoded."""
+        await self._decoders.wait_for_room()
         async with self._slots:
             pass
 
@@ -86,13 +75,17 @@ class ImageProcessor:
         try:
             if harvest:
                 self._read_rights(info, data)
-            async with self._budget.working_on(len(data), is_heavy=is_heavy), self._slots:
-                work = partial(self._work, data, wanted, harvest)
-                made, spooled, original = (
-                    work()
-                    if _is_small(info, data, self._inline_area)
-                    else await asyncio.get_running_loop().run_in_executor(self._threads, work)
-                )
+            async with self._budget.working_on(len(data), is_heavy=is_heavy):
+                self._decoders.take_note(is_backed_up=self._slots.locked())
+                with_fingerprint = harvest or bool(self._takedowns.pictures)
+                if self._decoders.accepts(data) and not is_heavy:
+                    made = await self._decoders.process(data, with_fingerprint)
+                    spooled, original = self._spool(made, data, wanted, harvest)
+                else:
+                    async with self._slots:
+                        made, spooled, original = await asyncio.get_running_loop().run_in_executor(
+                            self._threads, self._work, data, wanted, harvest, with_fingerprint
+                        )
         except LinkError as error:
             info.fail(error)
             return None, None
@@ -117,25 +110,29 @@ class ImageProcessor:
         info.rights = rights.statement or None
 
     def _work(
-        self, data: bytes, wanted: Wanted, harvest: bool
+        self, data: bytes, wanted: Wanted, harvest: bool, with_fingerprint: bool
     ) -> tuple[ProcessedImage, dict[str, Path], Original | None]:
-        made = process(
-            data, self._frames, with_fingerprint=harvest or bool(self._takedowns.pictures), max_pixels=self._max_pixels
-        )
+        made = process(data, self._frames, with_fingerprint=with_fingerprint, max_pixels=self._max_pixels)
+        return made, *self._spool(made, data, wanted, harvest)
+
+    def _spool(
+        self, made: ProcessedImage, data: bytes, wanted: Wanted, harvest: bool
+    ) -> tuple[dict[str, Path], Original | None]:
         if made.fingerprint and self._takedowns.shows(made.fingerprint):
             raise LinkError(FORGOTTEN.reason, FORGOTTEN.detail)
         if not (self._store and wanted(made.size)):
-            return made, {}, None
+            return {}, None
         thumbnails = {
             thumbnail_path(made.sha256, name): self._store.spool(jpeg) for name, jpeg in made.thumbnails.items()
         }
         if self._store.keeps_sources:
             thumbnails = {source_path(made.sha256): self._store.spool(data)} | thumbnails
         if not (made.fingerprint and harvest):
-            return made, thumbnails, None
+            return thumbnails, None
         # A takedown could not recognise a picture by a thumbnail that shows only a part of it.
         keeps = self._keeps_originals or next(iter(self._frames.values())).window(made.size) != made.size
-        return made, thumbnails, Original(self._store.spool(data) if keeps else None, made.fingerprint)
+        return thumbnails, Original(self._store.spool(data) if keeps else None, made.fingerprint)
 
-    def close(self) -> None:
+    async def close(self) -> None:
+        await self._decoders.close()
         self._threads.shutdown()

@@ -1,16 +1,21 @@
 """A table of image URLs: every row accounted for, beside img2dataset, and at millions of rows.
 
-python -m benchmarks.tables [accounted | large | small | memory]
+python -m benchmarks.tables [accounted | large | small | slow | flat | memory] [--pictures=FOLDER]
+
+With a folder of real JPEGs, the small pictures are made from those.
 """
 
+import io
 import json
 import random
 import sys
 import tarfile
+import time
 from collections import Counter
 
 import duckdb
 import pyarrow.parquet
+from PIL import Image
 
 from benchmarks.measure import (
     Cost,
@@ -24,10 +29,13 @@ from benchmarks.measure import (
     served,
 )
 from benchmarks.peer_img2dataset import measure_img2dataset
+from benchmarks.web_pictures import write_pictures
 from tests.support.pictures import photo
 from tests.support.runs import crawl_command
 
 IMGSPIDER = sys.executable, "-m", "imgspider"
+THUMBNAILS_ONLY = {"IMAGES_THUMBS": '{"small": [256, 256]}', "IMGSPIDER_KEEP_ORIGINALS": False}
+REAL = next((each.partition("=")[2] for each in sys.argv if each.startswith("--pictures=")), None)
 ALLOWED = {"IMGSPIDER_ALLOW_NETWORKS": "127.0.0.0/24"}
 
 
@@ -61,11 +69,39 @@ def accounted(folder, count=20_000):
 
 
 def large(folder):
-    beside_img2dataset(folder, 600, (1600, 1067), grain=40, hosts=6)
+    (site := folder / "site").mkdir()
+    for number in range(1500):
+        (site / f"{number}.jpg").write_bytes(photo(number, (1600, 1067), grain=40, quality=85))
+    beside_img2dataset("photographs of 1,600 px", site, hosts=6)
 
 
 def small(folder):
-    beside_img2dataset(folder, 20_000, (640, 480), grain=20, hosts=200)
+    beside_img2dataset("pictures of 300 to 1,280 px", write_pictures(folder / "site", 3000, (300, 1280), REAL), 200)
+
+
+def slow(folder):
+    site = write_pictures(folder / "site", 3000, (300, 1280), REAL)
+    best = "--processes_count=2", "--thread_count=64", "--number_sample_per_shard=1500"
+    beside_img2dataset("such pictures, each 100 ms late", site, 200, 0.1, best)
+
+
+def flat(folder):
+    def route(request):
+        name = request.path[1:].removesuffix(".jpg")
+        if not name.isdigit():
+            return request.reply(status=404)
+        noise = Image.frombytes("RGB", (8, 6), random.Random(name).randbytes(144))
+        noise.resize((120, 90), Image.Resampling.BICUBIC).save(out := io.BytesIO(), "JPEG")
+        return request.reply(out.getvalue(), "image/jpeg")
+
+    rows = []
+    with served(route, hosts=200) as origins:
+        for count in (20_000, 200_000):
+            listed = write_list(folder / f"{count}.parquet", origins, count)
+            cost = measure(crawl_command(folder / str(count), urls_file=listed, **THUMBNAILS_ONLY, **ALLOWED))
+            assert (folder / str(count) / "output/images.jsonl").read_bytes().count(b'"status":"ok"') == count
+            rows.append((count, cost.cpu * 1000 / count, round(cost.megabytes)))
+    print_table("Tiny pictures, start-up included", ("rows", "CPU ms a row", "peak MB"), rows)
 
 
 def shard_contents(folder):
@@ -76,24 +112,20 @@ def shard_contents(folder):
     return extensions
 
 
-def beside_img2dataset(folder, count, size, grain, hosts):
+def beside_img2dataset(title, site, hosts, delay=0, peer_options=()):
     """Both end with WebDataset shards of 256 px pictures, and keep no originals."""
-    (site := folder / "site").mkdir()
-    for number in range(count):
-        (site / f"{number}.jpg").write_bytes(photo(number, size, grain=grain, quality=85))
-
-    with served(folder_route(site), hosts) as origins:
+    folder, count, files = site.parent, len(list(site.iterdir())), folder_route(site)
+    with served(lambda request: (time.sleep(delay), files(request)), hosts) as origins:
 
         def ours(listed, to):
-            settings = {"IMAGES_THUMBS": '{"small": [256, 256]}', "IMGSPIDER_KEEP_ORIGINALS": False}
-            crawl = measure(crawl_command(to, urls_file=listed, **settings, **ALLOWED))
+            crawl = measure(crawl_command(to, urls_file=listed, **THUMBNAILS_ONLY, **ALLOWED))
             return crawl, measure(
                 [*IMGSPIDER, "export", to / "output", "--format=webdataset", "--resize=256", "--to", to / "set"]
             )
 
         def theirs(listed, to):
             options = "--input_format=parquet", "--caption_col=caption", "--output_format=webdataset"
-            return [measure_img2dataset(listed, to, *options)]
+            return [measure_img2dataset(listed, to, *options, *peer_options)]
 
         def checked(run, number, rows):
             costs = run(
@@ -113,7 +145,7 @@ def beside_img2dataset(folder, count, size, grain, hosts):
     crawl, export, other = map(median, zip(*rounds, strict=True))
     both = Cost(crawl.cpu + export.cpu, crawl.wall + export.wall, max(crawl.megabytes, export.megabytes))
     print_costs(
-        f"A list of {count:,} photographs of {size[0]}×{size[1]}",
+        f"A list of {count:,} {title}",
         {"crawl, with 256 px thumbnails": crawl, "crawl and export": both, "img2dataset": other},
     )
 
@@ -142,7 +174,8 @@ def memory(folder):
 
 
 if __name__ == "__main__":
-    for task in (accounted, large, small, memory):
-        if task.__name__ in sys.argv[1:] or not sys.argv[1:]:
+    named = [each for each in sys.argv[1:] if not each.startswith("--")]
+    for task in (accounted, large, small, slow, flat, memory):
+        if task.__name__ in named or not named:
             with scratch() as temporary:
                 task(temporary)

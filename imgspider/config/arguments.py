@@ -31,6 +31,12 @@ class Images(StrEnum):
     NONE = "none"
 
 
+class Expect(StrEnum):
+    AUTO = "auto"
+    IMAGES = "images"
+    PAGES = "pages"
+
+
 class Render(StrEnum):
     AUTO = "auto"
     ALWAYS = "always"
@@ -47,6 +53,7 @@ class Arguments(BaseModel):
     urls_file: Text = Field(default=None, description="A file of links; - is stdin.")
     url_column: Text = Field(default=None, description="The column of urls_file that holds the links.")
     retry: Text = Field(default=None, description="An output folder whose temporary failures are tried again.")
+    expect: Keyword[Expect] = Field(default=Expect.AUTO, description="Whether the links are pictures.")
     depth: int = Field(default=0, ge=0, description="Link hops to follow.")
     max_pages: int | None = Field(default=None, ge=1, description="Page budget for each seed.")
     order: Keyword[Order] = Field(default=Order.YIELD, description="Which waiting link of a site is fetched next.")
@@ -83,9 +90,15 @@ class Arguments(BaseModel):
             raise ValueError("sitemaps=true needs depth=1 or more: a sitemap's pages are one hop from the seed")
         return self
 
+    @model_validator(mode="after")
+    def _check_expect(self) -> Self:
+        if self.expect is Expect.IMAGES and self.depth:
+            raise ValueError("expect=images needs depth=0: a picture has no links to follow")
+        return self
+
     def for_a_retry(self) -> dict[str, object]:
         """Which pictures this run wants. A retry follows no links, so it would take fewer of a page by itself."""
-        names = ("images", "min_area", "min_side", "max_aspect", "picker", "render", "icons")
+        names = ("images", "min_area", "min_side", "max_aspect", "picker", "render", "icons", "expect")
         return {name: getattr(self, name) for name in names} | {"max_images": self.candidate_limit}
 
     @property

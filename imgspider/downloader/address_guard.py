@@ -3,6 +3,7 @@
 import asyncio
 import socket
 from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache, partial
 from typing import Any
 
 from ada_url import idna_to_ascii
@@ -28,7 +29,8 @@ class UnknownHostError(LinkError, CannotResolveHostError):
 @implementer(IHostnameResolver)
 class AddressGuard:
     def __init__(self, config: Config, settings: BaseSettings) -> None:
-        self._networks, self._blocked_domains = config.allow_networks, config.block_domains
+        self._blocked_domains = config.block_domains
+        self._is_allowed = lru_cache(4096)(partial(is_allowed, allowed_networks=config.allow_networks))
         seconds = _CACHE_SECONDS if settings.getbool("DNSCACHE_ENABLED") else 0
         self._known: Memo[str, list[str]] = Memo(settings.getint("DNSCACHE_SIZE"), lambda _: seconds)
         self._timeout = settings.getfloat("DNS_TIMEOUT")
@@ -37,7 +39,7 @@ class AddressGuard:
     async def addresses(self, hostname: str) -> list[str]:
         """The addresses of a host that may be connected to. Raises LinkError if there is none."""
         found = await self._look_up(hostname)
-        if allowed := [address for address in found if is_allowed(address, self._networks)]:
+        if allowed := [address for address in found if self._is_allowed(address)]:
             return allowed
         raise _blocked(hostname, found)
 
@@ -51,7 +53,7 @@ class AddressGuard:
             found = await self._look_up(hostname)
         except UnknownHostError:
             return
-        if refused := [address for address in found if not is_allowed(address, self._networks)]:
+        if refused := [address for address in found if not self._is_allowed(address)]:
             raise _blocked(hostname, refused)
 
     async def _look_up(self, hostname: str) -> list[str]:

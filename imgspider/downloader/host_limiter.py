@@ -49,10 +49,16 @@ class HostLimiter:
 
     def __init__(self, config: Config, delays: HostDelays) -> None:
         self.delays = delays
-        self._all = asyncio.Semaphore(config.concurrency)
+        self._all, self._in_all = asyncio.Semaphore(config.concurrency), config.concurrency
         self._concurrency_of = config.concurrency_of
         self._longest_wait = config.max_wait
         self._queues: dict[str, _HostQueue] = {}
+
+    def allow_in_all(self, requests: int) -> None:
+        """It only ever rises. Each host's own limit stays."""
+        while self._in_all < requests:
+            self._in_all += 1
+            self._all.release()
 
     def is_paused(self, host: str) -> bool:
         """Whether another request to this host would only wait."""

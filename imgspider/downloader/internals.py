@@ -3,8 +3,8 @@
 import asyncio
 import contextlib
 from collections.abc import Awaitable, Callable
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, cast
 
 from OpenSSL import SSL
 from scrapy import Request
@@ -197,6 +197,13 @@ def when_scraped(callback: Callable[[], None]) -> None:
     task = asyncio.current_task()
     assert task
     task.add_done_callback(lambda _: callback())
+
+
+def hold_open(engine: ExecutionEngine) -> Callable[[], None]:
+    """Until the function that this gives is called, a stopping engine waits, as it does for its own requests."""
+    slot, token = cast("Any", engine._slot), object()
+    slot.add_request(token)
+    return partial(slot.remove_request, token)
 
 
 def wake(engine: ExecutionEngine) -> None:

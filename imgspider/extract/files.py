@@ -18,16 +18,20 @@ _NOT_A_TITLE = re.compile(r"untitled.*|microsoft \w+ - .*|.*\.(?:docx?|dvi|indd|
 
 
 def file_name(url: str, content_disposition: str | None) -> str | None:
+    name = (_stated_name(content_disposition) if content_disposition else "") or file_name_of(url)
+    return shorten(clean(re.split(r"[/\\]", name)[-1]), 255)
+
+
+def _stated_name(content_disposition: str) -> str:
     message = Message()
-    message["Content-Disposition"] = (content_disposition or "").encode("latin-1").decode("utf-8", "replace")[:2000]
+    message["Content-Disposition"] = content_disposition.encode("latin-1").decode("utf-8", "replace")[:2000]
     try:
         names = [value for key, value in message.get_params([], "Content-Disposition") if key.lower() == "filename"]
     except TypeError:  # both "filename*" and "filename*0"
         names = []
     # An encoded name comes as a tuple. The plain one beside it is for clients that cannot read that.
     stated = max(names, key=lambda name: isinstance(name, tuple), default="")
-    name = collapse_rfc2231_value(stated).strip() or file_name_of(url)
-    return shorten(clean(re.split(r"[/\\]", name)[-1]), 255)
+    return collapse_rfc2231_value(stated).strip()
 
 
 def describe_pdf(page: Page, data: bytes) -> bytes | None:

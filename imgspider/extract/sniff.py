@@ -48,6 +48,8 @@ def media_type(content_type: str | None) -> str | None:
 
 
 def sniff(head: bytes, content_type: str | None) -> Sniffed:
+    if head.startswith(b"\xff\xd8\xff"):  # most bodies of most harvests
+        return Sniffed(Kind.IMAGE, "image/jpeg", "jpeg")
     head, stated = head[:SNIFF_BYTES], media_type(content_type)
     wide = head.startswith((b"\xff\xfe", b"\xfe\xff"))
     text = head.replace(b"\0", b"") if wide else head

@@ -41,9 +41,8 @@ def resized(data: bytes, shape: Size, most: Size, format_name: str, max_pixels: 
     if is_whole(decoded.size):
         picture = resample.resized(pixels, box_for(decoded.size), (0, 0, *pixels.size))
     else:
-        picture = make_thumbnail(
-            pixels, Frame(box_for(decoded.size), crop=True), decoded.size, recognise([decoded])[0][1]
-        )
+        ((_, subject),) = recognise([decoded])
+        picture = make_thumbnail(pixels, Frame(box_for(decoded.size), crop=True), decoded.size, subject)
     picture.info = {}
     picture.save(encoded := io.BytesIO(), format_name, **_OPTIONS[format_name])
     return encoded.getvalue()

@@ -49,7 +49,7 @@ class Size(NamedTuple):
 
 def image_format(head: bytes) -> str | None:
     """The name of a format that can be decoded, or None."""
-    return _format_of(head[:SNIFF_BYTES])
+    return "jpeg" if head.startswith(b"\xff\xd8\xff") else _format_of(head[:SNIFF_BYTES])
 
 
 @lru_cache(maxsize=32)  # each step of a file's way asks

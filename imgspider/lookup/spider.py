@@ -97,7 +97,8 @@ class LookupSpider(LinkSpider):
         context = LinkContext(self._config.link_timeout, query.login)
         context.deny, context.language = arguments.deny, query.language
         self._open[context] = _Lookup(on_progress)
-        request, _ = self._request_for(Link(query.page, arguments, context), self.builder.body_limit)
+        link = Link(query.page, arguments, context)
+        request, _ = self._request_for(link, self.builder.body_limit_for(link))
         request.headers.update(dict(query.conditions))
         page = OpenPage(query.page, lambda done: on_done(self._answer(done, context)))
         self.crawler.engine.crawl(self._completion.watch(request, page))

@@ -14,12 +14,14 @@ _FEED_BYTES = 128 * 1024
 _USUAL_TAG_BYTES = 512 * 1024
 
 
-def link_body_limit(config: Config) -> BodyLimit:
+def link_body_limit(config: Config, *, only_pictures: bool = False) -> BodyLimit:
     def decide(head: bytes, headers: Headers, length: int | None) -> int | None:
         if len(head) < _ENOUGH_TO_SNIFF:
             return None
         sniffed = sniff(head, header(headers, "Content-Type"))
         match sniffed.kind:
+            case kind if only_pictures and kind is not Kind.IMAGE:
+                return len(head)
             case Kind.PAGE:
                 return config.max_html_bytes
             case Kind.IMAGE:

@@ -7,7 +7,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from imgspider.config.arguments import Images, Order
-from imgspider.downloader.body_reader import CUT
+from imgspider.downloader.body_reader import CUT, BodyLimit
 from imgspider.downloader.browser.page_scripts import RenderedResponse
 from imgspider.downloader.failures import as_link_error, http_error, too_many_redirects
 from imgspider.downloader.fetch import UNCHANGED, VALIDATORS, Fetch, all_headers, final_url, header
@@ -17,6 +17,7 @@ from imgspider.extract.page import Page
 from imgspider.extract.site_files import oembed, usage_preferences
 from imgspider.extract.site_files.opt_outs import OptOut, directives, objection, reservation
 from imgspider.extract.sniff import Kind, sniff
+from imgspider.imaging.decode import not_an_image
 from imgspider.imaging.pickers import Picker
 from imgspider.items import PreviewItem
 from imgspider.previews import records
@@ -48,9 +49,13 @@ class PreviewBuilder:
         self._config = network.config
         self._refresh_seconds = settings.getbool("METAREFRESH_ENABLED") * settings.getfloat("METAREFRESH_MAXDELAY")
         self.body_limit = link_body_limit(self._config)
+        self._picture_limit = link_body_limit(self._config, only_pictures=True)
         self.parsers = ParserPool.of(crawler)
         self._oembed, self._files = OEmbedClient(network), FileReader(network)
         self._renderer = Renderer(network, self.body_limit)
+
+    def body_limit_for(self, link: Link) -> BodyLimit:
+        return self._picture_limit if link.must_be_a_picture else self.body_limit
 
     async def build(self, link: Link, outcome: Response | LinkError, *, follow_refresh: bool = True) -> Preview:
         """Every link ends here, as exactly one preview. Raises only for storage that has failed."""
@@ -91,10 +96,12 @@ class PreviewBuilder:
         item.http_status = 304 if UNCHANGED in response.flags else status
         if header(response.headers, "cf-mitigated") == "challenge" or "x-amzn-waf-action" in response.headers:
             raise LinkError(Reason.BOT_WALL, BOT_WALL, status)
-        if sniffed.kind is Kind.PAGE:
+        if sniffed.kind is Kind.PAGE and not link.must_be_a_picture:
             parsed = await self._parse(link, response, follow_refresh)
         if not 200 <= status < 300:
             raise http_error(status)
+        if link.must_be_a_picture and sniffed.kind is not Kind.IMAGE:
+            raise not_an_image(response.body, f"The reply is {sniffed.mime or 'of no known type'}, which is")
         return parsed
 
     async def _parse(
@@ -180,6 +187,8 @@ class PreviewBuilder:
     async def _ask_provider_instead(self, link: Link, item: PreviewItem, error: LinkError) -> Preview:
         """Raises the error again if there is no provider to ask."""
         if error.reason not in _TURNED_AWAY or error.http_status in (304, 404, 410) or link.request.depth:
+            raise error
+        if link.must_be_a_picture:
             raise error
         endpoint = self._oembed.providers.endpoint_for(link.request.url.partition("#")[0])
         if not endpoint or not (page := await self._oembed.completed(Page(), endpoint, link.context)):

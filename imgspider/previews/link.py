@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from imgspider.components import InMeta
-from imgspider.config.arguments import Arguments
+from imgspider.config.arguments import Arguments, Expect
 from imgspider.downloader.link_context import LinkContext
 from imgspider.extract.page import Page
 from imgspider.items import PreviewItem
@@ -21,6 +21,10 @@ class Link(InMeta):
     context: LinkContext
     harvests: bool = False  # its pictures are kept, and get records
     follows_links: bool = False
+
+    @property
+    def must_be_a_picture(self) -> bool:
+        return self.arguments.expect is Expect.IMAGES
 
     @property
     def is_logged_in(self) -> bool:

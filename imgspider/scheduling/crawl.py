@@ -9,7 +9,7 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from imgspider.config.arguments import Arguments, Images
+from imgspider.config.arguments import Arguments, Expect, Images
 from imgspider.config.model import Config
 from imgspider.downloader.failures import http_error
 from imgspider.downloader.fetch import Fetch
@@ -45,9 +45,16 @@ class Crawl:
         self._arguments, self._config, self._stats = arguments, Config.of(crawler), crawler.stats
         self._job, self._queue, self._batches = Job.of(crawler), PageQueue.of(crawler), ImageBatches.of(crawler)
         self._filters = self._config.filters(arguments)
+        self._for_pictures: Arguments | None = None
+
+    def expect_pictures(self) -> None:
+        """Of the links that are named like one. The others are still whatever their replies show."""
+        self._for_pictures = self._arguments.model_copy(update={"expect": Expect.IMAGES})
 
     def link_for(self, page: PageRequest, meta: Mapping[str, Any]) -> Link:
         arguments, login = self._arguments, self.logins.get(page.site or page.key) if self.logins else None
+        if self._for_pictures and is_picture_address(page.url.partition("?")[0]):
+            arguments = self._for_pictures
         return Link(
             replace(page, depth=meta["depth"]) if "depth" in meta else page,
             arguments,

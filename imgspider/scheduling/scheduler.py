@@ -21,10 +21,12 @@ from imgspider.downloader.network import Network
 from imgspider.imaging.size import Size
 from imgspider.items import as_record
 from imgspider.middlewares.completion import FOUND_BY, OpenPage, PageCompletionMiddleware
+from imgspider.previews.link import Link
 from imgspider.record_format import Status
 from imgspider.scheduling import stored_requests
 from imgspider.scheduling.learner import gain_of
 from imgspider.scheduling.open_pages import OpenPages
+from imgspider.scheduling.picture_rows import PictureRows
 from imgspider.scheduling.queue import PageQueue
 from imgspider.scheduling.traits import with_parent_yield
 from imgspider.scheduling.traps import Traps
@@ -51,6 +53,7 @@ class Scheduler(BaseScheduler):
         self._limiter = Network.of(crawler).limiter
         self._traps = Traps(self._config.trap_pages)
         self._open = OpenPages(self._config.concurrency_of, arguments.max_pages if arguments.depth else None)
+        self._pictures = PictureRows(crawler, self._limiter, self._config.concurrency)
         self._seeds: list[PageRequest] = []
         # Requests that cannot be stored. As with Scrapy's own scheduler, a crash loses them.
         self._in_memory: deque[tuple[PageRequest, Request]] = deque()
@@ -77,6 +80,7 @@ class Scheduler(BaseScheduler):
 
     def _tick(self) -> None:
         self._commit()
+        self._pictures.adjust()
         internals.wake(self._crawler.engine)  # a paused host may be due
 
     def _commit(self) -> None:
@@ -97,7 +101,7 @@ class Scheduler(BaseScheduler):
         with self._run.watching_storage():
             while not self._run.failure and self._queue.waiting() > _SEEDS_AHEAD:
                 await asyncio.sleep(0.02)
-                if len(self._open) < self._config.concurrency:
+                if len(self._open) < self._pictures.width:
                     return
 
     async def drained(self) -> None:
@@ -137,15 +141,29 @@ class Scheduler(BaseScheduler):
         return True
 
     def next_request(self) -> Request | None:
-        if self._run.failure or len(self._open) >= self._config.concurrency:
-            return None
+        while not self._run.failure and len(self._open) < self._pictures.width and (taken := self._take()):
+            page, request = taken
+            self._open.add(page)
+            self._crawler.stats.inc_value("scheduler/dequeued")
+            open_page, is_ours = OpenPage(page, self._finish), request is None
+            if request is None or page.sitemap_level or stored_requests.is_for_preview(request, self._spider):
+                request = self._spider.prepare_request(page, request)
+            assert request
+            link = Link.carried_by(request)
+            if not (is_ours and link and link.must_be_a_picture and self._spider.short_way):
+                return self._completion.watch(request, open_page)
+            self._pictures.start(request, open_page)
+        return None
+
+    def _take(self) -> tuple[PageRequest, Request | None] | None:
+        """With the request that a user made for it, if any."""
         if self._in_memory:
-            return self._hand_out(*self._in_memory.popleft())
+            return self._in_memory.popleft()
         with self._run.watching_storage():
             self._add_seeds()
             while page := self._queue.take(self._has_room):
                 if not (page.depth and not page.pickled and self._traps.is_trap(page)):
-                    return self._hand_out(page, stored_requests.users_request(page, self._spider))
+                    return page, stored_requests.users_request(page, self._spider)
                 self._queue.discard(page)
                 self._trap_links.add(page)
                 self._crawler.stats.inc_value("imgspider/trap_links")
@@ -153,13 +171,6 @@ class Scheduler(BaseScheduler):
 
     def _has_room(self, host: str) -> bool:
         return self._open.has_room(host) and not self._limiter.is_paused(host)
-
-    def _hand_out(self, page: PageRequest, request: Request | None) -> Request:
-        self._open.add(page)
-        self._crawler.stats.inc_value("scheduler/dequeued")
-        if request is None or page.sitemap_level or stored_requests.is_for_preview(request, self._spider):
-            request = self._spider.prepare_request(page, request)
-        return self._completion.watch(request, OpenPage(page, self._finish))
 
     def _finish(self, done: OpenPage) -> None:
         page = done.request

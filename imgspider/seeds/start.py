@@ -2,23 +2,26 @@
 
 import asyncio
 import logging
+import sys
 from collections.abc import AsyncIterator, Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 from scrapy.crawler import Crawler
 from scrapy.utils.datatypes import LocalCache
 
+from imgspider.config.arguments import Expect
 from imgspider.config.model import Config, arguments_of
-from imgspider.downloader.link_context import Login
 from imgspider.downloader.network import Network
+from imgspider.extract.images.renditions import is_picture_address
 from imgspider.imaging.candidates import LicenceSource
 from imgspider.items import ImageItem, Record, update_record
 from imgspider.previews.harvest import listed_licence
 from imgspider.previews.page_images import ImageBatches
 from imgspider.previews.records import failed_preview
 from imgspider.reasons import LinkError, Reason
+from imgspider.scheduling.crawl import Crawl
 from imgspider.scheduling.link_requests import planned_request
 from imgspider.seeds.links import seed, sitemaps_of
 from imgspider.seeds.lists import Row
@@ -31,21 +34,23 @@ logger = logging.getLogger(__name__)
 
 Value = TypeVar("Value")
 _BATCH = 500
+_FEWEST_ROWS, _FIRST_ROWS = 5, 100
 _KEPT_ON_RETRY = ("id", "url", "depth", "page_url", "source", "alt", "caption", "input")
 _LICENCE = ("license", "license_id", "license_source")
 
 
 class Start:
-    def __init__(self, crawler: Crawler, logins: dict[int, Login]) -> None:
-        self._crawler, self._logins, self._arguments = crawler, logins, arguments_of(crawler)
+    def __init__(self, crawler: Crawler, crawl: Crawl) -> None:
+        self._crawler, self._crawl, self._arguments = crawler, crawl, arguments_of(crawler)
         self._job, self._config, self._run = Job.of(crawler), Config.of(crawler), Run.of(crawler)
         self._cookies, self._batches = Network.of(crawler).cookies, ImageBatches.of(crawler)
         self._repeats = RepeatedRows(self._job.database)
         self._longest = crawler.settings.getint("URLLENGTH_LIMIT")
 
     async def outputs(self, rows: Iterator[Row], images: Iterator[dict[str, Any]]) -> AsyncIterator[Any]:
-        lacks_cookies = None
-        async for page in self._pages(rows):
+        lacks_cookies, first = None, await asyncio.to_thread(list, islice(rows, _FIRST_ROWS))
+        self._judge(first)
+        async for page in self._pages(chain(first, rows)):
             if page.problem and not self._config.redis_url:  # workers need the queue to agree on who records it
                 yield failed_preview(self._run.crawl_id, page, LinkError(Reason.INVALID_URL, page.problem))
                 continue
@@ -64,6 +69,14 @@ class Start:
         async for item in self._repeated_rows():
             yield item
 
+    def _judge(self, first: list[Row]) -> None:
+        if self._arguments.expect is not Expect.AUTO or self._arguments.depth or len(first) < _FEWEST_ROWS:
+            return
+        if sum(is_picture_address(row.link.partition("?")[0]) for row in first) >= 0.9 * len(first):
+            self._crawl.expect_pictures()
+            said = "The list starts with pictures, so expect=images. If they are pages, give -a expect=pages."
+            logger.info(said) if self._crawler.settings.get("LOG_FILE") else print(said, file=sys.stderr)
+
     async def _pages(self, rows: Iterator[Row]) -> AsyncIterator[PageRequest]:
         """Each link once."""
         recent: LocalCache[str, bool] = LocalCache(20_000)
@@ -76,7 +89,7 @@ class Start:
                 page = replace(page, problem=f"The address is longer than URLLENGTH_LIMIT={self._longest}.")
             if self._repeats.is_first(page.key, row.input):
                 if login:
-                    self._logins[page.site or page.key] = login
+                    self._crawl.logins[page.site or page.key] = login
                 yield page
 
     async def _repeated_rows(self) -> AsyncIterator[Record]:

@@ -1,7 +1,7 @@
 """The `preview` spider: the crawl, as Scrapy and subclasses see it."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator
 from functools import cached_property
 from itertools import chain
 from typing import Any, ClassVar, Self
@@ -76,7 +76,7 @@ class PreviewSpider(LinkSpider):
         return Crawl(self.crawler, self.arguments)
 
     async def start(self) -> AsyncIterator[Any]:
-        async for output in Start(self.crawler, self._crawl.logins).outputs(self._rows(), self._images()):
+        async for output in Start(self.crawler, self._crawl).outputs(self._rows(), self._images()):
             yield output
 
     def given_links(self) -> Iterator[str]:
@@ -95,12 +95,19 @@ class PreviewSpider(LinkSpider):
     def prepare_request(self, page: PageRequest, request: Request | None = None) -> Request:
         """Called by the scheduler as it hands a page out."""
         link = self._crawl.link_for(page, request.meta if request else {})
-        limit = BodyLimit(MAX_SITEMAP_BYTES) if page.sitemap_level else self._crawl.builder.body_limit
+        limit = BodyLimit(MAX_SITEMAP_BYTES) if page.sitemap_level else self._crawl.builder.body_limit_for(link)
         request, fetch = self._request_for(link, limit, request)
         fetch.known_error = fetch.known_error or self._crawl.known_error(link)
-        if not (page.sitemap_level or fetch.known_error):
+        if not (page.sitemap_level or fetch.known_error or link.must_be_a_picture):
             self._crawl.builder.sites.expect(link.request)
         return request
+
+    @cached_property
+    def short_way(self) -> Callable[[Request, Response | LinkError], Awaitable[Iterable[Any]]] | None:
+        """From a picture's reply to its items, unless a callback or a spider middleware of the user's must see it."""
+        own = all(str(each).startswith("imgspider.") for each in self.settings.getdict("SPIDER_MIDDLEWARES"))
+        callbacks = type(self).parse, type(self).parse_failure
+        return self._outputs if own and callbacks == (LinkSpider.parse, LinkSpider.parse_failure) else None
 
     async def parse_sitemap(self, response: Response) -> AsyncIterator[Any]:
         assert response.request

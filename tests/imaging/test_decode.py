@@ -1,12 +1,16 @@
 import io
 import struct
+from importlib.util import find_spec
+from unittest import mock
 
 import pytest
-from hypothesis import given
+import simplejpeg
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageChops, ImageCms, ImageDraw, ImageStat
 
 from imgspider.imaging.appearance import Style
+from imgspider.imaging.decode import decode
 from imgspider.imaging.process import process
 from imgspider.imaging.size import Size, probe_size
 from imgspider.imaging.thumbnails import Frame
@@ -218,3 +222,15 @@ def test_an_os2_bitmap_has_its_own_header():
     rows = flag().transpose(Image.Transpose.FLIP_TOP_BOTTOM).tobytes("raw", "BGR")
     data = b"BM" + struct.pack("<I4xI", 26 + len(rows), 26) + struct.pack("<I4H", 12, 120, 80, 1, 24) + rows
     assert probe_size(data) == (120, 80) and thumbnail(data).getpixel((15, 15)) == RED
+
+
+@given(st.integers(40, 1400), st.integers(40, 900), st.sampled_from([0, 1, 2]), st.booleans(), st.integers(1, 8))
+@settings(max_examples=40)
+def test_libjpeg_turbo_gives_the_pixels_that_pillow_gives(width, height, subsampling, progressive, orientation):
+    (exif := Image.Exif())[0x0112] = orientation
+    data = photo(width, (width, height), subsampling=subsampling, progressive=progressive, exif=exif)
+    with mock.patch("simplejpeg.decode_jpeg", wraps=simplejpeg.decode_jpeg) as turbo:
+        quick = decode(data, lambda size: 0.3)
+    with mock.patch("simplejpeg.decode_jpeg", side_effect=ValueError):
+        assert decode(data, lambda size: 0.3) == quick
+    assert turbo.called or not find_spec("cykooz_resizer")

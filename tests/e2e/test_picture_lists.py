@@ -42,7 +42,7 @@ def test_the_short_way_gives_the_same_records_and_keeps_every_check(web, canary,
     [("auto", "not_image", None), ("images", "not_image", "not_image"), ("pages", None, None)],
 )
 def test_what_is_no_picture(web, tmp_path, expect, named, unnamed):
-    notice = page("Not found", images(web.image("/advert.jpg", photo("advert"))))
+    notice = page("Our shop", images(web.image("/advert.jpg", photo("advert"))))
     urls = [web.image(f"/{number}.jpg", photo(number)) for number in range(9)]
     result = crawl(tmp_path, [*urls, web.put("/dead.jpg", notice), web.put("/story", page("Story"))], expect=expect)
     assert (result.preview("/dead.jpg")["reason"], result.preview("/story")["reason"]) == (named, unnamed)

@@ -17,7 +17,7 @@ _BATCH_FILES, _BATCH_BYTES = 16, 4 << 20
 # A batch that is not full leaves when no file has come for this long.
 _LULL_SECONDS = 0.012
 # Starting a process costs as much as it saves on about this many pictures.
-_PICTURES_FOR_A_PROCESS = 150
+_PICTURES_FOR_A_PROCESS = 300
 _BATCH_SECONDS = 120
 
 

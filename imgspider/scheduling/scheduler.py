@@ -175,6 +175,8 @@ class Scheduler(BaseScheduler):
     def _finish(self, done: OpenPage) -> None:
         page = done.request
         self._open.remove(page)
+        # The batch holds the request that holds this page. In that cycle, its files would wait for the collector.
+        done.batch = None
         internals.wake(self._crawler.engine)
         if done.broke_midway:
             done.is_whole = False

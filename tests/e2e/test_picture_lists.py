@@ -10,7 +10,7 @@ from contextlib import ExitStack
 import pytest
 
 from tests.support.pictures import images, page, photo
-from tests.support.runs import Run, crawl, start_crawl, wait_for
+from tests.support.runs import Run, crawl, reporting_memory, start_crawl, wait_for
 from tests.support.web import Web
 
 MINE = "tests.support.user_components."
@@ -53,6 +53,13 @@ def test_a_users_spider_middleware_still_sees_pictures(web, tmp_path):
     urls = [web.image(f"/{name}.jpg", photo(name)) for name in ("dropped", "kept")]
     mine = json.dumps({MINE + "EditingSpiderMiddleware": 500})
     assert [each["url"] for each in crawl(tmp_path, urls, expect="images", SPIDER_MIDDLEWARES=mine).images] == urls[1:]
+
+
+def test_a_rows_file_leaves_memory_when_the_row_is_done(web, tmp_path):
+    heavy = photo(1, (120, 90)) + bytes(2_000_000)
+    urls = [web.image(f"/{number}.jpg", heavy) for number in range(150)]
+    result = crawl(tmp_path, urls, environment=reporting_memory(tmp_path))
+    assert len(result.images) == len(urls) and int((tmp_path / "peak").read_text()) < 260_000
 
 
 def decoders(process):

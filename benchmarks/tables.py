@@ -156,7 +156,9 @@ def memory(folder):
         "'caption ' || range AS caption FROM range(10000000)"
     )
     pyarrow.parquet.write_table(rows.to_arrow_table(), folder / "list.parquet")  # in groups of a million
-    script = f"import imgspider.seeds.lists as s; assert sum(1 for _ in s.UrlList('{folder}/list.parquet').rows()) == 10**7"
+    script = (
+        f"import imgspider.seeds.lists as s; assert sum(1 for _ in s.UrlList('{folder}/list.parquet').rows()) == 10**7"
+    )
     reading = measure([sys.executable, "-c", script])
     with served(lambda request: request.reply(photo(1, (90, 60), quality=20), "image/jpeg")) as (origin,):
         measure(crawl_command(folder, origin + "/a.jpg", ROBOTSTXT_OBEY=False))

@@ -177,6 +177,18 @@ def test_a_pipelines_dict_keeps_its_picture_and_a_cancelled_list_is_not_fetched(
     assert capfd.readouterr().err == ""
 
 
+def test_a_question_and_an_answer_may_be_larger_than_a_sockets_buffer(web):
+    url = web.image("/large.jpg", photo(1, (2400, 1600), grain=60))
+    settings = ALLOWED | {"IMAGES_THUMBS": {"large": (2400, 2400)}}
+
+    async def main():
+        async with imgspider.AsyncPreviewer(settings=settings) as previewer:
+            return await asyncio.wait_for(previewer.preview_many([url, "no link " * 200_000]), 30)
+
+    picture, nonsense = asyncio.run(main())
+    assert len(picture.thumbnail_bytes()) > 500_000 and nonsense.reason == "invalid_url"
+
+
 def test_a_long_list_for_a_slow_host_holds_up_no_other_and_can_be_taken_back(url, other_web):
     release = threading.Event()
     other_web.fallback = lambda request: (release.wait(60), request.reply(status=404))

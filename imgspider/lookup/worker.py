@@ -63,6 +63,8 @@ class _Worker:
             importlib.import_module("scrapy_playwright.handler")  # at the first render, it would hold every caller up
             await spider.builder.parsers.warm_up()
         asyncio.get_running_loop().add_reader(self._pool.connection, self._receive)
+        # uvloop has just made it non-blocking, and then a message that does not fit the buffer would be lost.
+        os.set_blocking(self._pool.connection.fileno(), True)
         self._pool.send(Ready(self._concurrency or 10_000))
 
     def _receive(self) -> None:

@@ -4,7 +4,7 @@ import json
 import sys
 import threading
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from itertools import pairwise
 
 from hypothesis import given
@@ -17,7 +17,7 @@ from imgspider.distributed.ray.tasks import ClusterJob
 from imgspider.storage.locations import Location
 from tests.support.namespace import ran_in_a_namespace
 from tests.support.pictures import images, page, photo
-from tests.support.runs import command, crawl, read_lines, read_records, run
+from tests.support.runs import command, crawl, read_lines, read_records, run, wait_for
 from tests.support.web import Web
 
 
@@ -26,11 +26,16 @@ def test_the_records_are_those_of_one_process_and_a_shared_host_sees_one_limit(r
         return
     with ExitStack() as stack:
         cdn, canary, *sites = (stack.enter_context(Web(f"127.0.0.{number}")) for number in (1, 2, 4, 5, 6))
-        lock, overlaps = threading.Lock(), []
+        lock, overlaps, asked_alone = threading.Lock(), [], -1
 
         def picture(asked):
             overlaps.append(lock.locked())
             with lock:
+                # The cluster's first request lasts until a second part has had the time to send its own.
+                if len(overlaps) == asked_alone + 1:
+                    with suppress(AssertionError):  # with one core, no second part starts
+                        wait_for(lambda: sum(len(site.asked("/")) > 1 for site in sites) > 1, 10)
+                    time.sleep(1)
                 time.sleep(0.03)
             name, _, width = asked.path.removeprefix("/.well-").partition("-")
             asked.reply(photo(name, (int(width), int(width) * 5 // 8)) if width else b"", status=200 if width else 404)
@@ -48,6 +53,7 @@ def test_the_records_are_those_of_one_process_and_a_shared_host_sees_one_limit(r
         settings = {"IMGSPIDER_ALLOW_NETWORKS": "127.0.0.1/32,127.0.0.4/30", "CONCURRENT_REQUESTS_PER_DOMAIN": 1}
         alone = crawl(tmp_path, urls, **settings)
         cdn.requests.clear()
+        asked_alone = len(overlaps)
         settings |= {
             "IMGSPIDER_PART_ROWS": 1,
             "DOWNLOAD_DELAY": 0.1,

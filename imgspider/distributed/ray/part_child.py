@@ -16,6 +16,7 @@ from imgspider.children import parent_connection
 from imgspider.reasons import SetupError
 from imgspider.runner import project_settings, run_crawl
 from imgspider.seeds.lists import Row
+from imgspider.spiders.base import ABOVE_COMMAND_LINE
 from imgspider.spiders.preview import PreviewSpider
 from imgspider.storage.run import Run
 
@@ -28,7 +29,8 @@ class PartSpider(PreviewSpider):
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
         super().update_settings(settings)
-        settings["EXTENSIONS_BASE"]["imgspider.distributed.ray.quotas.ClusterHostDelays"] = 0
+        delays = {"imgspider.distributed.ray.quotas.ClusterHostDelays": 0}
+        settings.set("EXTENSIONS", settings.getdict("EXTENSIONS") | delays, ABOVE_COMMAND_LINE)
 
     def _rows(self) -> Iterator[Row]:
         rows = (each for each in self._entries() if "type" not in each)

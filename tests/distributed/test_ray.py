@@ -113,6 +113,13 @@ def test_quotas_never_add_up_to_more_than_the_limit(turns):
         assert sum(quotas.values()) <= 3
 
 
+def test_a_crawl_that_has_ended_leaves_its_quota_to_the_others():
+    limiter, wanted = Limiter(), {"host": Report(0, True, 1, 0, False, 0)}
+    assert [limiter.exchange(name, wanted)["host"].quota for name in "ab"] == [1, 0]
+    limiter.leave("a")
+    assert limiter.exchange("b", wanted)["host"].quota == 1
+
+
 def test_what_runs_in_rays_workers_does_not_import_scrapy():
     code = (
         "import sys, imgspider.distributed.ray.tasks, imgspider.distributed.ray.limiter; print('scrapy' in sys.modules)"

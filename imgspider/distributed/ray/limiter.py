@@ -55,6 +55,11 @@ class Limiter:
             }
         return {name: self._grant(crawl, name, report, now) for name, report in reports.items()}
 
+    def leave(self, crawl: str) -> None:
+        """Its process has ended, so the others need not wait for its leases to run out."""
+        for host in self._hosts.values():
+            host.holders.pop(crawl, None)
+
     def _grant(self, crawl: str, name: str, report: Report, now: float) -> Grant:
         host = self._hosts.setdefault(name, _SharedHost())
         host.holders = {other: each for other, each in host.holders.items() if other != crawl and each[1] > now}

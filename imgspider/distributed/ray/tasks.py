@@ -88,7 +88,10 @@ def crawl_part(job: ClusterJob, part: Part, limiters: Sequence[Any]) -> dict[str
         # Not in the command line, where secrets could be read.
         work = pickle.dumps((settings, arguments, entries, job.logins))
         child = Child("imgspider.distributed.ray.part_child")
-        if status := asyncio.run(child.converse(work, partial(_pass_on, attempt, limiters))):
+        status = asyncio.run(child.converse(work, partial(_pass_on, attempt, limiters)))
+        for limiter in limiters:
+            limiter.leave.remote(attempt)
+        if status:
             raise PartError(f"The crawl's process ended with status {status}.")
         summary = orjson.loads((folder / "summary.json").read_bytes())
         manifest = {"manifest_version": MANIFEST_VERSION, "attempt": attempt, "summary": summary}

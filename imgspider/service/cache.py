@@ -74,7 +74,11 @@ class Cache:
         self._size = size
 
     async def get(self, key: Key) -> Entry | None:
-        row = self._database.execute("SELECT record, expires FROM previews WHERE key = ?", (str(key),)).fetchone()
+        try:
+            row = self._database.execute("SELECT record, expires FROM previews WHERE key = ?", (str(key),)).fetchone()
+        except sqlite3.Error as error:  # on a full disk, SQLite cannot make the files that its first read needs
+            logger.warning("The cache cannot be read: %s", error)
+            return None
         return Entry.from_stored(orjson.loads(row[0]), row[1]) if row else None
 
     async def put(self, key: Key, entry: Entry) -> None:

@@ -273,10 +273,16 @@ def test_a_client_that_sends_half_a_request_is_hung_up_on(tmp_path):
         assert [client.makefile("rb").read()[:12] for client in clients] == [b"", b"", b"HTTP/1.1 408"]
 
 
+def test_a_service_that_meets_a_full_disk_at_once_still_answers(web, tmp_path):
+    with Service(tmp_path, warns="The cache cannot be") as service:
+        resource.prlimit(service.process.pid, resource.RLIMIT_FSIZE, (4000, resource.RLIM_INFINITY))  # room for the log
+        assert service.get("/preview", url=web.put("/", page("Boats"))).json["title"] == "Boats"
+
+
 def test_saving_on_a_full_disk_says_so_and_works_once_there_is_room(web, tmp_path):
     url, unlimited = web.put("/", page("Boats")), resource.RLIM_INFINITY
     with Service(tmp_path) as service:
-        service.get("/preview", url=url)
+        service.get("/preview", url=url, candidates="all")  # as saving does, so only the link is left to write
         resource.prlimit(service.process.pid, resource.RLIMIT_FSIZE, (0, unlimited))
         refused = service.call("POST", "/links", {"url": url})
         resource.prlimit(service.process.pid, resource.RLIMIT_FSIZE, (unlimited, unlimited))

@@ -107,7 +107,9 @@ def folder_route(root):
         raise SystemExit(f"{root} is missing: apt install {' '.join(SITES)}")
 
     def route(request):
-        path = root / unquote(request.path.partition("?")[0]).lstrip("/")
+        path = root / unquote(asked := request.path.partition("?")[0]).lstrip("/")
+        if path.is_dir() and not asked.endswith("/"):  # as web servers do, or relative links would miss
+            return request.reply(status=301, headers={"Location": asked + "/"})
         path = path / "index.html" if path.is_dir() else path
         if path.is_file():
             return request.reply(path.read_bytes(), mimetypes.guess_type(path)[0])

@@ -1,10 +1,14 @@
-"""Known photos, named photo-NNN.jpg. Among them are frames of a burst, and one product in two colours."""
+"""Known photos, named photo-NNN.jpg: real ones from a folder, or generated ones.
 
+Among the generated ones are frames of a burst, and one product in two colours.
+"""
+
+import json
 import random
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
-from PIL import Image, ImageDraw, ImageFilter
+from PIL import Image, ImageDraw, ImageFilter, ImageOps
 
 from tests.support.pictures import encode, scene
 
@@ -29,12 +33,28 @@ def known_photo(number, scale=1):
     return Image.blend(picture, grain, 0.06)
 
 
-def _write(folder, number):
+def real_photos(corpus):
+    """The photographs of a labelled corpus, the largest first."""
+    cases = map(json.loads, (corpus / "cases.jsonl").read_text().splitlines())
+    sizes = {}
+    for file in (corpus / case["file"] for case in cases if "photo" in case["kinds"]):
+        with Image.open(file) as picture:
+            sizes[file] = picture.size
+    return sorted((file for file, size in sizes.items() if max(size) < 2.5 * min(size)), key=lambda f: -min(sizes[f]))
+
+
+def _enlarged(file):
+    """To a camera's size, or the software would make no smaller copies."""
+    with Image.open(file) as picture:
+        return ImageOps.contain(picture.convert("RGB"), (2400, 2400))
+
+
+def _write(folder, real, number):
     path = folder / f"album-{number * ALBUMS // COUNT}" / f"photo-{number:03}.jpg"
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(encode(known_photo(number), quality=92))
+    path.write_bytes(encode(_enlarged(real[number]) if real else known_photo(number), quality=92))
 
 
-def write_photos(folder):
+def write_photos(folder, corpus=None):
     with ProcessPoolExecutor() as pool:
-        list(pool.map(partial(_write, folder), range(COUNT)))
+        list(pool.map(partial(_write, folder, corpus and real_photos(corpus)), range(COUNT)))

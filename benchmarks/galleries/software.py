@@ -1,6 +1,7 @@
 """Sites made from a folder of photos by real software. Each gives a route and a first path."""
 
 import http.client
+import json
 import os
 import shutil
 import subprocess
@@ -9,8 +10,6 @@ from pathlib import Path
 
 from benchmarks.measure import folder_route
 from tests.support.runs import free_port, is_listening, wait_for
-
-SIGAL = os.environ.get("SIGAL", "sigal")
 
 
 def run(*command, **options):
@@ -34,7 +33,7 @@ def process(port, *command, **options):
 def sigal(photos, folder, theme):
     if not (site := folder / "site").exists():
         (folder / "sigal.conf.py").write_text(f"theme = {theme!r}\nkeep_orig = True\nimg_size = (1200, 900)\n")
-        run(SIGAL, "build", "-c", folder / "sigal.conf.py", photos, site)
+        run("sigal", "build", "-c", folder / "sigal.conf.py", photos, site)
     yield folder_route(site), "/"
 
 
@@ -42,6 +41,32 @@ def sigal(photos, folder, theme):
 def fgallery(photos, folder):
     if not (site := folder / "site").exists():
         run("fgallery", "-i", "-d", "-o", "-j", "2", "-k", photos, site)
+    yield folder_route(site), "/"
+
+
+@contextmanager
+def lazygal(photos, folder):
+    if not (site := folder / "site").exists():
+        run("lazygal", "--original", "--output-directory", site, photos)
+    yield folder_route(site), "/"
+
+
+@contextmanager
+def recitale(photos, folder):
+    if not (site := folder / "site").exists():
+        (folder / "settings.yaml").write_text("title: Photos")
+        for day, album in enumerate(sorted(photos.iterdir()), 1):
+            shutil.copytree(album, folder / album.name)
+            cover, second, *rest = sorted(each.name for each in album.iterdir())
+            sections = [
+                {"type": "full-picture", "image": cover},
+                {"type": "bordered-picture", "image": second},
+                {"type": "pictures-group", "images": [rest[at : at + 3] for at in range(0, len(rest), 3)]},
+            ]
+            settings = f"title: {album.name}\ndate: 2020-01-{day:02}\ncover: {cover}\nsections: {json.dumps(sections)}"
+            (folder / album.name / "settings.yaml").write_text(settings)
+        run("recitale", "build", cwd=folder)
+        (folder / "build").rename(site)
     yield folder_route(site), "/"
 
 
@@ -106,3 +131,25 @@ def mediawiki(photos, folder):
         maintain("edit.php", "Main Page", input="".join(f"* [[{album.name}]]\n" for album in albums))
     with php(site) as route:
         yield route, "/"
+
+
+@contextmanager
+def dokuwiki(photos, folder, rewrites):
+    """With `rewrites`, the address of the page about a picture ends like the picture's own."""
+    if not (site := folder / "site").exists():
+        shutil.copytree("/usr/share/dokuwiki", site, ignore_dangling_symlinks=True)
+        shutil.copytree("/etc/dokuwiki", site / "conf", ignore_dangling_symlinks=True, dirs_exist_ok=True)
+        shutil.copytree("/var/lib/dokuwiki/data", data := site / "data", dirs_exist_ok=True)
+        (site / "inc/preload.php").unlink(missing_ok=True)  # Debian's points at /etc
+        # A page is marked nofollow for its first days, unless `indexdelay` is 0.
+        settings = f"$conf['savedir'] = '{data}'; $conf['updatecheck'] = 0; $conf['indexdelay'] = 0;"
+        (site / "conf/local.php").write_text(f"<?php {settings} $conf['userewrite'] = {2 * rewrites};")
+        for file in photos.rglob("*.jpg"):
+            shutil.copy(file, data / "media")
+        albums = sorted(photos.iterdir())
+        for album in albums:
+            shown = (f"{{{{:{each.name}?300|A photo}}}} Some words.\n\n" for each in sorted(album.iterdir()))
+            (data / "pages" / f"{album.name}.txt").write_text(f"====== {album.name} ======\n{''.join(shown)}")
+        (data / "pages/start.txt").write_text("".join(f"  * [[{album.name}]]\n" for album in albums))
+    with php(site) as route:
+        yield route, "/doku.php"

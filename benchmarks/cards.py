@@ -19,10 +19,14 @@ def peers_records(command, urls, folder):
     }
 
 
-def main(corpus):
+def load_scorer(corpus):
     specification = importlib.util.spec_from_file_location("scorer", corpus / "evaluate.py")
     specification.loader.exec_module(scorer := importlib.util.module_from_spec(specification))
-    cases, rows = read_lines(corpus / "cases.jsonl"), []
+    return scorer
+
+
+def main(corpus):
+    scorer, cases, rows = load_scorer(corpus), read_lines(corpus / "cases.jsonl"), []
     with scorer.replay(corpus, cases) as sites, scratch() as folder:
         urls = [scorer.url_of(case, sites) for case in cases]
         answers = {"imgspider": scorer.crawl(urls, folder)}

@@ -50,7 +50,7 @@ def main():
     with scratch() as folder:
         with served(folder_route(SITES["python-skimage-doc"])) as (origin,):
             measure(crawl_command(folder, origin + "/index.html", depth=20, render="never"))
-        with Catalog(find_outputs([str(folder / "output")], None), ["image"]) as catalog:
+        with Catalog(find_outputs([str(folder / "output")], None)) as catalog:
             recall(catalog, folder)
 
 

@@ -18,6 +18,7 @@ from imgspider.extract.sniff import Kind
 from imgspider.imaging.candidates import LicenceSource, Source
 from imgspider.imaging.card_layout import CardLayout
 from imgspider.imaging.kinds import PictureKind
+from imgspider.imaging.texts import Text
 from imgspider.reasons import Reason
 from imgspider.record_format import RECORD_FILES, SCHEMA_VERSION, Status, record_id
 
@@ -180,6 +181,33 @@ class ImageItem(Record):
         str | None, "The sha256 that duplicate_of had then, since its address may get another picture.", _hex(64), LATER
     ] = None
     picture_kind: Annotated[PictureKind | None, "What it is, by its pixels.", LATER] = None
+    creator: Annotated[str | None, "Who made it, by its row, its credit or its file.", _most(200), LATER] = None
+    embedded_texts: Annotated[
+        list[dict[str, str]] | None, "What the file says that it shows: each a text and its source.", LATER
+    ] = None
+
+
+@dataclass(kw_only=True)
+class Sighting:
+    url: Annotated[str, "That of its image record.", _URL]
+    shown_url: Annotated[str, "What the page itself shows, which may be a smaller copy.", _URL]
+    texts: Annotated[list[Text] | None, "What this page says of it. Null if a pipeline dropped its record."] = None
+    creator: Annotated[str | None, "By its credit."] = None
+
+
+@dataclass(kw_only=True)
+class SightingsItem:
+    """The pictures of one harvested page, whichever page has their records."""
+
+    schema_version: Annotated[int, "The version of this format.", {"const": 1}] = SCHEMA_VERSION
+    type: str = "sightings"
+    id: Annotated[str, "That of the page's preview.", _hex(32)]
+    crawl_id: Annotated[str, "The run that made the record."]
+    url: Annotated[str, "The page, after redirects.", _URL]
+    pictures: Annotated[list[Sighting], "Without those that 50 of the run's pages have listed already."]
+    over_limit: Annotated[int, "How many more max_images left out.", {"minimum": 0}]
+    is_whole: Annotated[bool, "Whether all that could show a picture was read."]
+    reach: Annotated[str, "The same for runs whose arguments let them see the same."]
 
 
 class RecordAdapter(DataclassAdapter):

@@ -25,6 +25,7 @@ class Reason(StrEnum):
     BAD_ASPECT = "bad_aspect"
     SPRITE = "sprite"
     PLACEHOLDER = "placeholder"
+    FURNITURE = "furniture"
     IGNORED = "ignored"
     INTERNAL = "internal"
 

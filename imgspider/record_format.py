@@ -8,7 +8,9 @@ import orjson
 SCHEMA_VERSION = 1
 # Folders of the image store that only the service fills.
 SERVED_SOURCES, SERVED_ICONS = "served-sources", "icons/served"
-TRAP_LINKS_FILE = "trap-links.jsonl"
+SIDE_FILES = TRAP_LINKS_FILE, SIGHTINGS_FILE, COVERAGE_FILE = "trap-links.jsonl", "sightings.jsonl", "coverage.jsonl"
+# The most pages that one run lists for a picture.
+MOST_SIGHTINGS = 50
 RECORD_FILES = {"preview": "previews.jsonl", "image": "images.jsonl"}
 
 

@@ -28,7 +28,7 @@ def photo_of(record):
 def largest_files(folder):
     """The hashes of each photo's largest files. Some software publishes no original, only its own encoding of it."""
     files = defaultdict(list)
-    for file in (each for each in folder.rglob("*.jpg") if number_in(each.name)):
+    for file in (each for each in folder.rglob("*.jpg") if number_in(each.name) and each.is_file()):
         with Image.open(file) as picture:
             files[number_in(file.name)].append((picture.width * picture.height, file))
     largest = (file for sizes in files.values() for area, file in sizes if area == max(sizes)[0])

@@ -72,7 +72,7 @@ def record(seed):
             with opener.open(preview["final_url"]) as reply:
                 said = reply.headers.get_all("X-Robots-Tag") or []
                 parsed = parse_page(RawPage(reply.url, reply.url, 200, {}, reply.read()), options)
-            shown = [each.url for each in (*parsed.page.candidates, *parsed.script_pictures)]
+            shown = [each.url for each in (*parsed.page.candidates, *parsed.others.listed)]
             pages[preview["url"]] = {
                 "links": {} if "nofollow" in " ".join((*said, *parsed.robots_tags)) else dict(parsed.links),
                 "pictures": [known[url] for url in (*shown, *parsed.linked_pictures) if url in known],

@@ -15,6 +15,7 @@ COMMANDS = {
     "cluster": "run the same crawl on Ray, on every core or on many machines",
     "serve": "run the preview service and the link composer",
     "report": "write a page that shows a finished run",
+    "changes": "list what a night added, replaced and removed, and check its yield",
     "export": "turn harvests into Parquet, WebDataset shards or an image folder",
     "search": "find a picture's copies and look-alikes in a harvest",
     "forget": "take a link, a site or a picture out of harvests",

@@ -12,12 +12,14 @@ from imgspider.storage.locations import Location
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_output_arguments(parser, "+")
-    parser.add_argument("--to", type=Path, metavar="FILE", help="default: report.html in OUTPUT")
+    parser.add_argument("--to", metavar="PATH", help="a file or a folder (default: report.html in OUTPUT)")
 
 
 def run(options: argparse.Namespace) -> int:
     first = Location.of(options.output[0])
-    target = options.to or (first.local or Path()) / "report.html"
+    target = Path(options.to or first.local or "")
+    if target.is_dir() or options.to.endswith("/"):
+        target /= "report.html"
     with Catalog(outputs_to_read(options)) as catalog:
         find_kept(catalog)
         write_report(catalog, first.name, target)

@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    with Catalog(find_outputs(options.output, options.store), ["image"]) as catalog:
+    with Catalog(find_outputs(options.output, options.store)) as catalog:
         find_kept(catalog)
         if options.similar or options.model:
             picture = load_picture(options.picture)

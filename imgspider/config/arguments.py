@@ -66,6 +66,7 @@ class Arguments(BaseModel):
     min_area: int = Field(default=5000, ge=0, description="Fewest pixels of a kept image.")
     min_side: int = Field(default=0, ge=0, description="Shortest side of a kept image.")
     max_aspect: float = Field(default=3, ge=1, description="Long side over short side of a kept image, at most.")
+    furniture: Keyword[bool] = Field(default=False, description="Keep logos, icons and decorations in a harvest.")
     picker: Keyword[Picker] = Field(default=Picker.SMART, description="How the thumbnail is chosen.")
     render: Keyword[Render] = Field(default=Render.AUTO, description="When a page is run in a browser.")
 
@@ -98,7 +99,7 @@ class Arguments(BaseModel):
 
     def for_a_retry(self) -> dict[str, object]:
         """Which pictures this run wants. A retry follows no links, so it would take fewer of a page by itself."""
-        names = ("images", "min_area", "min_side", "max_aspect", "picker", "render", "icons", "expect")
+        names = ("images", "min_area", "min_side", "max_aspect", "furniture", "picker", "render", "icons", "expect")
         return {name: getattr(self, name) for name in names} | {"max_images": self.candidate_limit}
 
     @property

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from imgspider import __version__
 from imgspider.dataset.catalog import Catalog
 from imgspider.dataset.output import unfinished
+from imgspider.dataset.sightings import SITE
 
-SITE = "regexp_extract({}, '//(?:www\\.)?([^/?#]+)', 1)"
 _MOST_ROWS = 30
 _EXPORTED = "(SELECT license, page_url, width, height FROM all_images WHERE rowid IN (SELECT place FROM chosen))"
 _GROUPS = {

@@ -5,7 +5,7 @@
 
 import contextlib
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, Self
@@ -40,12 +40,12 @@ def columns_of(record_type: str) -> dict[str, str]:
 
 
 class Catalog:
-    def __init__(self, outputs: Sequence[Output], record_types: Sequence[str] = ("preview", "image")) -> None:
+    def __init__(self, outputs: Sequence[Output]) -> None:
         self.outputs = outputs
         self._held = contextlib.ExitStack()
         self.database, self.scratch = self._held.enter_context(scratch_database())
         self._stores: dict[int, list[Location]] = {}
-        for record_type in record_types:
+        for record_type in RECORD_FILES:
             self._load(record_type)
 
     def __enter__(self) -> Self:
@@ -95,6 +95,43 @@ class Catalog:
     def file(self, record: Record, field: str = "path") -> Location:
         return in_store(self.store_of(record["output"], record[field]), record[field])
 
+    def create_table(self, name: str, columns: dict[str, str], rows: Iterable[Record]) -> None:
+        """Through a file, which is many times faster than inserting."""
+        with (file := self.scratch / f"{name}.jsonl").open("wb") as lines:
+            lines.writelines(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE) for row in rows)
+        self.all(
+            f"CREATE TABLE {name} AS FROM read_ndjson(?, columns=?, maximum_object_size=100000000)", str(file), columns
+        )
+        file.unlink()
+
+    def load_side_file(self, table: str, name: str, structure: dict[str, Any]) -> None:
+        """From every output that has one. A line that a kill has torn is left out."""
+        fields = f"json_transform(line, '{orjson.dumps(structure | {'schema_version': 'BIGINT'}).decode()}')"
+        blank = f"SELECT {fields} AS r FROM (SELECT '{{}}' AS line)"
+        self.all(f"CREATE TABLE {table} AS SELECT 0 AS output, r.* FROM ({blank}) LIMIT 0")
+        for number, output in enumerate(self.outputs):
+            if not (file := output.folder / name).is_file():
+                continue
+            path, lines = self._lines_of(file)
+            try:
+                self.all(
+                    f"INSERT INTO {table} SELECT ?, r.* FROM (SELECT {fields} AS r FROM (SELECT CASE WHEN "
+                    f"json_valid(line) THEN line END AS line FROM {lines})) WHERE r IS NOT NULL",
+                    *(number, _without_wildcards(path)),
+                )
+            except duckdb.InvalidInputException:
+                raise SetupError(f"{file}: expected one JSON record to a line, in UTF-8.") from None
+            if self.one(f"SELECT max(schema_version) > ? FROM {table}", SCHEMA_VERSION):
+                raise SetupError(f"{file} is from a newer imgspider; upgrade to read it.")
+
+    def _lines_of(self, file: Location) -> tuple[Path, str]:
+        """A local copy, and the query for its lines."""
+        if not (path := file.local):
+            with file.open() as source, (path := self.scratch / "fetched.jsonl").open("wb") as target:
+                shutil.copyfileobj(source, target)
+        with path.open("rb") as read:
+            return path, lines_query(max(map(len, read), default=0))
+
     def _load(self, record_type: str) -> None:
         table, columns = f"{record_type}s", columns_of(record_type)
         declared = ", ".join(f'"{name}" {sql_type}' for name, sql_type in columns.items())
@@ -114,11 +151,7 @@ class Catalog:
         )
 
     def _load_file(self, record_type: str, number: int, file: Location) -> None:
-        if not (path := file.local):
-            with file.open() as source, (path := self.scratch / "fetched.jsonl").open("wb") as target:
-                shutil.copyfileobj(source, target)
-        with path.open("rb") as read:  # whole lines are read, so that a bad one can be named
-            lines = lines_query(max(map(len, read), default=0))
+        path, lines = self._lines_of(file)  # whole lines are read, so that a bad one can be named
         structure, required = orjson.dumps(columns_of(record_type)).decode(), schema_of(record_type)["required"]
         try:
             self.all(

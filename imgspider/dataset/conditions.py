@@ -22,12 +22,12 @@ def choose_pictures(catalog: Catalog, input_sql: str, condition: str | None) -> 
         "AND (k.source <> 'link' OR json_type(k.input) IS DISTINCT FROM 'OBJECT') GROUP BY 1"
     )
     _swap_rows(catalog, "speakers")
-    choose(catalog, "kept", input_sql, condition)
+    choose(catalog, "described", input_sql, condition)
     if not condition:
         return
     replaced = ", ".join(f"{value} AS {name}" for name, value in _from_row("c", "k").items())
     rows = (
-        f"SELECT k.* REPLACE ({replaced}), c.place AS other FROM copies JOIN images c USING (id) JOIN kept k "
+        f"SELECT k.* REPLACE ({replaced}), c.place AS other FROM copies JOIN images c USING (id) JOIN described k "
         "ON k.id = kept_id WHERE json_type(c.input) = 'OBJECT' AND k.place NOT IN (SELECT place FROM chosen)"
     )
     _create(catalog, f"SELECT * REPLACE ({input_sql} AS input) FROM ({rows})", condition, "place, other", "matches")

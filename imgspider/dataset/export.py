@@ -17,10 +17,11 @@ from imgspider.dataset import writers
 from imgspider.dataset.card import dataset_card
 from imgspider.dataset.catalog import Catalog
 from imgspider.dataset.conditions import choose, choose_pictures
-from imgspider.dataset.inputs import Inputs
+from imgspider.dataset.inputs import KEPT_AND_COPIES, Inputs
 from imgspider.dataset.output import Record
 from imgspider.dataset.samples import NEEDS_A_PLUGIN, Sample, StoredThumbnails, Treatment, make_sample
 from imgspider.dataset.selection import find_kept
+from imgspider.dataset.texts import describe_kept
 from imgspider.extras import optional
 from imgspider.reasons import LinkError, SetupError
 from imgspider.storage.locations import Location
@@ -28,9 +29,11 @@ from imgspider.storage.locations import Location
 FORMATS = ("parquet", "webdataset", "imagefolder")
 DEFAULT_SHARD_SIZE = 1000
 _ROWS_AT_ONCE = 50_000
-_OFTEN_NULL = ("license", "license_id", "license_source", "picture_kind", "caption", "alt", "other_inputs")
+_OFTEN_NULL = (
+    *("license", "license_id", "license_source", "picture_kind", "caption", "alt", "other_inputs", "final_url"),
+    *("creator", "texts", "pages"),
+)
 _STORED_FORMAT = "CASE WHEN path = thumbnail_path THEN 'jpeg' ELSE format END"
-_KEPT_AND_COPIES = "(SELECT input FROM images WHERE path IS NOT NULL OR duplicate_of IS NOT NULL)"
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,10 +71,11 @@ def export_pictures(catalog: Catalog, options: ExportOptions, how: Treatment) ->
     if options.format == "parquet":
         optional("pyarrow", "parquet")
     find_kept(catalog, match_crops=True)
-    inputs = Inputs(catalog, _KEPT_AND_COPIES)
+    inputs = Inputs(catalog, KEPT_AND_COPIES)
+    how = replace(how, caption_column=inputs.caption_column(how.caption_column))
+    describe_kept(catalog, inputs, how.caption_column)
     choose_pictures(catalog, inputs.as_sql(options.condition or ""), options.condition)
     count, target = int(catalog.one("SELECT count(*) FROM chosen")), options.target
-    how = replace(how, caption_column=inputs.caption_column(how.caption_column))
     formats = {
         name for (name,) in catalog.all(f"SELECT DISTINCT {_STORED_FORMAT} FROM kept SEMI JOIN chosen USING (place)")
     }
@@ -130,8 +134,8 @@ def _records(catalog: Catalog, inputs: Inputs) -> Iterator[Record]:
 
     def rows(columns: str, condition: str, *values: object) -> Iterator[Record]:
         return catalog.rows(
-            f"SELECT {columns} FROM (SELECT rowid AS place, * FROM all_images WHERE {condition}) "
-            "SEMI JOIN chosen USING (place) LEFT JOIN others USING (id) ORDER BY place",
+            f"SELECT {columns} FROM (SELECT rowid AS place, * EXCLUDE (creator) FROM all_images WHERE {condition}) "
+            "SEMI JOIN chosen USING (place) JOIN details USING (id) LEFT JOIN others USING (id) ORDER BY place",
             *values,
         )
 

@@ -20,7 +20,7 @@ from imgspider.dataset.output import Record
 from imgspider.dataset.search import DISTANCE
 from imgspider.imaging.fingerprint import MAX_DISTANCE
 from imgspider.reasons import SetupError
-from imgspider.record_format import RECORD_FILES, TRAP_LINKS_FILE, record_id
+from imgspider.record_format import COVERAGE_FILE, RECORD_FILES, SIDE_FILES, record_id
 from imgspider.storage.database import key_of
 from imgspider.storage.erasure import journal_after, pictures_known
 from imgspider.storage.feed_journal import JOURNAL_FILE
@@ -213,12 +213,28 @@ def carry_out(catalog: Catalog, plan: Plan, jobs: Iterable[Path]) -> None:
     for file in files:
         with file.open() as lines:
             rewrite(file, (_rewritten(line, plan) for line in lines))
-    for file in (each.folder / TRAP_LINKS_FILE for each in catalog.outputs):
+    for file in (each.folder / name for each in catalog.outputs for name in SIDE_FILES if name != COVERAGE_FILE):
         if file.is_file():
-            whole = (line for line in file.read().splitlines(keepends=True) if line.endswith(b"}\n"))
-            rewrite(file, (line for line in whole if not plan.takedowns.covers(orjson.loads(line)["url"])))
+            with file.open() as lines:
+                rewrite(file, (_side_line_after(line, plan) for line in lines if line.endswith(b"}\n")))
     for store in plan.stores:
         remove_files(store, plan.files)
+
+
+def _side_line_after(line: bytes, plan: Plan) -> bytes:
+    """A trap's link, or a page's sightings."""
+    page = orjson.loads(line.removeprefix(_BOM))
+    if page["id"] in plan.records or plan.takedowns.covers(page["url"]):
+        return b""
+    if "pictures" in page:
+        page["pictures"] = [
+            each
+            for each in page["pictures"]
+            if not (
+                record_id("image", each["url"]) in plan.records or plan.takedowns.covers(each["url"], each["shown_url"])
+            )
+        ]
+    return orjson.dumps(page, option=orjson.OPT_APPEND_NEWLINE)
 
 
 def _stores(catalog: Catalog) -> set[Location]:

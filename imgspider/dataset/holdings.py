@@ -21,7 +21,7 @@ class Holdings:
 
     def add_outputs(self, outputs: Iterable[Output]) -> None:
         for output in outputs:
-            if _resolved(output) in map(_resolved, self.outputs):
+            if output.place in (each.place for each in self.outputs):
                 continue
             self.outputs.append(output)
             for note in output.notes():
@@ -44,7 +44,3 @@ class Holdings:
                 with contextlib.suppress(SetupError):  # it has been deleted
                     self.add_outputs(find_outputs([folder]))
         return bool(files)
-
-
-def _resolved(output: Output) -> object:
-    return output.folder.local.resolve() if output.folder.local else output.folder.address

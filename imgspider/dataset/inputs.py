@@ -11,6 +11,7 @@ from imgspider.dataset.catalog import Catalog
 from imgspider.reasons import SetupError
 
 _CAPTION_COLUMN = re.compile(r"captions?|te?xt|alt(?:[_ ]?text)?|description", re.I)
+KEPT_AND_COPIES = "(SELECT input FROM images WHERE path IS NOT NULL OR duplicate_of IS NOT NULL)"
 _NUMBERS = frozenset({int, float})
 _EXACT_IN_A_FLOAT, _LARGEST_BIGINT = 2**53, 2**63 - 1
 

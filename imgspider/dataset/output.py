@@ -37,6 +37,11 @@ class Output:
         """The output folder of the run that this is a part of."""
         return self.folder.parent.parent if self.folder.parent.name == "parts" else None
 
+    @property
+    def place(self) -> object:
+        """The same however the folder was named."""
+        return self.folder.local.resolve() if self.folder.local else self.folder.address
+
     def notes(self) -> list[RunNote]:
         return notes_in(self.cluster_run or self.folder)
 

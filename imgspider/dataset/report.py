@@ -10,24 +10,36 @@ from urllib.parse import quote
 
 import orjson
 
-from imgspider.dataset.card import SITE
 from imgspider.dataset.catalog import Catalog
-from imgspider.dataset.inputs import Inputs, member
+from imgspider.dataset.inputs import KEPT_AND_COPIES, Inputs
 from imgspider.dataset.output import in_store, unfinished
+from imgspider.dataset.sightings import SITE
+from imgspider.dataset.texts import describe_kept
+from imgspider.storage.locations import Location
 
 _MOST_SITES = 30
 _GOOD = "least(width, height) >= 200 AND greatest(width, height) <= 2 * least(width, height)"
 _OTHER = "nullif(final_url, url)"
+# Where the largest rendition could not be had, its address is dead, and the picture came from the other.
+_WORKING = f"if(detail IS NULL, url, final_url), if(detail IS NULL, {_OTHER}, url)"
+_PAGES = """
+    CREATE TABLE pages_of AS SELECT url, list(DISTINCT page_url) AS pages
+    FROM sightings ANTI JOIN endings USING (url, page) GROUP BY url"""
+_ON_PAGES = "coalesce(pages_of.pages, [a.page_url])"
+_OVER_LIMIT = "SELECT page AS id, arg_max(over_limit, run) AS over_limit FROM visits GROUP BY page"
 # report.js names these columns, in this order.
 _VIEWS = {
     "previews": f"SELECT url, {_OTHER}, output, thumbnail_path, title, description[:160], site_name, page_type, price, "
-    "currency, duration, thumbnail_alt, icon_path FROM previews WHERE status = 'ok'",
-    "kept": f"SELECT url, {_OTHER}, output, thumbnail_path, page_url, width, height, "
-    "coalesce({listed_caption}, caption, alt)[:160], path FROM kept",
-    "duplicates": "SELECT a.url, nullif(a.final_url, a.url), b.output, b.thumbnail_path, a.page_url, "
-    "a.width, a.height, b.url, b.path FROM images a JOIN copies USING (id) LEFT JOIN kept b ON b.id = kept_id",
-    "refused": f"SELECT url, {_OTHER}, reason, detail, page_url, width, height FROM images WHERE reason IS NOT NULL",
-    "failed": f"SELECT url, {_OTHER}, reason, detail FROM previews WHERE status <> 'ok'",
+    "currency, duration, thumbnail_alt, icon_path, thumbnail_kind, thumbnail_url, over_limit FROM previews a "
+    f"LEFT JOIN ({_OVER_LIMIT}) USING (id) WHERE status = 'ok'",
+    "kept": f"SELECT {_WORKING}, output, thumbnail_path, if(len(pages) > 0, pages, [page_url]), width, height, "
+    "text[:160], path, picture_kind, [(each.text[:300], each.source) FOR each IN texts[:10]], creator FROM described a",
+    "duplicates": f"SELECT a.url, nullif(a.final_url, a.url), b.output, b.thumbnail_path, {_ON_PAGES}, a.width, "
+    "a.height, b.url, b.path, a.picture_kind FROM images a JOIN copies USING (id) LEFT JOIN pages_of USING (url) "
+    "LEFT JOIN kept b ON b.id = kept_id",
+    "refused": f"SELECT url, {_OTHER}, reason, detail, {_ON_PAGES}, width, height, picture_kind FROM images a "
+    "LEFT JOIN pages_of USING (url) WHERE reason IS NOT NULL",
+    "failed": f"SELECT url, {_OTHER}, reason, detail FROM previews a WHERE status <> 'ok'",
 }
 _CHARTS = {
     "byDepth": f"SELECT depth, count(*) FROM kept WHERE {_GOOD} GROUP BY 1 ORDER BY 1",
@@ -44,18 +56,15 @@ _SHOWN_FILES = (
 
 def write_report(catalog: Catalog, name: str, target: Path) -> None:
     assets = files("imgspider.dataset") / "report_page"
-    style, script = ((assets / name).read_text("utf-8") for name in ("report.css", "report.js"))
+    style = (assets / "report.css").read_text("utf-8")
+    script = "\n".join((assets / name).read_text("utf-8") for name in ("filters.js", "report.js"))
     data: dict[str, object] = {
         "name": name + " (unfinished)" * bool(unfinished(catalog.outputs)),
         "stores": _stores(catalog, target),
     }
-    column = (inputs := Inputs(catalog, "kept")).caption_column()
-    listed_caption = (
-        f"if(source = 'link', nullif({member(inputs.names[column])} ->> '$', ''), NULL)" if column else "NULL"
-    )
-    for view, query in _VIEWS.items():
-        order = "a.place" if "images a" in query else "place"
-        data[view] = catalog.all(f"{query.format(listed_caption=listed_caption)} ORDER BY {order}")
+    describe_kept(catalog, inputs := Inputs(catalog, KEPT_AND_COPIES), inputs.caption_column())
+    catalog.all(_PAGES)
+    data |= {view: catalog.all(f"{query} ORDER BY a.place") for view, query in _VIEWS.items()}
     data |= {chart: catalog.all(query) for chart, query in _CHARTS.items()}
     page = Template((assets / "report.html").read_text("utf-8")).substitute(
         style=style,
@@ -70,17 +79,28 @@ def write_report(catalog: Catalog, name: str, target: Path) -> None:
     partial.replace(target)
 
 
-def _stores(catalog: Catalog, target: Path) -> dict[str, str]:
-    """For each output, the way from the report to its store. Raises SetupError if the pictures are not there."""
+def _stores(catalog: Catalog, target: Path) -> dict[str, list[str]]:
+    """For each output, the ways from the report to its stores, which the page tries in turn.
+
+    Raises SetupError if the pictures are not there.
+    """
     ways = {}
     for output, path in catalog.all(f"SELECT output, min(path) FROM ({_SHOWN_FILES}) WHERE path <> '' GROUP BY 1"):
-        store = catalog.store_of(output, path)
-        if not (folder := store.local):  # a browser cannot sign requests to S3
-            folder = target.with_name(f"{target.stem}_files")
-            for row in catalog.rows(f"SELECT path FROM ({_SHOWN_FILES}) WHERE output = ? AND path <> ''", output):
-                in_store(store.of(folder), row["path"]).write(in_store(store, row["path"]).read())
-        ways[str(output)] = quote(Path(os.path.relpath(folder.resolve(), target.resolve().parent)).as_posix()) + "/"
+        if not (first := catalog.store_of(output, path).local):  # a browser cannot sign requests to S3
+            first = target.with_name(f"{target.stem}_files")
+            for row in catalog.rows(f"SELECT * FROM ({_SHOWN_FILES}) WHERE output = ? AND path <> ''", output):
+                in_store(Location.of(first), row["path"]).write(catalog.file(row).read())
+        others = (store.local for number in range(len(catalog.outputs)) for store in catalog.stores(number))
+        folders = dict.fromkeys(each.resolve() for each in (first, *filter(_is_a_store, others)) if each)
+        relative = [quote(Path(os.path.relpath(each, target.resolve().parent)).as_posix()) for each in folders]
+        # A browser does not follow a symbolic link before it climbs out of a folder.
+        absolute = [each.as_uri() for each, way in zip(folders, relative, strict=True) if way.startswith("..")]
+        ways[str(output)] = [way + "/" for way in (*relative, *absolute)]
     return ways
+
+
+def _is_a_store(folder: Path | None) -> bool:
+    return bool(folder and (folder / "thumbs").is_dir())
 
 
 def _hash(source: str) -> str:

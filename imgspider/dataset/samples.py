@@ -20,7 +20,7 @@ from imgspider.reasons import LinkError, Reason, SetupError
 EXPORT_VERSION = 1
 TEXT_COLUMNS = (
     *("id", "url", "page_url", "fetched_at", "crawl_id", "source", "alt", "caption", "license", "format", "sha256"),
-    *("phash", "text", "other_inputs", "license_id", "license_source", "picture_kind"),
+    *("phash", "text", "other_inputs", "license_id", "license_source", "picture_kind", "creator", "final_url"),
 )
 NUMBER_COLUMNS = ("export_version", "width", "height", "original_width", "original_height", "byte_size")
 # Readers of datasets decode with Pillow alone.
@@ -101,8 +101,10 @@ def make_sample(record: Record, data: bytes, how: Treatment, *, is_resized: bool
     # A row's caption is of the picture that its own link gave, and not of those on a page that it led to.
     given = record["input"].get(how.caption_column) if record["input"] and record["source"] == "link" else None
     given = next(iter(given), None) if isinstance(given, list) else given
+    text = record["text"] if given in (None, "") else str(given)
     record = record | {
-        "text": str(given) if given not in (None, "") else record["caption"] or record["alt"] or "",
+        "text": text,
+        "texts": sorted(record["texts"], key=lambda each: given is None or each["text"] != text),
         "export_version": EXPORT_VERSION,
         "original_width": record["width"],
         "original_height": record["height"],
@@ -111,7 +113,7 @@ def make_sample(record: Record, data: bytes, how: Treatment, *, is_resized: bool
         if not (stored := probe_size(data)):
             raise LinkError(Reason.CORRUPT, "It is no picture.")
         record |= _described(data, "jpeg", stored)  # the crawl kept no original
-    metadata = {name: record[name] for name in (*TEXT_COLUMNS, *NUMBER_COLUMNS, "input")}
+    metadata = {name: record[name] for name in (*TEXT_COLUMNS, *NUMBER_COLUMNS, "texts", "pages", "input")}
     if how.side or record["format"] in how.unreadable or how.format not in (None, record["format"]):
         format_name, (width, height) = how.format or "jpeg", how.result(Size(record["width"], record["height"]))
         if not is_resized:

@@ -1,4 +1,4 @@
-"""What a kept picture is, for every command: the largest stored copy of a picture that has not been withdrawn."""
+"""What a kept picture is, for every command: the largest stored copy of a picture that its site still offers."""
 
 import contextlib
 import os
@@ -9,6 +9,8 @@ from itertools import islice
 from imgspider.dataset.catalog import Catalog
 from imgspider.dataset.near_copies import fingerprint_of, insert_pairs, near_copies
 from imgspider.dataset.output import Record
+from imgspider.dataset.removals import mark_removed
+from imgspider.dataset.sightings import load_sightings
 from imgspider.dataset.stored_files import settle_files
 from imgspider.imaging.crops import is_cut_from, is_larger
 from imgspider.imaging.fingerprint import Fingerprint
@@ -19,6 +21,8 @@ from imgspider.storage import picture_index
 def find_kept(catalog: Catalog, *, match_crops: bool = False) -> None:
     """Adds the view `kept`, and the table `copies`: for each other record of a picture, the id of the kept one."""
     run = catalog.all
+    load_sightings(catalog)
+    mark_removed(catalog)
     settle_files(catalog)
     # A picture is its bytes, since an address may change its picture. Older records name only the address.
     run(

@@ -28,6 +28,8 @@ def parquet_files(samples: Iterator[Sample], folder: Path, shard_size: int | Non
     arrow, parquet = optional("pyarrow", "parquet"), optional("pyarrow.parquet", "parquet")
     image = arrow.struct([("bytes", arrow.binary()), ("path", arrow.string())])
     columns = [(name, arrow.string()) for name in TEXT_COLUMNS] + [(name, arrow.int64()) for name in NUMBER_COLUMNS]
+    text = arrow.struct([("text", arrow.string()), ("source", arrow.string())])
+    columns += [("texts", arrow.list_(text)), ("pages", arrow.list_(arrow.string()))]
     schema = arrow.schema([*columns, ("input", input_type), ("image", image)], _IMAGE_FEATURE)
     for number, shard in _shards(samples, shard_size) if shard_size else [(0, samples)]:
         with parquet.ParquetWriter(file := folder / f"{number:06d}.parquet", schema) as writer:

@@ -34,6 +34,7 @@ class Fetch(InMeta):
     # About the hop that is under way: the state's copy of the page, and whether the user's own cookies were sent.
     stored_page: tuple[dict[str, list[str]], bytes] | None = None
     is_private: bool = False
+    is_style_sheet: bool = False
 
 
 def as_written(url: str) -> dict[str, bool]:

@@ -6,12 +6,12 @@ from typing import Any
 import orjson
 from scrapy.exporters import CsvItemExporter, XmlItemExporter
 
-from imgspider.items import ImageItem, PreviewItem, Record
+from imgspider.items import ImageItem, PreviewItem, SightingsItem
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
 
-def _columns(*item_classes: type[Record]) -> list[str]:
+def _columns(*item_classes: type[Any]) -> list[str]:
     return list(dict.fromkeys(field.name for item_class in item_classes for field in fields(item_class)))
 
 
@@ -58,7 +58,7 @@ def _has_content(file: Any) -> bool:
 def with_fixed_columns(feed: dict[str, Any]) -> dict[str, Any]:
     """A CSV feed for one item class gets that class's columns."""
     names = [str(getattr(each, "__name__", each)).rpartition(".")[2] for each in feed.get("item_classes") or ()]
-    chosen = [item_class for item_class in (PreviewItem, ImageItem) if item_class.__name__ in names]
+    chosen = [item_class for item_class in (PreviewItem, ImageItem, SightingsItem) if item_class.__name__ in names]
     return (
         feed | {"fields": _columns(*chosen)}
         if chosen and feed.get("format") == "csv" and not feed.get("fields")

@@ -11,10 +11,20 @@ from scrapy.exceptions import NotConfigured
 from scrapy.extensions import feedexport
 
 from imgspider.downloader import internals
+from imgspider.items import SightingsItem
+from imgspider.previews.signals import sightings_written
 from imgspider.reasons import SetupError
 from imgspider.storage.feed_journal import FeedJournal
 from imgspider.storage.job import Job
 from imgspider.urls.parsing import without_secrets
+
+
+class _WithoutSightings(feedexport.ItemFilter):
+    def __init__(self, own: feedexport.ItemFilter) -> None:
+        self._own = own
+
+    def accepts(self, item: Any) -> bool:
+        return not isinstance(item, SightingsItem) and self._own.accepts(item)
 
 
 class FeedExporter(feedexport.FeedExporter):
@@ -31,9 +41,21 @@ class FeedExporter(feedexport.FeedExporter):
         finally:
             feedexport.logger.disabled = False
         self._job = Job.of(crawler)
+        asking = {
+            uri for uri, options in self.feeds.items() if SightingsItem in feedexport.ItemFilter(options).item_classes
+        }
+        self.filters |= {uri: _WithoutSightings(each) for uri, each in self.filters.items() if uri not in asking}
+        if asking:
+            crawler.signals.connect(self._sightings_written, sightings_written)
         for uri, options in self.feeds.items():
             if path := _local_path(internals.feed_storage(self, uri, options)):
                 _check_writable(Path(path.partition("%(")[0] + "_" * ("%(" in path)))
+
+    def _sightings_written(self, item: SightingsItem) -> None:
+        if journal := FeedJournal.if_needed(self.crawler):
+            journal.add(item)
+        assert self.crawler.spider
+        self.item_scraped(item, self.crawler.spider)
 
     def _fault(self) -> str:
         for uri, options in self.feeds.items():

@@ -1,13 +1,14 @@
 """What a run did, as summary.json says it. The summaries of a cluster's parts merge into one."""
 
 import time
-from collections import Counter, defaultdict
+from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
 
 import orjson
 
+from imgspider.reasons import Reason
 from imgspider.record_format import Status
 from imgspider.storage.locations import Location
 from imgspider.urls.parsing import site_of
@@ -16,6 +17,7 @@ Record = Mapping[str, Any]
 
 SUMMARY_VERSION = 1
 MOST_SITES = 10_000
+_MOST_RECENT = 5000
 _OTHER_SITES = "(other)"
 SUMMARY_FILE = "summary.json"
 # What is counted beside the records, each with its name among Scrapy's stats.
@@ -28,6 +30,8 @@ COUNTERS = {
             "trap_links",
             "action_links",
             "images_over_limit",
+            "rendered_on_trial",
+            "images_from_trials",
             "sitemaps_failed",
             "items_dropped",
             "item_errors",
@@ -36,14 +40,21 @@ COUNTERS = {
 }
 
 
+def _is_kept(record: Record) -> bool:
+    return bool(record.get("path") and not record.get("duplicate_of"))
+
+
 class Counts:
     def __init__(self) -> None:
         self.previews: Counter[str] = Counter()
         self.images: Counter[str] = Counter()
         self.reasons: Counter[str] = Counter()
+        # As the commands that read the output count them: a larger copy takes the place of the first.
+        self.kept = 0
 
     def add(self, record: Record) -> None:
         (self.images if record["type"] == "image" else self.previews)[str(record.get("status"))] += 1
+        self.kept += _is_kept(record)
         if reason := record.get("reason"):
             self.reasons[str(reason)] += 1
 
@@ -51,6 +62,7 @@ class Counts:
         self.previews += other.previews
         self.images += other.images
         self.reasons += other.reasons
+        self.kept += other.kept
 
     def as_dict(self) -> dict[str, dict[str, int]]:
         """Every status is present, so that an alert can compare it with a number."""
@@ -71,6 +83,7 @@ class Summary:
         self.first_preview: Record | None = None
         self.thumbnails = 0
         self.bytes_stored = 0
+        self._recently_kept: OrderedDict[object, str] = OrderedDict()
 
     @property
     def seconds(self) -> float:
@@ -82,6 +95,14 @@ class Summary:
         self._counts_of(site).add(record)
         if reason := record.get("reason"):
             self.examples.setdefault(str(reason), str(record.get("detail")))
+        # A host's stand-in is known only once it has come from several addresses, and by then the first is stored.
+        if _is_kept(record):
+            self._recently_kept[record.get("sha256")] = site
+            if len(self._recently_kept) > _MOST_RECENT:
+                self._recently_kept.popitem(last=False)
+        elif reason == Reason.PLACEHOLDER and (first_site := self._recently_kept.pop(record.get("sha256"), None)):
+            self.total.kept -= 1
+            self._counts_of(first_site).kept -= 1
         if record["type"] == "preview":
             self.first_preview = self.first_preview or record
             self.thumbnails += bool(record.get("thumbnail_url") or record.get("thumbnail_path"))

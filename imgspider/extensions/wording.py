@@ -28,9 +28,9 @@ def _size(count: int) -> str:
 
 
 def progress_line(run: Summary, waiting: int) -> str:
-    pages, images, downloaded = run.total.previews, run.total.images, _size(run.counters["bytes_downloaded"])
+    pages, downloaded = run.total.previews, _size(run.counters["bytes_downloaded"])
     return (
-        f"{pages.total()} pages ({pages[Status.FAILED]} failed), {waiting} waiting, {images[Status.OK]} images kept, "
+        f"{pages.total()} pages ({pages[Status.FAILED]} failed), {waiting} waiting, {run.total.kept} images kept, "
         f"{downloaded}, {pages.total() / max(run.seconds, 0.001):.1f} pages/s"
     )
 
@@ -41,7 +41,7 @@ def closing_words(run: Summary, ending: str, output: Path | str, store: str) -> 
     lines = [
         f"{'Finished' if ending == 'finished' else f'Stopped ({ending})'} in {run.seconds:.1f} s: "
         f"{pages[Status.OK]} of {pages.total()} previews ok, {run.thumbnails} with a thumbnail; "
-        f"{run.total.images[Status.OK]} images kept; {downloaded} downloaded."
+        f"{run.total.kept} images kept; {downloaded} downloaded."
     ]
     if first and pages.total() == 1 and first.get("status") == Status.OK:
         thumbnail = (
@@ -55,13 +55,18 @@ def closing_words(run: Summary, ending: str, output: Path | str, store: str) -> 
         lines += ["", *table([(name, value or "(none)") for name, value in card])]
     if run.sites:
         busiest = sorted(run.sites.items(), key=lambda site: -site[1].previews.total())[:_MOST_SITES_SHOWN]
-        header = "site", "pages", "failed", "images kept", "duplicate", "unchanged", "rejected", "failed"
+        header = "site", "pages", "failed", "images kept", "copies", "unchanged", "rejected", "failed"
         lines += ["", *table([header, *(_site_row(*site) for site in busiest)])]
         if more := len(run.sites) - len(busiest):
             lines.append(f"and {more} more sites in summary.json")
     if reasons := run.total.reasons.most_common():
         rows = [(reason, count, run.examples[reason]) for reason, count in reasons]
         lines += ["", *table([("reason", "count", "for example"), *rows])]
+    if over := run.counters["images_over_limit"]:
+        lines += ["", f"{over} more images were left out, since their pages have more than max_images."]
+    if tried := run.counters["rendered_on_trial"]:
+        found = run.counters["images_from_trials"]
+        lines += ["", f"{tried} pages with almost no pictures were rendered in a browser, which found {found} more."]
     if any(lost := (run.counters["items_dropped"], run.counters["item_errors"])):
         lines += ["", f"Pipelines dropped {lost[0]} items, and failed on {lost[1]}."]
     lines += ["", *table([("records", f"{output}/previews.jsonl, {output}/images.jsonl"), ("images", store)])]
@@ -69,10 +74,13 @@ def closing_words(run: Summary, ending: str, output: Path | str, store: str) -> 
 
 
 def _site_row(site: str, counts: Counts) -> tuple[object, ...]:
-    statuses = Status.OK, Status.DUPLICATE, Status.UNCHANGED, Status.REJECTED, Status.FAILED
+    statuses = Status.UNCHANGED, Status.REJECTED, Status.FAILED
+    had = sum(counts.images[each] for each in (Status.OK, Status.DUPLICATE, Status.UNCHANGED))
     return (
         shorten(site, 50),
         counts.previews.total(),
         counts.previews[Status.FAILED],
+        counts.kept,
+        had - counts.kept,
         *map(counts.images.__getitem__, statuses),
     )

@@ -22,6 +22,7 @@ from imgspider.extract.images.declared_images import asked_layout, declared_imag
 from imgspider.extract.images.emblems import mark_logos, mark_site_wide
 from imgspider.extract.images.fragments import named_picture
 from imgspider.extract.images.licences import Credits, attach_licences
+from imgspider.extract.images.page_texts import add_declared_texts
 from imgspider.extract.images.style_sheets import style_sheet_images
 from imgspider.imaging.candidates import IMPLAUSIBLE, Candidate, Clue
 from imgspider.imaging.card_layout import CardLayout
@@ -117,6 +118,8 @@ def read_page(layout: Layout, all_images: bool, for_harvest: bool = False, *, fa
     if page.has_fallbacks:
         ranking = rank(_candidates(layout, page, body, all_images))
     page.candidates = [each.candidate for each in ranking]
+    if for_harvest:
+        add_declared_texts(layout, page.title, page.candidates)
     if credits:
         attach_licences(layout, page.candidates, credits)
     return page
@@ -156,7 +159,10 @@ def _candidates(layout: Layout, page: Page, body: BodyImages, all_images: bool) 
 
 
 def _add_what_is_shown(declared: Candidate, shown: Candidate) -> None:
+    stated = declared.all_texts
     declared.alt, declared.caption = shown.alt or declared.alt, shown.caption or declared.caption
+    declared.take_texts(shown)
+    declared.add_texts(stated)
     declared.license, declared.guesses, declared.aliases = shown.license, shown.guesses, shown.aliases
     declared.clues |= shown.clues & {Clue.CREDITED}
     declared.referrer_policy = shown.referrer_policy

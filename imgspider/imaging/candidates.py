@@ -1,5 +1,6 @@
 """A picture that might stand for a page, with what the markup and the pixels say about it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
@@ -7,6 +8,9 @@ from typing import NamedTuple
 from imgspider.imaging.appearance import Style
 from imgspider.imaging.kinds import PictureKind
 from imgspider.imaging.size import Size
+from imgspider.imaging.texts import LONGEST_TEXT, Text, TextSource
+
+_MOST_TEXTS = 12
 
 
 class Source(StrEnum):
@@ -51,6 +55,8 @@ class Clue(StrEnum):
     SITE_WIDE = "the whole site's picture"
     BESIDE_A_STORY = "no part of the page's own text"
     CREDITED = "has a credit of its own"
+    IN_A_STYLE_SHEET = "a background that a style sheet gives"
+    ASKED_FOR = "a row of the list names it"
     BADGE = "badge"
     FURNITURE = "in the navigation, sidebar or footer"
     TEASER = "among other stories"
@@ -68,6 +74,8 @@ class Clue(StrEnum):
 IMPLAUSIBLE = frozenset(
     {Clue.BADGE, Clue.FURNITURE, Clue.TEASER, Clue.LINKS_AWAY, Clue.ADVERT, Clue.AVATAR, Clue.ICON, Clue.LOGO}
 )
+# A picture with any of these stands where a site keeps its furniture.
+FRAME = IMPLAUSIBLE - {Clue.TEASER, Clue.LINKS_AWAY} | {Clue.SITE_WIDE, Clue.IN_A_STYLE_SHEET}
 
 
 class LicenceSource(StrEnum):
@@ -97,6 +105,9 @@ class Candidate:
     # For a harvest: where its original may be, and the other addresses that its element has for it.
     guesses: tuple[Guess, ...] = ()
     aliases: tuple[str, ...] = ()
+    # Also for a harvest: its texts beyond `alt` and `caption`, and what is marked up as its credit.
+    texts: tuple[Text, ...] = ()
+    credit: str | None = None
     clues: set[Clue] = field(default_factory=set)
     # How many plausible pictures come before this one, counting from the headline.
     place: int = 0
@@ -111,6 +122,22 @@ class Candidate:
     kind: PictureKind | None = None
     furniture: float = 0  # how likely it is to be a logo, an icon or a decoration
     problem: str | None = None
+
+    def add_texts(self, texts: Iterable[Text]) -> None:
+        known = {self.alt, self.caption, *(each.text for each in self.texts)}
+        new = {each.text: each for each in reversed(list(texts)) if each.text not in known}
+        self.texts = (*self.texts, *reversed(new.values()))[:_MOST_TEXTS]
+
+    def take_texts(self, other: "Candidate") -> None:
+        """Of the same picture in another place on the page."""
+        self.alt, self.caption = self.alt or other.alt, self.caption or other.caption
+        self.credit = self.credit or other.credit
+        self.add_texts(other.all_texts)
+
+    @property
+    def all_texts(self) -> list[Text]:
+        own = (self.caption, TextSource.CAPTION), (self.alt, TextSource.ALT)
+        return [*(Text(text[:LONGEST_TEXT], source) for text, source in own if text), *self.texts]
 
     @property
     def declared(self) -> bool:

@@ -19,7 +19,7 @@ from imgspider.downloader import internals
 from imgspider.downloader.failures import internal_error
 from imgspider.downloader.fetch import Fetch
 from imgspider.items import as_record
-from imgspider.previews.page_images import CrawlStoppingError, ImageBatch
+from imgspider.previews.page_images import CrawlStoppingError, ImageBatch, PicturesShown
 from imgspider.previews.records import failed_preview
 from imgspider.storage.page_request import PageRequest
 from imgspider.storage.run import Run
@@ -43,6 +43,9 @@ class OpenPage(InMeta):
     # False if a component failed on some of it. The crawl goes on, and a resumed job does the page again.
     is_whole: bool = True
     batch: ImageBatch | None = None
+    shown: PicturesShown | None = None
+    # The addresses of those `links` that are named like a picture. They count only if they answer as pages.
+    doubtful: dict[int, str] = field(default_factory=dict)
     has_preview: bool = False
     error: BaseException | None = None
     in_spider: bool = False

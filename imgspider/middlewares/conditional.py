@@ -43,7 +43,7 @@ class ConditionalRequestMiddleware:
         return cls(crawler)
 
     def process_request(self, request: Request) -> None:
-        if not ((fetch := Fetch.carried_by(request)) and fetch.is_page):
+        if not ((fetch := Fetch.carried_by(request)) and (fetch.is_page or fetch.is_style_sheet)):
             return
         # What is stored is a guest's page, and a member's may have the same validators.
         is_member = fetch.context.login or self._cookies.pairs_for(request.url)
@@ -61,7 +61,7 @@ class ConditionalRequestMiddleware:
                 request.headers[condition] = values[-1].encode("latin-1")
 
     def process_response(self, request: Request, response: Response) -> Response:
-        if not ((fetch := Fetch.carried_by(request)) and fetch.is_page):
+        if not ((fetch := Fetch.carried_by(request)) and (fetch.is_page or fetch.is_style_sheet)):
             return response
         if response.status == 304 and (stored := fetch.stored_page):
             headers = {name: [value.encode("latin-1") for value in values] for name, values in stored[0].items()}

@@ -1,7 +1,7 @@
 """From a link's response to its preview, with whatever further requests that takes."""
 
 from dataclasses import replace
-from typing import NamedTuple
+from functools import partial
 
 from scrapy.crawler import Crawler
 from scrapy.http import Response
@@ -13,6 +13,7 @@ from imgspider.downloader.failures import as_link_error, http_error, too_many_re
 from imgspider.downloader.fetch import UNCHANGED, VALIDATORS, Fetch, all_headers, final_url, header
 from imgspider.downloader.network import Network
 from imgspider.extract.html.walls import BOT_WALL
+from imgspider.extract.images.other_pictures import Drawn
 from imgspider.extract.page import Page
 from imgspider.extract.site_files import oembed, usage_preferences
 from imgspider.extract.site_files.opt_outs import OptOut, directives, objection, reservation
@@ -25,21 +26,17 @@ from imgspider.previews.body_limits import link_body_limit
 from imgspider.previews.files import FileReader
 from imgspider.previews.link import Link, Preview
 from imgspider.previews.oembed import OEmbedClient
-from imgspider.previews.parsed_page import ParsedPage, ParseOptions, RawPage, Unread
+from imgspider.previews.parsed_page import ParsedPage, ParseOptions, RawPage, Reading, Unread
 from imgspider.previews.parser_pool import ParserPool
 from imgspider.previews.rendering import Renderer
 from imgspider.previews.signals import preview_built, text_read
+from imgspider.previews.style_sheets import StyleSheets
 from imgspider.reasons import STORAGE_ERRORS, LinkError, Reason
 from imgspider.storage.run import Run
 
 # A provider's endpoint is what it offers to programs, when its pages turn them away.
 _TURNED_AWAY = (Reason.BOT_WALL, Reason.CONSENT_WALL, Reason.LOGIN_WALL, Reason.ROBOTS, Reason.HTTP_ERROR)
 _PARSED_HEADERS = ("content-type", "content-language", "link", "refresh", "referrer-policy")
-
-
-class _Reading(NamedTuple):
-    parsed: ParsedPage
-    unread: Unread | None
 
 
 class PreviewBuilder:
@@ -52,7 +49,7 @@ class PreviewBuilder:
         self._picture_limit = link_body_limit(self._config, only_pictures=True)
         self.parsers = ParserPool.of(crawler)
         self._oembed, self._files = OEmbedClient(network), FileReader(network)
-        self._renderer = Renderer(network, self.body_limit)
+        self._renderer, self._sheets = Renderer(network, self.body_limit), StyleSheets(network)
 
     def body_limit_for(self, link: Link) -> BodyLimit:
         return self._picture_limit if link.must_be_a_picture else self.body_limit
@@ -89,7 +86,7 @@ class PreviewBuilder:
             read = await self._files.read(link, item, response)
         return self._with_headers(link, read, response)
 
-    async def _check(self, link: Link, item: PreviewItem, response: Response, follow_refresh: bool) -> _Reading | None:
+    async def _check(self, link: Link, item: PreviewItem, response: Response, follow_refresh: bool) -> Reading | None:
         """The parsed page, if it is one. Raises LinkError for a wall or an error."""
         sniffed, status, parsed = sniff(response.body, header(response.headers, "Content-Type")), response.status, None
         item.final_url, item.content_type, item.kind = final_url(response), sniffed.mime, sniffed.kind
@@ -106,7 +103,7 @@ class PreviewBuilder:
 
     async def _parse(
         self, link: Link, response: Response, follow_refresh: bool, rendered: Response | None = None
-    ) -> _Reading:
+    ) -> Reading:
         arguments = link.arguments
         options = ParseOptions(
             self._config.robot_name,
@@ -121,34 +118,34 @@ class PreviewBuilder:
         )
         headers = {name: all_headers(response.headers, name) for name in _PARSED_HEADERS}
         body = rendered.body.decode() if rendered else response.body[: self._config.max_html_bytes]
-        drawn = (rendered.data, rendered.pictures) if isinstance(rendered, RenderedResponse) else ((), ())
-        raw = RawPage(final_url(rendered or response), link.request.url, response.status, headers, body, *drawn)
+        drawn = rendered.drawn if isinstance(rendered, RenderedResponse) else Drawn()
+        raw = RawPage(final_url(rendered or response), link.request.url, response.status, headers, body, drawn)
         parsed = await self._parse_raw(link, raw, options)
         if parsed.wall:
             raise parsed.wall
         if parsed.referrer_policy:
             link.context.meta["referrer_policy"] = parsed.referrer_policy
         if parsed.page.has_fallbacks:
-            return _Reading(parsed, None)
+            return Reading(parsed, None)
         options = replace(options, fallbacks=True, links=False, site_wide=parsed.claims.site_wide)
-        return _Reading(parsed, Unread(raw, options))
+        return Reading(parsed, Unread(raw, options))
 
     async def _parse_raw(self, link: Link, raw: RawPage, options: ParseOptions) -> ParsedPage:
         return await self.parsers.parse(raw, options)
 
-    async def _read_page(self, link: Link, item: PreviewItem, response: Response, reading: _Reading) -> Preview:
+    async def _read_page(self, link: Link, item: PreviewItem, response: Response, reading: Reading) -> Preview:
+        self._signals.send_catch_log(text_read, link=link, item=item, page=reading.parsed.page)
+        if rendered := await self._renderer.render(link, reading.parsed, partial(self._parse, link, response, False)):
+            item.rendered, item.final_url, reading = True, rendered.parsed.url, rendered
         parsed, unread = reading
-        self._signals.send_catch_log(text_read, link=link, item=item, page=parsed.page)
-        if rendered := await self._renderer.render(link, parsed):
-            item.rendered, item.final_url = True, final_url(rendered)
-            parsed, unread = await self._parse(link, response, False, rendered)
-            self._renderer.note_gain(reading.parsed, parsed)
         page = await self._with_main_frame(link, parsed) if parsed.main_frame_url else parsed.page
         if not link.request.depth:
             endpoint = parsed.oembed_url or self._oembed.providers.endpoint_for(parsed.url)
             if endpoint and oembed.adds_something(page, endpoint):
                 page = await self._oembed.completed(page, endpoint, link.context) or page
-        return Preview(item, page, parsed, unread=unread)
+        backgrounds, has_all = await self._sheets.backgrounds(link, parsed.others) if link.harvests else ([], True)
+        is_whole = has_all and parsed.others.is_whole and not item.truncated
+        return Preview(item, page, parsed, unread=unread, backgrounds=tuple(backgrounds), is_whole=is_whole)
 
     async def _with_main_frame(self, link: Link, frameset: ParsedPage) -> Page:
         """The frame's card, with the frameset's own word wherever the frame has none."""

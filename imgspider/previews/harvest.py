@@ -4,32 +4,44 @@ from dataclasses import replace
 from typing import Any
 
 from imgspider.extract.html.action_links import is_action_address
+from imgspider.extract.images.descriptions import read_text
 from imgspider.extract.images.licence_names import spdx_id
 from imgspider.extract.images.sized_addresses import guesses_from, is_altered
 from imgspider.imaging.candidates import Candidate, LicenceSource, Source
+from imgspider.imaging.texts import LONGEST_NAME
 from imgspider.items import ImageItem
 from imgspider.previews.link import Link, Preview
 from imgspider.record_format import record_id
 
 _MOST_GUESSES = 4
 _LICENCE_COLUMNS = ("license", "licence", "license_url", "licence_url")
+_CREATOR_COLUMNS = ("creator", "photographer")
 
 
 def all_pictures(link: Link, preview: Preview, ranked: list[Candidate], in_scope: bool) -> list[Candidate]:
-    """Those that the page shows, and then those that it links to, that its scripts hold or its sitemap lists."""
+    """Those that the page shows, and then those in its links, its scripts, its style sheets and its sitemap."""
     parsed = preview.parsed if in_scope else None
     linked = parsed.linked_pictures if parsed and not preview.nofollow else ()
     others = [Candidate(url, Source.ORIGINAL) for url in linked]
-    others += parsed.script_pictures if parsed else ()
+    others += (*parsed.others.listed, *preview.backgrounds) if parsed else ()
     others += [Candidate(url, Source.SITEMAP, None, caption, licence) for url, caption, licence in link.request.images]
-    known = {each.url for each in ranked}
-    return without_actions(link, [*ranked, *{each.url: each for each in others if each.url not in known}.values()])
+    by_url = {each.url: each for each in ranked}
+    shown = set(by_url)
+    for each in others:
+        if (first := by_url.setdefault(each.url, each)) is not each:
+            first.take_texts(each)
+        if first is not each and each.url not in shown:
+            first.license, first.fallback_url = first.license or each.license, first.fallback_url or each.fallback_url
+            first.clues, first.guesses = first.clues | each.clues, first.guesses or each.guesses
+    return without_actions(link, list(by_url.values()))
 
 
 def without_actions(link: Link, candidates: list[Candidate]) -> list[Candidate]:
     """A link such as `/delete/cat.jpg` looks like one to an original."""
     if not link.is_logged_in:
         return candidates
+    for each in candidates:
+        each.guesses = tuple(guess for guess in each.guesses if not is_action_address(guess.url))
     return [
         replace(each, url=each.fallback_url, source=Source.IMG, fallback_url=None)
         if acts and each.fallback_url
@@ -61,15 +73,29 @@ def image_item(
         source=candidate.source,
         alt=candidate.alt,
         caption=candidate.caption,
+        creator=listed_creator(columns) if candidate.source is Source.LINK else creator_of(candidate),
         input=columns,
         **(listed_licence(columns) if candidate.source is Source.LINK else licence),
     )
 
 
+def creator_of(candidate: Candidate) -> str | None:
+    marked = candidate.credit and (read_text(candidate.credit).creator or candidate.credit)
+    return marked or next(filter(None, (read_text(each.text).creator for each in candidate.all_texts)), None)
+
+
 def listed_licence(columns: dict[str, Any] | None) -> dict[str, Any]:
     """What a row says of the picture that its own link gives."""
-    given = (value for name, value in (columns or {}).items() if name.lower() in _LICENCE_COLUMNS)
-    return _licence(next((each.strip()[:500] for each in given if isinstance(each, str)), None), LicenceSource.INPUT)
+    return _licence(_listed(columns, _LICENCE_COLUMNS)[:500], LicenceSource.INPUT)
+
+
+def listed_creator(columns: dict[str, Any] | None) -> str | None:
+    return _listed(columns, _CREATOR_COLUMNS)[:LONGEST_NAME] or None
+
+
+def _listed(columns: dict[str, Any] | None, names: tuple[str, ...]) -> str:
+    given = (value for name, value in (columns or {}).items() if name.lower() in names)
+    return next((each.strip() for each in given if isinstance(each, str)), "")
 
 
 def _licence(text: str | None, source: LicenceSource) -> dict[str, Any]:

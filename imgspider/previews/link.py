@@ -7,6 +7,7 @@ from imgspider.components import InMeta
 from imgspider.config.arguments import Arguments, Expect
 from imgspider.downloader.link_context import LinkContext
 from imgspider.extract.page import Page
+from imgspider.imaging.candidates import Candidate
 from imgspider.items import PreviewItem
 from imgspider.previews.page_images import ImageFile
 from imgspider.previews.parsed_page import ParsedPage, Unread
@@ -45,3 +46,6 @@ class Preview:
     # The page as it was read, where the body's pictures were left out and may be wanted after all.
     unread: Unread | None = None
     conditions: tuple[tuple[str, str], ...] = ()  # the headers that ask whether it has changed
+    # For a harvest: what its style sheets show, and whether all that could show a picture was read.
+    backgrounds: tuple[Candidate, ...] = ()
+    is_whole: bool = True

@@ -53,6 +53,16 @@ class PageHarvest:
 
 
 @dataclass(frozen=True, slots=True)
+class PicturesShown:
+    """All of a harvested page's pictures, whichever page records them."""
+
+    pictures: tuple[Candidate, ...]
+    over_limit: int
+    is_whole: bool
+    is_logged_in: bool
+
+
+@dataclass(frozen=True, slots=True)
 class PageImages:
     page_url: str | None
     arguments: Arguments
@@ -73,6 +83,7 @@ class ImageResults:
     thumbnails: Mapping[str, bytes | Path]
     icon: tuple[str, bytes] | None  # its path in the store, and the PNG
     asked_layout: CardLayout | None
+    is_opted_out: bool  # the page is
 
 
 class ImageBatch:
@@ -83,6 +94,9 @@ class ImageBatch:
         self.results: asyncio.Task[ImageResults] | None = None
         # The ids of second records, for rows that link to a picture which another page has recorded.
         self.copies: set[str] = set()
+        # The originals that guesses have found, and the addresses of all the pictures whose records are this page's.
+        self.originals: list[Candidate] = []
+        self.claimed: set[str] = set()
 
     @cached_property
     def urls(self) -> set[str]:

@@ -17,9 +17,8 @@ from imgspider.extract.html.refresh import refresh_target
 from imgspider.extract.html.site_wide import Claims
 from imgspider.extract.html.walls import find_wall, is_empty_shell
 from imgspider.extract.images.classic import classic_candidates
-from imgspider.extract.images.drawn_galleries import may_draw_pictures
 from imgspider.extract.images.fragments import picture_fragments
-from imgspider.extract.images.script_images import script_pictures
+from imgspider.extract.images.other_pictures import Drawn, OtherPictures, find_other_pictures
 from imgspider.extract.page import Page, read_page
 from imgspider.extract.site_files import oembed
 from imgspider.imaging.candidates import Candidate
@@ -39,9 +38,7 @@ class RawPage:
     status: int
     headers: Mapping[str, list[str]]  # by lower-case name
     body: bytes | str
-    # From the browser: the data that the page loaded, and the pictures that it asked for.
-    loaded: tuple[str, ...] = ()
-    requested: tuple[str, ...] = ()
+    drawn: Drawn = field(default_factory=Drawn)
 
     def header(self, name: str) -> str | None:
         return values[-1] if (values := self.headers.get(name)) else None
@@ -83,13 +80,8 @@ class ParsedPage:
     links: Mapping[str, Place] = field(default_factory=dict)
     action_links: frozenset[str] = frozenset()  # told only to a crawl that is logged in
     linked_pictures: tuple[str, ...] = ()
-    script_pictures: tuple[Candidate, ...] = ()
-    may_draw_pictures: bool = False
+    others: OtherPictures = field(default_factory=OtherPictures)
     picture_fragments: tuple[str, ...] = ()
-
-    @property
-    def picture_count(self) -> int:
-        return len(self.page.candidates) + len(self.script_pictures)
 
 
 class Unread(NamedTuple):
@@ -97,6 +89,11 @@ class Unread(NamedTuple):
 
     raw: RawPage
     options: ParseOptions
+
+
+class Reading(NamedTuple):
+    parsed: ParsedPage
+    unread: Unread | None
 
 
 def parse_page(raw: RawPage, options: ParseOptions) -> ParsedPage:
@@ -116,7 +113,6 @@ def parse_page(raw: RawPage, options: ParseOptions) -> ParsedPage:
     page = read_page(layout, options.all_images, options.harvests, fallbacks=options.fallbacks)
     page.offer("language", language_tag(raw.header("content-language") or ""), "Content-Language header")
     links, pictures, actions = _links(layout, options) if options.links else ({}, (), frozenset())
-    listed = script_pictures(document, page.candidates, raw.loaded, raw.requested) if options.harvests else []
     return ParsedPage(
         raw.url,
         page,
@@ -133,8 +129,7 @@ def parse_page(raw: RawPage, options: ParseOptions) -> ParsedPage:
         action_links=actions,
         linked_pictures=pictures,
         picture_fragments=picture_fragments(document) if options.picture_fragments else (),
-        script_pictures=tuple(listed),
-        may_draw_pictures=options.harvests and may_draw_pictures(document, len(page.candidates), len(listed)),
+        others=find_other_pictures(layout, page.candidates, raw.drawn) if options.harvests else OtherPictures(),
     )
 
 

@@ -13,6 +13,7 @@ from scrapy.crawler import Crawler
 
 from imgspider.children import Child
 from imgspider.components import PerCrawler
+from imgspider.extract.images.other_pictures import Drawn, OtherPictures
 from imgspider.previews.parsed_page import ParsedPage, ParseOptions, RawPage, parse_page
 from imgspider.reasons import LinkError, Reason
 from imgspider.turns import Turns
@@ -49,17 +50,17 @@ class ParserPool(PerCrawler):
     async def parse(self, raw: RawPage, options: ParseOptions) -> ParsedPage:
         """A page that passes a limit gives what its head says. Raises LinkError if even that is too much."""
         body = raw.body if isinstance(raw.body, bytes) else raw.body.encode(errors="replace")
-        if len(body) + sum(map(len, raw.loaded)) <= _SAFE_BYTES and body.count(b"<") <= _SAFE_TAGS:
+        if len(body) + sum(map(len, raw.drawn.loaded)) <= _SAFE_BYTES and body.count(b"<") <= _SAFE_TAGS:
             return parse_page(raw, options)
         if parsed := await self._in_child(raw, options):
             return parsed
         end = found.start() if (found := _END_OF_HEAD.search(body, 0, 512 * 1024)) else 4096
-        if parsed := await self._in_child(replace(raw, body=raw.body[:end], loaded=()), options):
-            return replace(parsed, truncated=True, is_empty_shell=False, may_draw_pictures=False)
+        if parsed := await self._in_child(replace(raw, body=raw.body[:end], drawn=Drawn()), options):
+            return replace(parsed, truncated=True, is_empty_shell=False, others=OtherPictures())
         raise LinkError(Reason.TOO_LARGE, f"The page could not be read in {PARSE_SECONDS} seconds and its memory.")
 
     async def _in_child(self, raw: RawPage, options: ParseOptions) -> ParsedPage | None:
-        size, host = max(len(raw.body), 2 << 20) + sum(map(len, raw.loaded)), host_of(raw.url)
+        size, host = max(len(raw.body), 2 << 20) + sum(map(len, raw.drawn.loaded)), host_of(raw.url)
         task = pickle.dumps(
             (raw, options, PARSE_SECONDS * max(1, size / 3e6), _MEMORY_BYTES + _MEMORY_FOR_A_BYTE * size)
         )

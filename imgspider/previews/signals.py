@@ -6,3 +6,5 @@ text_read = object()
 preview_built = object()
 # With `context`, `candidate` and `info`, for each picture that is downloaded to be shown.
 picture_shown = object()
+# With `item`, in a crawl. It passes no pipeline, and only a feed that asks for its class gets it.
+sightings_written = object()

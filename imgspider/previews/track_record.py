@@ -1,24 +1,31 @@
 """Whether something that costs requests has paid off on a site so far."""
 
-from dataclasses import dataclass
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator
 
-_PROOFS = 3
+_PROOFS = _TRIALS_AT_ONCE = 3
 
 
-@dataclass(slots=True)
 class TrackRecord:
-    hits: int = 0
-    misses: int = 0
-    in_a_row: int = 0
+    def __init__(self) -> None:
+        self.hits = self._misses = self._in_a_row = 0
+        self._trials = asyncio.Semaphore(_TRIALS_AT_ONCE)
 
     def note(self, paid: bool) -> None:
-        self.hits, self.misses = self.hits + paid, self.misses + (not paid)
-        self.in_a_row = self.in_a_row + 1 if paid else 0
+        self.hits, self._misses = self.hits + paid, self._misses + (not paid)
+        self._in_a_row = self._in_a_row + 1 if paid else 0
 
     @property
     def is_stopped(self) -> bool:
-        return self.misses >= 4 + 3 * self.hits
+        return self._misses >= 4 + 3 * self.hits
 
-    @property
-    def is_trusted(self) -> bool:
-        return self.in_a_row >= _PROOFS
+    @contextlib.asynccontextmanager
+    async def turn(self) -> AsyncIterator[None]:
+        """Only a few try at once until it has proved itself, so that the others learn from them."""
+        if self._in_a_row < _PROOFS:
+            async with self._trials:
+                if self._in_a_row < _PROOFS:
+                    yield
+                    return
+        yield

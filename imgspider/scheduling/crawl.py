@@ -1,7 +1,7 @@
 """The crawl's side of a preview: what the job knows of a link, which pictures it records and where it leads."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -14,14 +14,16 @@ from imgspider.config.model import Config
 from imgspider.downloader.failures import http_error
 from imgspider.downloader.fetch import Fetch
 from imgspider.downloader.link_context import LinkContext, Login
+from imgspider.extract.html.action_links import is_action_address
+from imgspider.extract.html.links import Place
 from imgspider.extract.images.renditions import is_picture_address
 from imgspider.extract.images.sized_addresses import is_altered
-from imgspider.imaging.candidates import Candidate, Source
+from imgspider.imaging.candidates import Candidate, Clue, Source
 from imgspider.items import ImageItem, PreviewItem, Record
 from imgspider.middlewares.completion import OpenPage
 from imgspider.previews.harvest import all_pictures, image_item, with_guesses
 from imgspider.previews.link import Link, Preview
-from imgspider.previews.page_images import ImageBatch, ImageBatches, PageHarvest
+from imgspider.previews.page_images import ImageBatch, ImageBatches, PageHarvest, PicturesShown
 from imgspider.previews.records import failed_preview, page_images, ranked_pictures
 from imgspider.previews.site_memory import ComparingBuilder
 from imgspider.reasons import LinkError, Reason, is_temporary
@@ -46,6 +48,7 @@ class Crawl:
         self._job, self._queue, self._batches = Job.of(crawler), PageQueue.of(crawler), ImageBatches.of(crawler)
         self._filters = self._config.filters(arguments)
         self._for_pictures: Arguments | None = None
+        self._without_sitemap: set[int] = set()
 
     def expect_pictures(self) -> None:
         """Of the links that are named like one. The others are still whatever their replies show."""
@@ -76,6 +79,7 @@ class Crawl:
             self._stats.inc_value("imgspider/sitemaps_failed")
             if page := OpenPage.carried_by(request):
                 page.is_whole = False
+                self._without_sitemap.add(page.request.site)
 
     async def preview(
         self, link: Link, request: Request, outcome: Response | LinkError
@@ -88,39 +92,54 @@ class Crawl:
             if self._job.state and not link.is_logged_in:
                 self._job.state.note_page_failure(link.request.key, preview.item)
             in_scope, keys, found = self._follow(link, preview)
+            page = OpenPage.carried_by(request)
             ranked = ranked_pictures(link, preview, self._filters, in_scope=in_scope)
             batch = ImageBatch(page_images(link, preview, ranked, in_scope=in_scope), request)
-            images = self._claim(link, preview, batch, ranked, in_scope) if link.harvests else []
+            shown = self._pictures_shown(link, preview, ranked, in_scope) if link.harvests else None
+            images = self._claim(link, preview, batch, shown.pictures) if shown else []
             self._batches.add(batch, items := [preview.item, *images])
-            if page := OpenPage.carried_by(request):
-                page.batch, page.links = batch, keys
+            if page:
+                page.batch, page.links, page.shown = batch, keys, shown if preview.parsed else None
+                page.doubtful = _doubtful_links(link, preview)
             return items, found
         return [], []
 
-    def _claim(
-        self, link: Link, preview: Preview, batch: ImageBatch, ranked: list[Candidate], in_scope: bool
-    ) -> list[ImageItem]:
+    def _pictures_shown(self, link: Link, preview: Preview, ranked: list[Candidate], in_scope: bool) -> PicturesShown:
+        every = all_pictures(link, preview, ranked, in_scope) if preview.item.status is Status.OK else []
+        if over_limit := max(0, len(every) - (limit := link.arguments.candidate_limit)):
+            self._stats.inc_value("imgspider/images_over_limit", over_limit)
+        has_links_left = preview.nofollow and link.follows_links
+        is_whole = preview.is_whole and in_scope and not (has_links_left or link.request.site in self._without_sitemap)
+        pictures = tuple(each for each in every[:limit] if each.has_address)
+        return PicturesShown(pictures, over_limit, is_whole, link.is_logged_in)
+
+    def _claim(self, link: Link, preview: Preview, batch: ImageBatch, shown: Sequence[Candidate]) -> list[ImageItem]:
         """Give the batch its harvest: the pictures that no other page has recorded."""
-        item, limit = preview.item, link.arguments.candidate_limit
-        every = all_pictures(link, preview, ranked, in_scope) if item.status is Status.OK else []
-        if len(every) > limit:
-            self._stats.inc_value("imgspider/images_over_limit", len(every) - limit)
-        own, elsewhere, copies = [], [], []
-        for each in (each for each in every[:limit] if each.has_address):
+        item, own, elsewhere, copies = preview.item, [], [], []
+        for each in shown:
             if is_claimed := self._queue.claim_image(image_key(each.url), link.request):
                 own.append(with_guesses(each))
             elif each.guesses and not is_altered(each.url):
                 elsewhere.append(each)
-            if each.source is Source.LINK and item.input:
+            if each.source is Source.LINK and (item.input or (not is_claimed and self._was_refused(each.url))):
                 copies += self.copy_for_row(item, each, is_claimed)
+        if preview.parsed and (by_key := {page_key(each.url): each for each in own}):
+            for key in by_key.keys() - self._queue.unseen(list(by_key)):
+                by_key[key].clues.add(Clue.ASKED_FOR)
         # A row that names a picture says nothing of the page that its dead link leads to.
         columns = None if preview.parsed and is_picture_address(link.request.url.partition("?")[0]) else item.input
         harvest = PageHarvest(
             tuple(own), tuple(elsewhere), preview.opted_out, preview.reserves_tdm, link.request, columns
         )
         batch.page, batch.copies = replace(batch.page, harvest=harvest), {each.id for each in copies}
+        batch.claimed = {each.url for each in own}
         page_url = item.final_url or link.request.url
         return [*(image_item(each, item.crawl_id, page_url, item.depth, columns) for each in own), *copies]
+
+    def _was_refused(self, url: str) -> bool:
+        """As furniture, which alone leaves a whole picture neither stored nor a copy."""
+        info = self._job.images.get(url)
+        return bool(info and info.thumbnail_path and not (info.harvested or info.reason))
 
     def copy_for_row(self, preview: PreviewItem, picture: Candidate, is_claimed: bool) -> list[ImageItem]:
         """Where a page has recorded the picture already, the row that links to it gets a record of its own."""
@@ -139,11 +158,18 @@ class Crawl:
         home = link.request.home or host_of(parsed.url)
         if not following.is_in_scope(parsed.url, home, arguments.scope):
             return False, [], []
-        followed = (url for url in parsed.links if url != parsed.url and following.is_followed(url, home, arguments))
+        links = dict.fromkeys(_doubtful_links(link, preview).values(), Place.THUMBNAIL) | dict(parsed.links)
+        followed = (url for url in links if url != parsed.url and following.is_followed(url, home, arguments))
         keys = {page_key(url): url for url in followed}
         for key in [key for key, url in keys.items() if following.is_skipped_action(url, parsed, arguments)]:
             self._stats.inc_value("imgspider/action_links")
             del keys[key]
         unseen = self._queue.unseen(list(keys))
-        new = {url: parsed.links[url] for key, url in keys.items() if key in unseen}
+        new = {url: links[url] for key, url in keys.items() if key in unseen}
         return True, list(keys), following.linked_pages(link.request, parsed.url, home, new, arguments)
+
+
+def _doubtful_links(link: Link, preview: Preview) -> dict[int, str]:
+    """Only its answer tells "/detail.php/cat.jpg" from a picture, and a harvest asks for it anyway."""
+    linked = preview.parsed.linked_pictures if preview.parsed and link.harvests else ()
+    return {page_key(url): url for url in linked if not (link.is_logged_in and is_action_address(url))}

@@ -164,5 +164,9 @@ class DiskPageQueue(PageQueue):
     def waiting(self) -> int:
         return sum(lane.total() for (site, _), lane in self._lanes.items() if not self._is_spent(site))
 
+    def unvisited(self) -> dict[str, int]:
+        query = "SELECT host, count(*) FILTER (WHERE state <> ?) FROM pages WHERE site AND host <> '' GROUP BY 1"
+        return dict(self._database.execute(query, (State.DONE,)))
+
     def is_empty(self) -> bool:
         return all(self._is_spent(site) for site, _ in self._lanes)

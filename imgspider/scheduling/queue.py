@@ -92,5 +92,9 @@ class PageQueue(ABC):
     def is_empty(self) -> bool:
         """Whether nothing more will be handed out, unless a page that this process has open adds to it."""
 
+    def unvisited(self) -> dict[str, int]:
+        """For each host of a crawl that follows links, how many pages were left. Nothing where that is not known."""
+        return {}
+
     def tick(self) -> None:  # noqa: B027 - only a shared queue has leases to renew
         """Called several times a second."""

@@ -22,18 +22,19 @@ from imgspider.imaging.size import Size
 from imgspider.items import as_record
 from imgspider.middlewares.completion import FOUND_BY, OpenPage, PageCompletionMiddleware
 from imgspider.previews.link import Link
-from imgspider.record_format import Status
+from imgspider.record_format import SCHEMA_VERSION, TRAP_LINKS_FILE, Status
 from imgspider.scheduling import stored_requests
 from imgspider.scheduling.learner import gain_of
 from imgspider.scheduling.open_pages import OpenPages
 from imgspider.scheduling.picture_rows import PictureRows
 from imgspider.scheduling.queue import PageQueue
+from imgspider.scheduling.sightings import Sightings
 from imgspider.scheduling.traits import with_parent_yield
 from imgspider.scheduling.traps import Traps
 from imgspider.storage.job import Job
 from imgspider.storage.page_request import PageRequest
 from imgspider.storage.run import Run
-from imgspider.storage.trap_links import TrapLinks
+from imgspider.storage.side_files import SideFile
 from imgspider.urls.parsing import without_noise
 
 logger = logging.getLogger(__name__)
@@ -66,12 +67,17 @@ class Scheduler(BaseScheduler):
 
     def open(self, spider: Spider) -> None:
         self._spider: Any = spider
-        self._trap_links = TrapLinks(self._config.output or Path("output"), self._job.outbox)
+        output = self._config.output or Path("output")
+        self._trap_links = SideFile(output / TRAP_LINKS_FILE, self._job.outbox)
+        self._sightings = Sightings(self._crawler, output)
         self._clock.start(_COMMIT_SECONDS, now=False)
 
     def close(self, reason: str) -> Deferred[None]:
         async def commit_last_pages() -> None:
             await asyncio.sleep(0)  # the last page is reported done in the loop's next turn
+            if reason == "finished" and self._crawler.stats.get_value("scheduler/dequeued") and not self._run.failure:
+                with self._run.watching_storage():
+                    self._sightings.add_coverage(self._queue.unvisited())
             self._commit()
 
         if self._clock.running:
@@ -165,7 +171,9 @@ class Scheduler(BaseScheduler):
                 if not (page.depth and not page.pickled and self._traps.is_trap(page)):
                     return page, stored_requests.users_request(page, self._spider)
                 self._queue.discard(page)
-                self._trap_links.add(page)
+                self._trap_links.add(
+                    {"schema_version": SCHEMA_VERSION, "id": page.id, "url": page.url, "input": page.input}
+                )
                 self._crawler.stats.inc_value("imgspider/trap_links")
         return None
 
@@ -176,7 +184,7 @@ class Scheduler(BaseScheduler):
         page = done.request
         self._open.remove(page)
         # The batch holds the request that holds this page. In that cycle, its files would wait for the collector.
-        done.batch = None
+        batch, done.batch = done.batch, None
         internals.wake(self._crawler.engine)
         if done.broke_midway:
             done.is_whole = False
@@ -196,13 +204,22 @@ class Scheduler(BaseScheduler):
         else:
             delivered = [each["url"] for preview in previews for each in preview.get("candidates") or ()]
         shape = self._traps.note(page, previews, images)
-        found = [replace(each, traits=with_parent_yield(each.traits, pictures), via=shape) for each in done.found]
         with self._run.watching_storage():
+            self._drop_links_to_pictures(done)
+            found = [replace(each, traits=with_parent_yield(each.traits, pictures), via=shape) for each in done.found]
+            if batch:
+                self._sightings.add(done, batch, images)
             self._job.images.mark_delivered(delivered)
             if page.key in self._seen_in_memory:
                 self._queue.add(found)
             else:
                 self._queue.finish(page, gain_of(pictures, len(found)), done.links, found, again=not done.is_whole)
+
+    def _drop_links_to_pictures(self, done: OpenPage) -> None:
+        known = self._job.images
+        if pictures := {key for key, url in done.doubtful.items() if not ((info := known.get(url)) and info.is_page)}:
+            done.links = [key for key in done.links if key not in pictures]
+            done.found = [each for each in done.found if each.key not in pictures or each.pickled]
 
 
 def _worth(image: Any) -> float:

@@ -7,7 +7,7 @@ from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, get_args, get_origin
 
-from imgspider.items import LATER, ImageItem, PreviewItem
+from imgspider.items import LATER, ImageItem, PreviewItem, SightingsItem
 
 _TYPES: dict[object, dict[str, Any]] = {
     str: {"type": "string", "minLength": 1},
@@ -46,7 +46,7 @@ def _of_field(declared: Any, description: str, *rules: Any) -> dict[str, Any]:
         (element,) = get_args(declared)
         schema: dict[str, Any] = {
             "type": "array",
-            "items": _of_class(element) if is_dataclass(element) else _TYPES[element],
+            "items": _of_class(element) if is_dataclass(element) else _TYPES[get_origin(element) or element],
         }
     else:
         schema = dict(_TYPES[get_origin(declared) or declared])
@@ -57,5 +57,5 @@ def _of_field(declared: Any, description: str, *rules: Any) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    for each in (PreviewItem, ImageItem):
+    for each in (PreviewItem, ImageItem, SightingsItem):
         Path(__file__).with_name(f"{each.type}.json").write_text(schema_file(each), "utf-8")

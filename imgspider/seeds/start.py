@@ -17,7 +17,7 @@ from imgspider.downloader.network import Network
 from imgspider.extract.images.renditions import is_picture_address
 from imgspider.imaging.candidates import LicenceSource
 from imgspider.items import ImageItem, Record, update_record
-from imgspider.previews.harvest import listed_licence
+from imgspider.previews.harvest import listed_creator, listed_licence
 from imgspider.previews.page_images import ImageBatches
 from imgspider.previews.records import failed_preview
 from imgspider.reasons import LinkError, Reason
@@ -35,7 +35,7 @@ logger = logging.getLogger(__name__)
 Value = TypeVar("Value")
 _BATCH = 500
 _FEWEST_ROWS, _FIRST_ROWS = 5, 100
-_KEPT_ON_RETRY = ("id", "url", "depth", "page_url", "source", "alt", "caption", "input")
+_KEPT_ON_RETRY = ("id", "url", "depth", "page_url", "source", "alt", "caption", "creator", "input")
 _LICENCE = ("license", "license_id", "license_source")
 
 
@@ -102,6 +102,7 @@ class Start:
                 self._batches.complete.add(item.id)
                 if (own := listed_licence(item["input"]))["license"] or item["license_source"] == LicenceSource.INPUT:
                     update_record(item, own)
+                item["creator"] = listed_creator(item["input"]) or item["creator"]
             yield item
 
 

@@ -11,8 +11,8 @@ from typing import Any
 
 import orjson
 
-from imgspider.items import as_item
-from imgspider.record_format import RECORD_FILES, TRAP_LINKS_FILE
+from imgspider.items import SightingsItem, as_item
+from imgspider.record_format import RECORD_FILES, SIDE_FILES, record_id
 from imgspider.storage.database import key_of, open_database
 from imgspider.storage.feed_journal import JOURNAL_FILE
 from imgspider.storage.image_cache import field
@@ -23,6 +23,7 @@ from imgspider.storage.takedowns import Takedowns
 _AMONG = "IN (SELECT value FROM json_each(?))"
 # A record's id is the first string of its kind in its pickle. Unpickling would run the code of the job's own project.
 _PICKLED_ID = re.compile(rb"\x8c\x20([0-9a-f]{32})\x94")
+_SIGHTINGS = b"imgspider.items\x94\x8c\rSightingsItem"
 
 
 @contextlib.contextmanager
@@ -31,7 +32,7 @@ def stopped_job(folder: Path) -> Iterator[sqlite3.Connection]:
     with contextlib.closing(open_database(folder / "job.sqlite3", JOB_FORMAT, "JOBDIR", exclusive=True)) as database:
         output = Path(*database.execute("SELECT value FROM facts WHERE name = 'output'").fetchone() or ["output"])
         files = {name: output / file for name, file in RECORD_FILES.items()}
-        files |= {TRAP_LINKS_FILE: output / TRAP_LINKS_FILE, "feeds": folder / JOURNAL_FILE}
+        files |= {name: output / name for name in SIDE_FILES} | {"feeds": folder / JOURNAL_FILE}
         with contextlib.closing(Outbox(database, None, durable=True)) as outbox, database:
             for name, file in files.items():
                 if file.is_file():
@@ -67,9 +68,24 @@ def journal_after(folder: Path, changes: Mapping[str, dict[str, Any] | None]) ->
     with (folder / JOURNAL_FILE).open("rb") as lines:
         for line in lines:
             entry = orjson.loads(line)
-            found = _PICKLED_ID.search(base64.b64decode(entry["item"]))
-            if not found or (key := found[1].decode()) not in changes:
+            found = _PICKLED_ID.search(pickled := base64.b64decode(entry["item"]))
+            if _SIGHTINGS in pickled[:60]:  # these hold only classes of ours
+                if (item := _without_forgotten(pickle.loads(pickled), changes)) is not None:
+                    yield _journal_line(entry, item)
+            elif not found or (key := found[1].decode()) not in changes:
                 yield line
             elif record := changes[key]:
-                item = base64.b64encode(pickle.dumps(as_item(record), protocol=4)).decode()
-                yield orjson.dumps(entry | {"item": item}, option=orjson.OPT_APPEND_NEWLINE)
+                yield _journal_line(entry, as_item(record))
+
+
+def _without_forgotten(item: SightingsItem, changes: Mapping[str, dict[str, Any] | None]) -> SightingsItem | None:
+    def stays(key: str) -> bool:
+        return changes.get(key, True) is not None
+
+    item.pictures = [each for each in item.pictures if stays(record_id("image", each.url))]
+    return item if stays(item.id) else None
+
+
+def _journal_line(entry: dict[str, Any], item: object) -> bytes:
+    pickled = base64.b64encode(pickle.dumps(item, protocol=4)).decode()
+    return orjson.dumps(entry | {"item": pickled}, option=orjson.OPT_APPEND_NEWLINE)

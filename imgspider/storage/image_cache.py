@@ -9,6 +9,7 @@ import orjson
 from imgspider.imaging.appearance import Style
 from imgspider.imaging.kinds import PictureKind
 from imgspider.imaging.size import Size
+from imgspider.imaging.texts import Text, TextSource
 from imgspider.items import now
 from imgspider.reasons import LinkError, Reason
 from imgspider.record_format import record_id
@@ -52,6 +53,7 @@ class ImageInfo:
     # The address that gave the picture, where the one asked for did not.
     stand_in_url: str | None = None
     with_login: bool = False
+    is_page: bool = False  # the address asked for answers with HTML
     # For asking whether it has changed. `head` is a checksum of the file's start, and the times are Unix times.
     etag: str | None = None
     last_modified: str | None = None
@@ -70,6 +72,8 @@ class ImageInfo:
     placeholder: str | None = None
     thumbnail_path: str | None = None
     rights: str | None = None  # what the file says of its licence
+    texts: list[Text] = dataclasses.field(default_factory=list)  # and of what it shows, and of its maker
+    creator: str | None = None
     # Known once it has been compared with what is kept: a new picture has a path, a copy has none.
     path: str | None = None
     duplicate_of: str | None = None
@@ -107,7 +111,8 @@ class ImageCache:
         row = self._database.execute("SELECT look FROM looks WHERE key = ?", (key,)).fetchone()
         if not row:
             return None
-        info = ImageInfo(**orjson.loads(row[0]))
+        info = ImageInfo(**(stored := orjson.loads(row[0])))
+        info.texts = [Text(each["text"], TextSource(each["source"])) for each in stored.get("texts", ())]
         info.reason, info.style = info.reason and Reason(info.reason), info.style and Style(info.style)
         info.kind = info.kind and PictureKind(info.kind)
         return info

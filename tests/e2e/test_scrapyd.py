@@ -12,12 +12,14 @@ import pytest
 
 from tests.support import files
 from tests.support.foreign_project import OUTCOMES, product_page, start_project
-from tests.support.pictures import images, links, page
+from tests.support.pictures import images, links, page, photo
 from tests.support.runs import (
     ENVIRONMENT,
     ROOT,
     Run,
+    command,
     copy_checkout,
+    exported,
     free_port,
     is_listening,
     read_lines,
@@ -115,13 +117,34 @@ def test_a_cancelled_job_logs_its_progress_and_leaves_whole_records(scrapyd, web
     assert "images kept" in run.stderr and "pages/s" in run.stderr
 
 
-def test_the_nightly_recipe(scrapyd, web):
-    pages, _ = build_site(web, 3)
-    settings = [f"IMGSPIDER_STATE={scrapyd.folder}/state.sqlite3", f"IMAGES_STORE={scrapyd.folder}/images"]
-    nights = [
-        scrapyd.finished(scrapyd.schedule(url=pages[0], depth=5, setting=settings)).summary["images"] for _ in range(2)
-    ]
-    assert [(night["ok"], night["unchanged"]) for night in nights] == [(4, 0), (0, 7)]
+def test_five_nights_give_exactly_the_true_changes_though_one_has_an_outage(scrapyd, web):
+    albums = {"/a": ["a1", "a2", "shared"], "/b": ["b1", "b2", "shared"], "/c": ["c1"]}
+    web.fallback = lambda request: request.reply(
+        photo(request.path), "image/jpeg", 200 if ".jpg" in request.path else 404
+    )
+    settings = [f"IMGSPIDER_STATE={scrapyd.folder}/state", f"IMAGES_STORE={scrapyd.folder}/images", "RETRY_TIMES=0"]
+    outputs = []
+
+    def night(down=(), status=0):
+        web.put("/", page(body=links(*albums)))
+        for path, names in albums.items():
+            web.put(path, page(body=images(*(f"/{name}.jpg" for name in names))), status=500 if path in down else 200)
+        outputs.append(scrapyd.finished(scrapyd.schedule(url=web.origin, depth=5, setting=settings)).output)
+        said = command("changes", *outputs[-2:], "--check", status=status).stdout if len(outputs) > 1 else ""
+        return {line["url"].rpartition("/")[2][:-4]: line["change"] for line in map(json.loads, said.splitlines())}
+
+    night()
+    albums["/a"] = ["a1", "a3"]
+    web.image("/b1.jpg", photo("another"))
+    assert night() == {"a2": "removed", "a3": "added", "b1": "replaced"}
+    assert night(down=albums, status=1) == {}
+    albums["/b"] = ["b1", "b2", "b3"]
+    assert night() == {"shared": "removed", "b3": "added"}
+    del albums["/c"]
+    web.put("/robots.txt", "User-agent: *\nDisallow: /b2.jpg", "text/plain")
+    assert night() == {"c1": "removed", "b2": "opted_out"}
+    assert sorted(row["url"][-6:-4] for row in exported(*outputs)) == ["a1", "a3", "b1", "b3"]
+    assert sum(bool(seen.sent) for seen in web.asked("/a1.jpg")) == 1
 
 
 def test_a_project_with_the_add_on_gets_thumbnails(scrapyd, web, canary, tmp_path):

@@ -1,4 +1,6 @@
 const PAGE = 120;
+const MOST_CHOICES = 500;
+const FIELDS = { filter: "text", side: "side", site: "site", kind: "kind" };
 const $ = (id) => document.getElementById(id);
 const data = JSON.parse($("data").textContent);
 const number = (count) => count.toLocaleString("en");
@@ -11,43 +13,68 @@ function make(tag, properties, ...children) {
   return element;
 }
 
-function readable(url) {
-  try {
-    return url.includes("%") ? decodeURI(url) : url;
-  } catch {
-    return url;
-  }
-}
-
-const short = (url) => readable(url).replace(/^https?:\/\//, "");
 const link = (url, content = short(url)) => make("a", /^https?:\/\//.test(url) ? { href: url, title: url } : {}, content);
 const small = (...content) => make("small", {}, ...content);
-const stored = (row, path) => data.stores[row.output] + encodeURI(path);
 const size = (row) => row.width && `${row.width}×${row.height} `;
-const clock = (seconds) => new Date(seconds * 1000).toISOString().slice(seconds < 3600 ? 14 : 11, 19);
-const image = (row, path, properties) =>
-  path && make("img", { src: stored(row, path), loading: "lazy", alt: "", onerror: () => ($("lost").hidden = false), ...properties });
-// An SVG that is opened from disk would run its scripts there.
-const original = (row) => row.path && make("a", { href: stored(row, row.path.endsWith(".svg") ? row.thumbnail : row.path) }, image(row, row.thumbnail));
-const foundOn = (row) => small("On ", link(row.page), " ", make("a", { href: address({ view: state().view, page: row.page }), className: "only" }, "only this page"));
+const clock = (seconds) => (seconds < 3600 ? "" : `${Math.floor(seconds / 3600)}:`) + new Date(seconds * 1000).toISOString().slice(14, 19);
+
+// An output may have several stores, so each way to one is tried until the picture loads.
+function image(row, path, properties) {
+  if (!path) return null;
+  const ways = [...data.stores[row.output]];
+  const element = make("img", { loading: "lazy", alt: "", ...properties });
+  element.onerror = () => {
+    if (!ways.length) return ($("lost").hidden = false);
+    element.src = (element.way = ways.shift()) + encodeURI(path);
+    element.onway?.();
+  };
+  element.onerror();
+  return element;
+}
+
+function original(row) {
+  const thumbnail = row.path && image(row, row.thumbnail ?? row.path);
+  if (!thumbnail) return null;
+  const anchor = make("a", {}, thumbnail);
+  // An SVG that is opened from disk would run its scripts there.
+  const opened = row.path.endsWith(".svg") ? row.thumbnail : row.path;
+  thumbnail.onway = () => opened && (anchor.href = thumbnail.way + encodeURI(opened));
+  thumbnail.onway();
+  return anchor;
+}
+
+const onPage = (page) => small("On ", link(page), " ", make("a", { href: address({ view: state().view, page }), className: "only" }, "only this page"));
+const foundOn = (row) => onPage(row.pages.find((page) => page === state().page) ?? row.pages[0]);
+const counted = (count, name) => `${number(count)} ${name}${count === 1 ? "" : "s"}`;
+const more = (row) =>
+  (row.texts.length || row.pages.length > 1 || row.creator) &&
+  make(
+    "details",
+    {},
+    make("summary", {}, `${counted(row.texts.length, "text")}, ${counted(row.pages.length, "page")}`),
+    row.creator && small("By ", row.creator),
+    ...row.texts.map(([text, source]) => small(make("b", {}, source), " ", text)),
+    ...(row.pages.length > 1 ? row.pages.map((page) => small("On ", link(page))) : []),
+  );
 const refusal = (row) => [make("span", {}, make("b", {}, row.reason), " ", link(row.url)), small(size(row), row.detail)];
 
 const VIEWS = {
   previews: {
-    columns: "url final output thumbnail title description site type price currency duration alt icon",
+    columns: "url final output thumbnail title description site type price currency duration alt icon kind picture overLimit",
     draw: (row) => [
       image(row, row.thumbnail, { alt: row.alt ?? "" }),
       small(image(row, row.icon, { className: "icon" }), [row.site, row.type, row.price && `${row.price} ${row.currency ?? ""}`, row.duration && clock(row.duration)].filter(Boolean).join(" · ")),
       make("b", {}, link(row.final ?? row.url, row.title ?? undefined)),
       small(row.description),
+      row.overLimit && small(`${counted(row.overLimit, "more image")} left out by max_images`),
     ],
   },
   kept: {
-    columns: "url final output thumbnail page width height words path",
-    draw: (row) => [original(row), small(size(row), row.words), small(link(row.url)), foundOn(row)],
+    columns: "url final output thumbnail pages width height words path kind texts creator",
+    draw: (row) => [original(row), small(size(row), row.words), small(link(row.url)), foundOn(row), more(row)],
   },
   duplicates: {
-    columns: "url final output thumbnail page width height keptUrl path",
+    columns: "url final output thumbnail pages width height keptUrl path kind",
     draw: (row) => [
       original(row),
       small(size(row), link(row.url)),
@@ -55,7 +82,7 @@ const VIEWS = {
       foundOn(row),
     ],
   },
-  refused: { columns: "url final reason detail page width height", draw: (row) => [...refusal(row), foundOn(row)] },
+  refused: { columns: "url final reason detail pages width height kind", draw: (row) => [...refusal(row), foundOn(row)] },
   failed: { columns: "url final reason detail", draw: refusal },
 };
 
@@ -65,50 +92,46 @@ const address = (place) => "#" + new URLSearchParams(Object.entries(place).filte
 
 function go(changes, replace = false) {
   history[replace ? "replaceState" : "pushState"](null, "", address({ ...state(), start: 0, ...changes }));
-  show();
-}
-
-// What a row is found by: its text and its addresses, but not the hashes in its paths.
-function searchable(view) {
-  const skipped = ["output", "thumbnail", "path", "icon"].map((name) => view.names.indexOf(name));
-  return (view.texts ??= view.rows.map((row) => readable(row.filter((cell, at) => typeof cell === "string" && !skipped.includes(at)).join("\n")).normalize().toLowerCase()));
-}
-
-function matcher(text) {
-  const wanted = readable(text.trim()).normalize().toLowerCase();
-  if (!/\/.*\d$/.test(wanted)) return (found) => found.includes(wanted);
-  // An address that ends in a number means that number: /album/1 is not /album/10.
-  const pattern = new RegExp(wanted.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&") + "(?!\\d)");
-  return (found) => pattern.test(found);
-}
-
-function matching(view, { text, page, side }) {
-  const [texts, matches] = text ? [searchable(view), matcher(text)] : [];
-  const [pageAt, widthAt] = ["page", "width"].map((name) => view.names.indexOf(name));
-  return view.rows.filter(
-    (row, at) =>
-      (!page || row[Math.max(pageAt, 0)] === page) &&
-      (!side || widthAt < 0 || Math.min(row[widthAt], row[widthAt + 1]) >= side) &&
-      (!text || matches(texts[at])),
-  );
+  return show();
 }
 
 function show() {
   const place = state();
-  const view = VIEWS[place.view] ?? VIEWS.kept;
-  const rows = matching(view, place);
+  const found = place.text?.trim() ? lookUp(place.text, Object.values(VIEWS)) : {};
+  const tests = [...testsFor(place), found.test].filter(Boolean);
+  const matches = Object.fromEntries(Object.entries(VIEWS).map(([name, view]) => [name, view.rows.filter((row) => tests.every((test) => test(row)))]));
+  const rows = matches[place.view] ?? [];
   const start = Math.max(0, Number(place.start) || 0);
-  const shown = rows.slice(start, start + PAGE).map((row) => Object.fromEntries(view.names.map((name, at) => [name, row[at]])));
+  const shown = rows.slice(start, start + PAGE);
   $("rows").className = place.view;
-  $("rows").replaceChildren(...shown.map((row) => make("li", {}, ...view.draw(row))));
+  $("rows").replaceChildren(...shown.map((row) => make("li", {}, ...VIEWS[place.view].draw(row))));
   $("position").textContent = rows.length ? `${number(start + 1)}–${number(start + shown.length)} of ${number(rows.length)}` : "Nothing here";
   $("previous").disabled = !start;
   $("next").disabled = start + PAGE >= rows.length;
-  $("filter").value = place.text ?? "";
-  $("side").value = place.side ?? "";
+  for (const [id, name] of Object.entries(FIELDS)) $(id).value = place[name] ?? "";
   $("page").hidden = !place.page;
   $("page").textContent = place.page ? `${short(place.page)} ✕` : "";
-  for (const tab of tabs) tab.ariaPressed = tab.dataset.view === place.view;
+  $("found").hidden = !found.what;
+  $("found").textContent = `All that this run has of that ${found.what}.`;
+  for (const tab of tabs) {
+    tab.ariaPressed = tab.dataset.view === place.view;
+    tab.lastChild.textContent = tests.length ? number(matches[tab.dataset.view].length) : "";
+  }
+  return { matches, isAnAddress: Boolean(found.what) };
+}
+
+// An address leads to the tab that has it.
+function type(text) {
+  const { matches, isAnAddress } = go({ text }, true);
+  const view = ["kept", ...Object.keys(VIEWS)].find((name) => matches[name].length);
+  if (isAnAddress && view && !matches[state().view]?.length) go({ view }, true);
+}
+
+function offer(id, values) {
+  const counts = new Map();
+  for (const value of values) if (value) counts.set(value, (counts.get(value) ?? 0) + 1);
+  const commonest = [...counts].sort((a, b) => b[1] - a[1]).slice(0, MOST_CHOICES);
+  $(id).append(...commonest.map(([value]) => make("option", { value }, value)));
 }
 
 function turnPage(by) {
@@ -126,21 +149,36 @@ function chart(id) {
   }
 }
 
-for (const [name, view] of Object.entries(VIEWS)) Object.assign(view, { rows: data[name], names: view.columns.split(" ") });
+for (const [name, view] of Object.entries(VIEWS)) {
+  const names = view.columns.split(" ");
+  view.rows = data[name].map((cells) => {
+    const row = {};
+    names.forEach((column, at) => (row[column] = cells[at]));
+    return row;
+  });
+}
+const everyRow = Object.values(VIEWS).flatMap((view) => view.rows);
+const overLimit = VIEWS.previews.rows.reduce((sum, row) => sum + row.overLimit, 0);
+offer("site", everyRow.map((row) => siteOf(pagesOf(row)[0])));
+offer("kind", everyRow.map((row) => row.kind));
 const totals = {
   Previews: data.previews.length,
   "Images kept": data.kept.length,
   "Good images": data.byDepth.reduce((sum, [, count]) => sum + count, 0),
   Duplicates: data.duplicates.length,
   "Not kept": data.refused.length,
+  ...(overLimit && { "Left out by max_images": overLimit }),
   "Failed links": data.failed.length,
 };
 $("name").textContent = data.name;
 $("totals").append(...Object.entries(totals).map(([name, count]) => make("div", {}, make("dt", {}, name), make("dd", {}, number(count)))));
 ["byDepth", "bySite", "byReason", "byFailure"].forEach(chart);
-for (const tab of tabs) tab.onclick = () => go({ view: tab.dataset.view });
-$("filter").oninput = () => go({ text: $("filter").value }, true);
-$("side").oninput = () => go({ side: $("side").value }, true);
+for (const tab of tabs) {
+  tab.append(make("span", { ariaHidden: true }));
+  tab.onclick = () => go({ view: tab.dataset.view });
+}
+$("filter").oninput = () => type($("filter").value);
+for (const id of ["side", "site", "kind"]) $(id).oninput = () => go({ [id]: $(id).value }, true);
 $("page").onclick = () => go({ page: "" });
 $("previous").onclick = () => turnPage(-PAGE);
 $("next").onclick = () => turnPage(PAGE);

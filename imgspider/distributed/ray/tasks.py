@@ -18,7 +18,7 @@ from imgspider.children import Child
 from imgspider.distributed.ray.partition import Part, spill
 from imgspider.extensions.summary import Summary
 from imgspider.reasons import SetupError
-from imgspider.record_format import RECORD_FILES, TRAP_LINKS_FILE, Status
+from imgspider.record_format import RECORD_FILES, SIDE_FILES, Status
 from imgspider.seeds.lists import EmptyListError, UrlList
 from imgspider.storage.database import copy_database
 from imgspider.storage.locations import Location
@@ -98,8 +98,8 @@ def crawl_part(job: ClusterJob, part: Part, limiters: Sequence[Any]) -> dict[str
         shutil.copy(folder / RECORD_FILES["preview"], early := Path(scratch, "previews"))
         for record_type, name in RECORD_FILES.items():
             (job.work / "crawled" / f"{part.name}-{attempt}.{record_type}").write(folder / name)
-        if (dropped := folder / TRAP_LINKS_FILE).exists():
-            (job.published(part, "preview").parent / TRAP_LINKS_FILE).write(dropped)
+        for name in (each for each in SIDE_FILES if (folder / each).exists()):
+            (job.published(part, "preview").parent / name).write(folder / name)
         job.manifest(part).write(orjson.dumps(manifest))
         job.published(part, "preview").write(early)
         # After the commit: a state that ran ahead of it would call unchanged what nobody was given.

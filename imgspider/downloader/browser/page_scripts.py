@@ -5,15 +5,19 @@ import contextlib
 import time
 from typing import Any
 
+from scrapy import Request
 from scrapy.http import Response
 
 from imgspider.extract.images.body_images import MOST_ELEMENTS
 from imgspider.extract.images.drawn_galleries import LOAD_MORE
+from imgspider.extract.images.other_pictures import Drawn
+from imgspider.urls.parsing import host_of
 
 _SETTLE_MILLISECONDS = 4000
 MOST_SCREENS = 200
 MOST_PRESSES = 50
 MOST_DATA_BYTES = 8 * 1024 * 1024
+_MOST_SCRIPT_BYTES = 1024 * 1024
 # Answers every request for a picture, so that scripts which wait for one go on, and the page gets its height.
 _STAND_IN = '<svg xmlns="http://www.w3.org/2000/svg" width="600" height="400"/>'
 _HAS_CONTENT = "() => document.body && (document.body.innerText.trim().length > 40 || document.images.length > 0)"
@@ -54,10 +58,7 @@ _HTML = f"""most => {{ {_ELEMENTS}
 
 
 class RenderedResponse(Response):
-    """With the pictures that the page asked for, and the data that it loaded."""
-
-    pictures: tuple[str, ...] = ()
-    data: tuple[str, ...] = ()
+    drawn = Drawn()
 
 
 class PageReader:
@@ -68,11 +69,13 @@ class PageReader:
         self._data: list[str] = []
         self._bytes_left = MOST_DATA_BYTES
         self._loading: set[Any] = set()
+        self._is_whole = True
 
-    async def attach(self, page: Any, _request: object) -> None:
+    async def attach(self, page: Any, request: Request) -> None:
+        self._host = host_of(request.url)
         await page.route("**", self._route)
         page.on("requestfinished", self._loaded)
-        page.on("requestfailed", lambda request: self._loading.discard(request))
+        page.on("requestfailed", lambda request: self._failed(request))
 
     async def _route(self, route: Any) -> None:
         """Pictures are the image pipeline's to fetch, under robots.txt and opt-outs."""
@@ -87,7 +90,8 @@ class PageReader:
             elif request.resource_type in ("media", "font"):
                 await route.abort()
             else:
-                if request.resource_type in ("xhr", "fetch") and self._explores:
+                is_own_script = request.resource_type == "script" and self._is_own(request)
+                if self._explores and (is_own_script or request.resource_type in ("xhr", "fetch")):
                     self._loading.add(request)
                 await route.fallback()
 
@@ -95,12 +99,24 @@ class PageReader:
         from playwright.async_api import Error
 
         with contextlib.suppress(Error):
-            if request in self._loading and (reply := await request.response()) and reply.ok:
-                is_small = (await request.sizes())["responseBodySize"] <= self._bytes_left
-                if is_small and (body := (await reply.body())[: self._bytes_left]).lstrip()[:1] in (b"{", b"["):
+            reply = await request.response() if request in self._loading else None
+            if reply and (reply.status >= 500 or reply.status == 429):
+                self._failed(request)
+            elif reply and reply.ok and (await request.sizes())["responseBodySize"] <= self._bytes_left:
+                body = (await reply.body())[: self._bytes_left]
+                is_a_list = request.resource_type == "script" and len(body) < _MOST_SCRIPT_BYTES
+                if is_a_list or body.lstrip()[:1] in (b"{", b"["):
                     self._bytes_left -= len(body)
                     self._data.append(body.decode(errors="replace"))
         self._loading.discard(request)
+
+    def _failed(self, request: Any) -> None:
+        """Other sites' scripts are mostly counters and adverts, and fail all the time."""
+        self._is_whole &= not (request in self._loading and self._is_own(request))
+        self._loading.discard(request)
+
+    def _is_own(self, request: Any) -> bool:
+        return bool(request.url.startswith("http") and host_of(request.url) == self._host)
 
     async def read(self, page: Any, url: str) -> RenderedResponse:
         from playwright.async_api import TimeoutError as NotSettled
@@ -116,7 +132,8 @@ class PageReader:
         response = RenderedResponse(
             page.url if page.url.startswith("http") else url, body=html.encode(errors="replace")
         )
-        response.pictures, response.data = tuple(self._pictures), tuple(self._data)
+        is_whole = self._is_whole and not any(map(self._is_own, self._loading))
+        response.drawn = Drawn(tuple(self._data), tuple(self._pictures), is_whole)
         return response
 
     async def _explore(self, page: Any) -> None:
@@ -132,3 +149,4 @@ class PageReader:
             while self._loading and not moved and time.monotonic() < waited_until:
                 await asyncio.sleep(0.02)
             idle = 0 if moved or len(self._pictures) + len(self._data) > before else idle + 1
+        self._is_whole &= idle == 2 and presses < MOST_PRESSES

@@ -33,7 +33,8 @@ class Document:
             markup = _SELF_CLOSED.sub(r"\1></\2>", markup)
         length = parseable_length(markup)
         self.truncated = length < len(markup)
-        self.tree = LexborHTMLParser(markup[:length], options=LexborDocumentOptions.WO_EVENTS)
+        self.markup = markup[:length]
+        self.tree = LexborHTMLParser(self.markup, options=LexborDocumentOptions.WO_EVENTS)
         self.url = self.base = url
         # Every <meta> in order, as (lower-case name, content): Open Graph's structure depends on order.
         self.meta_tags: list[tuple[str, str]] = []
@@ -43,6 +44,7 @@ class Document:
         self.scripts: list[LexborNode] = []
         # Their ids and addresses, since the elements themselves are dropped.
         self.script_names: list[str] = []
+        self.script_addresses: list[str] = []
         self.style_sheets: list[LexborNode] = []
         self._index()
 
@@ -62,6 +64,7 @@ class Document:
                 else:
                     self.scripts.append(node)
                     self.script_names.append(f"{attributes.get('id')} {attributes.get('src')}")
+                    self.script_addresses += filter(None, [attributes.get("src")])
             elif tag == "style":
                 self.style_sheets.append(node)
             elif tag == "link":

@@ -13,10 +13,11 @@ from imgspider.extract.html.regions import ADVERT_LABEL, FURNITURE, Region
 from imgspider.extract.html.text import clean, squash, whole_number, words
 from imgspider.extract.images.inline_images import MOST_OF_A_PAGE, inline_picture
 from imgspider.extract.images.licences import Credits
+from imgspider.extract.images.page_texts import describe
 from imgspider.extract.images.renditions import IMAGE_FILE, Shown, is_picture_address, shown_by
 from imgspider.extract.images.shortlist import Shortlist
 from imgspider.extract.images.zoom_attributes import guesses_around
-from imgspider.imaging.candidates import IMPLAUSIBLE, Candidate, Clue, Source
+from imgspider.imaging.candidates import IMPLAUSIBLE, Candidate, Clue, Guess, Source
 from imgspider.urls.parsing import file_name_of, host_of, path_of
 
 MOST_ELEMENTS = 5000
@@ -44,6 +45,10 @@ _ADDRESS_WORD = re.compile(r"[A-Z]?[a-z]{3,}")
 # Beside a declared picture, a shortlist passes over the pictures that are further above the headline: they are menus.
 _NEAREST_ABOVE = 6
 _MOST_SEARCHED = 60
+
+
+def place_clues(spot: Spot) -> set[Clue]:
+    return {clue for mask, clue in _REGION_CLUES if spot.regions & mask}
 
 
 class BodyImages:
@@ -86,7 +91,7 @@ class BodyImages:
     def _read_in_place(
         self, spot: Spot, is_after_text: bool = False, only_plausible: bool = False
     ) -> tuple[Candidate, list[str]] | None:
-        clues = {clue for mask, clue in _REGION_CLUES if spot.regions & mask}
+        clues = place_clues(spot)
         if is_after_text:
             clues.add(Clue.AFTER_TEXT)
         if only_plausible and clues & IMPLAUSIBLE:
@@ -140,13 +145,19 @@ class BodyImages:
             # The person on a profile, or the cover beside a book's title.
             clues -= {Clue.AVATAR, Clue.FURNITURE}
             clues.add(Clue.ECHOES_TITLE)
-        if target and target != url and is_picture_address(target):
+        is_linked = target and target != url and is_picture_address(target)
+        # "detail.php?media=a.jpg" is as often a page about the picture, so a harvest makes sure.
+        is_doubtful = self._for_harvest and not is_picture_address((target or "").partition("?")[0])
+        if target and is_linked and not (is_doubtful and candidate.has_address):
             candidate.fallback_url = url if candidate.has_address else None
             candidate.url, candidate.source, candidate.data, candidate.size = target, Source.ORIGINAL, None, None
         elif shown.plain and (plain := self._document.resolve(shown.plain)) != url:
             candidate.fallback_url = plain
         if self._for_harvest:
-            candidate.guesses, candidate.aliases = tuple(guesses_around(self._document, spot)), tuple(shown.aliases)
+            linked = [Guess("link", target)] if target and is_linked and is_doubtful else []
+            candidate.guesses = (*linked, *guesses_around(self._document, spot))
+            candidate.aliases = tuple(shown.aliases)
+            describe(self._page, spot, candidate)
         return candidate, shown.aliases
 
     def _at_address(self, shown: Shown) -> Candidate | None:

@@ -22,6 +22,11 @@ def inline_background(declarations: str) -> str | None:
         return None
 
 
+def bare_address(value: str) -> str:
+    """An attribute that a script turns into a background holds an address, or CSS for one."""
+    return inline_background(f"background: {value}") or inline_background(value) or value.strip()
+
+
 def _addresses(tokens: Iterable[Any]) -> Iterator[str]:
     for token in tokens:
         if token.type in ("url", "string"):
@@ -37,4 +42,4 @@ def sheet_backgrounds(sheet: str) -> Iterator[tuple[str, str]]:
     for rule in sheet.split("}"):
         selectors, _, block = rule.rpartition("{")
         if "url(" in block and "background" in block and (reference := inline_background(block)):
-            yield selectors.rpartition("{")[2].rpartition("*/")[2], reference
+            yield selectors.rpartition("{")[2].rpartition("*/")[2].rpartition(";")[2], reference

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
-from imgspider.extract.images.css import inline_background
+from imgspider.extract.images.css import bare_address, inline_background
 from imgspider.extract.images.srcset import parse_srcset
 from imgspider.imaging.candidates import Source
 from imgspider.imaging.filters import is_named_placeholder
@@ -67,7 +67,7 @@ def shown_by(
         options = list(_image_options(node, attributes, width or _USUAL_WIDTH, trust_zoom))
     else:
         css = inline_background(attributes.get("style") or "")
-        references = [*(attributes.get(name) or "" for name in _BACKGROUNDS), css or ""]
+        references = [*(bare_address(attributes.get(name) or "") for name in _BACKGROUNDS), css or ""]
         options = [(0.0, reference, Source.CSS) for reference in references]
     if not (options := [option for option in options if not _NOT_AN_ADDRESS.match(option[1])]):
         return None

@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain, islice
 
@@ -13,13 +13,14 @@ from imgspider.extract.html.text import clean, shorten
 from imgspider.extract.images.body_images import MOST_ELEMENTS
 from imgspider.extract.images.renditions import IMAGE_FILE, is_picture_address, size_rank
 from imgspider.imaging.candidates import Candidate, Guess, Source
+from imgspider.imaging.texts import Text, TextSource
 
 _MENTIONS_PICTURE = re.compile(r"\.(?:jpe?g|png|webp|avif|gif)\b", re.I)
 _TOKEN = re.compile(
     r"""(?:"((?:[^"\\\n]|\\.){0,2000}+)"|'((?:[^'\\\n]|\\.){0,2000}+)'|(?<![\w$])([\w$]++))(\s*+:)?|([{}\[\]])"""
 )
 _NO_PHOTO = re.compile(r"icon|logo|avatar|sprite|spinner|loader|loading|placeholder|emoji|badge|flag|cursor", re.I)
-_CAPTION_KEYS = ("caption", "title", "alt")
+_CAPTION_KEYS = ("caption", "title", "alt", "description")
 _MOST_DEPTH = 200
 
 
@@ -32,14 +33,14 @@ class _Object:
 
 
 def script_pictures(
-    document: Document, shown: list[Candidate], loaded: Iterable[str], requested: Iterable[str]
+    document: Document, shown: list[Candidate], loaded: Iterable[str], requested: Collection[str]
 ) -> list[Candidate]:
     """Those that are not among `shown`. One that is gets the largest file listed with it as a guess."""
-    scripts = (node.text() for node in document.scripts)
-    texts = (text for text in chain(scripts, loaded) if _MENTIONS_PICTURE.search(text))
-    # A bare file name is mostly joined to a folder by the script.
-    with_paths = (each for text in texts for each in _renditions(text) if "/" in each[0][0])
-    listed = list(islice(with_paths, MOST_ELEMENTS))
+    inline = (_listed_in(node.text()) for node in document.scripts)
+    files = (
+        _listed_in(text) if text.lstrip()[:1] in "{[" else _in_script(document, text, requested) for text in loaded
+    )
+    listed = list(islice(chain.from_iterable(chain(inline, files)), MOST_ELEMENTS))
     if not (listed := [*listed, *(([url], None) for url in requested)]):
         return []
     known = {url: each for each in shown for alias in (each.url, *each.aliases) if (url := document.resolve(alias))}
@@ -51,10 +52,23 @@ def script_pictures(
             fallback = urls[1] if len(urls) > 1 else None
             twin = Candidate(urls[0], Source.SCRIPT, caption=shorten(clean(caption), 1000), fallback_url=fallback)
             found.append(twin)
-        elif urls[0] not in known:
-            twin.guesses = (Guess("script", urls[0]), *twin.guesses)
+        else:
+            twin.guesses = (Guess("script", urls[0]),) * (urls[0] not in known) + twin.guesses
+            twin.add_texts(Text(text, TextSource.CAPTION) for text in [shorten(clean(caption), 1000)] if text)
         known |= dict.fromkeys(urls, twin)
     return found
+
+
+def _listed_in(text: str) -> Iterator[tuple[list[str], str | None]]:
+    """A bare file name is mostly joined to a folder by the script."""
+    return (each for each in (_renditions(text) if _MENTIONS_PICTURE.search(text) else ()) if "/" in each[0][0])
+
+
+def _in_script(document: Document, text: str, requested: Collection[str]) -> list[tuple[list[str], str | None]]:
+    """A file's list counts only if the page drew from it. A library names pictures that the site may not have."""
+    listed = list(islice(_listed_in(text), MOST_ELEMENTS))
+    named = {document.resolve(reference) for references, _ in listed for reference in references}
+    return [] if named.isdisjoint(requested) else listed
 
 
 def _renditions(text: str) -> Iterator[tuple[list[str], str | None]]:

@@ -61,4 +61,4 @@ def _merge(first: Candidate, again: Candidate) -> None:
     first.clues |= again.clues & {Clue.CREDITED}
     first.license = first.license or again.license
     first.guesses = first.guesses or again.guesses
-    first.alt, first.caption = first.alt or again.alt, first.caption or again.caption
+    first.take_texts(again)

@@ -46,9 +46,13 @@ async def all_of(work: Iterable[Awaitable[Result]]) -> list[Result]:
 
 @dataclass(slots=True)
 class Download:
-    url: str
+    candidate: Candidate
     info: ImageInfo
     original: Original | None
+
+    @property
+    def url(self) -> str:
+        return self.candidate.url
 
     def discard(self) -> None:
         if self.original:
@@ -85,8 +89,8 @@ class PictureDownloader(ABC):
             earlier = earlier if earlier and self._is_enough(candidate, earlier) else None
             info, body = await self._get_any(candidate, wanted, earlier)
             if info.reason or body is None or (info.size and not wanted(info.size)):
-                return Download(candidate.url, info, None)
-            return Download(candidate.url, info, await self._process(candidate, info, body, wanted))
+                return Download(candidate, info, None)
+            return Download(candidate, info, await self._process(candidate, info, body, wanted))
 
     async def _get_any(
         self, candidate: Candidate, wanted: Wanted, earlier: ImageInfo | None
@@ -98,7 +102,7 @@ class PictureDownloader(ABC):
         if info.reason in _TRY_WHAT_IS_SHOWN and candidate.fallback_url and not info.from_earlier_run:
             shown, body = await self._get(candidate.fallback_url, candidate, wanted, earlier)
             is_worse = shown.reason not in (None, Reason.OPTED_OUT)
-            info = info if is_worse else replace(shown, stand_in_url=candidate.fallback_url)
+            info = info if is_worse else replace(shown, stand_in_url=candidate.fallback_url, is_page=info.is_page)
         if self.work.memory.takedowns.covers(info.final_url):
             info.fail(FORGOTTEN)
         return info, body

@@ -33,7 +33,7 @@ class Harvest(PictureDownloader):
 
     def _is_enough(self, candidate: Candidate, info: ImageInfo) -> bool:
         if not info.reason and info.size and not self.work.filters.objection(info.size):
-            return info.harvested
+            return info.harvested or bool(self.work.furniture_fault(candidate, info))
         return super()._is_enough(candidate, info)
 
     async def _terms(self, url: str) -> Terms:
@@ -64,5 +64,9 @@ class Harvest(PictureDownloader):
             work.remember(each.url, each.info, final=True)
 
     def discard_if_refused(self, download: Download) -> None:
-        if download.info.reason or (download.info.size and self.work.filters.objection(download.info.size)):
+        info = download.info
+        if info.reason or (info.size and self.work.filters.objection(info.size)):
+            download.discard()
+        elif self.work.furniture_fault(download.candidate, info):
+            self._services.furniture[download.url] = True
             download.discard()

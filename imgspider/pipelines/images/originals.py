@@ -30,16 +30,10 @@ class OriginalFinder:
         for guess in kept or shown.guesses:
             if guess.url in self._rules.dead:
                 continue
-            rule = self._rules.get(host_of(shown.url), guess.rule)
-            async with contextlib.AsyncExitStack() as held:
-                if not (kept or rule.record.is_trusted):
-                    await rule.trials.acquire()
-                    if rule.record.is_trusted:
-                        rule.trials.release()
-                    else:
-                        held.callback(rule.trials.release)
-                await held.enter_async_context(self._work.alone_with([guess.url, shown.url]))
-                if (kept or not rule.record.is_stopped) and await self._try(shown, guess, rule.record):
+            record = self._rules.get(host_of(shown.url), guess.rule)
+            turn = contextlib.nullcontext() if kept else record.turn()
+            async with turn, self._work.alone_with([guess.url, shown.url]):
+                if (kept or not record.is_stopped) and await self._try(shown, guess, record):
                     return guess.url
         return None
 
@@ -51,8 +45,8 @@ class OriginalFinder:
             return known.harvested and copy.harvested
         if copy and not was_kept and (copy.from_earlier_run or not copy.harvested):
             return False
-        larger = Candidate(guess.url, Source.ORIGINAL, referrer_policy=shown.referrer_policy)
-        large = Download(guess.url, known, None) if known else await self._harvest.download(larger)
+        larger = Candidate(guess.url, Source.ORIGINAL, clues=shown.clues, referrer_policy=shown.referrer_policy)
+        large = Download(larger, known, None) if known else await self._harvest.download(larger)
         self._harvest.discard_if_refused(large)
         if was_kept and not large.original:
             await self._harvest.admit([large])
@@ -64,7 +58,7 @@ class OriginalFinder:
                 if large.info.reason not in _NO_VERDICT:
                     record.note(False)
             return False
-        small = Download(shown.url, copy, None) if copy else await self._harvest.download(shown, any_size=True)
+        small = Download(shown, copy, None) if copy else await self._harvest.download(shown, any_size=True)
         if not copy and not (small.original or small.info.reason) and large.original:
             small = await self._harvest.download(
                 shown, any_size=True, anew=True

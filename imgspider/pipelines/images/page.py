@@ -53,7 +53,9 @@ async def fetch_page_images(work: PageWork, add_original: AddOriginal) -> ImageR
         refusal = opted_out or (SPRITE if is_sprite(candidate) else None)
         if refusal or candidate.url not in infos:
             infos[candidate.url] = ImageInfo().fail(refusal or fault)
-    return ImageResults(infos, ranking, _thumbnail_of(work, ranking), icon, page.layout)
+        elif not (info := infos[candidate.url]).reason and (refusal := work.furniture_fault(candidate, info)):
+            infos[candidate.url] = replace(info).fail(refusal)
+    return ImageResults(infos, ranking, _thumbnail_of(work, ranking), icon, page.layout, bool(opted_out))
 
 
 async def _harvest(harvest: Harvest, wanted: PageHarvest, add_original: AddOriginal) -> LinkError | None:
@@ -65,12 +67,12 @@ async def _harvest(harvest: Harvest, wanted: PageHarvest, add_original: AddOrigi
         # What an earlier run found behind this page's pictures opts out with them.
         for shown in wanted.candidates:
             for guess in (each for each in shown.guesses if work.was_kept(each.url)):
-                await add_original(replace(shown, url=guess.url, source=Source.ORIGINAL))
+                await add_original(replace(shown, url=guess.url, source=Source.ORIGINAL, fallback_url=shown.url))
         return opted_out
 
     async def find_original(shown: Candidate) -> None:
         if url := await OriginalFinder(harvest).find(shown):
-            await add_original(replace(shown, url=url, source=Source.ORIGINAL))
+            await add_original(replace(shown, url=url, source=Source.ORIGINAL, fallback_url=shown.url))
 
     candidates = [each for each in wanted.candidates if not is_sprite(each)]
     for start in range(0, len(candidates), _BATCH):

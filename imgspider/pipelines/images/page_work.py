@@ -6,8 +6,11 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import replace
 
 from scrapy.crawler import Crawler
+from scrapy.utils.datatypes import LocalCache
 
 from imgspider.downloader.network import Network
+from imgspider.imaging.candidates import Candidate
+from imgspider.imaging.furniture import furniture_fault
 from imgspider.middlewares.own_requests import OwnRequestsMiddleware
 from imgspider.pipelines.images.guess_rules import GuessRules
 from imgspider.pipelines.images.icons import IconFetcher
@@ -17,7 +20,7 @@ from imgspider.pipelines.images.processor import ImageProcessor, recognise_again
 from imgspider.pipelines.images.requests import ImageRequests
 from imgspider.previews.page_images import PageImages
 from imgspider.previews.parser_pool import ParserPool
-from imgspider.reasons import is_temporary
+from imgspider.reasons import LinkError, is_temporary
 from imgspider.storage.image_cache import ImageInfo
 from imgspider.storage.run import Run
 from imgspider.storage.takedowns import FORGOTTEN
@@ -33,6 +36,7 @@ class ImageServices:
         self.processor = ImageProcessor(self.config, self.store, keeping.images.takedowns, network.budget)
         self.icons = IconFetcher(self.requests, self.store)
         self.rules = GuessRules()
+        self.furniture: LocalCache[str, bool] = LocalCache(20_000)  # the addresses that were refused as that
 
     async def close(self) -> None:
         await self.processor.close()
@@ -61,6 +65,12 @@ class PageWork:
         self.infos[url] = info
         if final or not is_temporary(info.reason, info.http_status):
             self.memory.images.put(url, info)
+
+    def furniture_fault(self, candidate: Candidate, info: ImageInfo) -> LinkError | None:
+        """No fault of the file's, so it is not remembered: a row may ask for it, or a later run want it."""
+        if self.page.arguments.furniture or not info.size or (info.harvested and not info.from_earlier_run):
+            return None
+        return furniture_fault(replace(candidate, size=info.size, kind=info.kind, furniture=info.furniture))
 
     def was_kept(self, url: str) -> bool:
         """By an earlier run."""

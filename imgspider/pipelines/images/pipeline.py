@@ -22,7 +22,7 @@ from imgspider.items import as_record, update_record
 from imgspider.pipelines.images.keeping import Keeping
 from imgspider.pipelines.images.page import fetch_page_images
 from imgspider.pipelines.images.page_work import ImageServices, PageWork
-from imgspider.pipelines.images.records import as_a_copy, image_fields, licence_fields
+from imgspider.pipelines.images.records import as_a_copy, image_fields, rights_fields
 from imgspider.previews.harvest import image_item
 from imgspider.previews.page_images import (
     CrawlStoppingError,
@@ -119,7 +119,9 @@ class ImagePipeline(ImagesPipeline):
     async def _add_original(self, batch: ImageBatch, original: Candidate) -> None:
         """Its record goes through the pipelines as one more of the page's items."""
         request, page_url, harvest = batch.request, batch.page.page_url, batch.page.harvest
+        batch.originals.append(original)
         if request and page_url and harvest and harvest.page and self._keeping.claim(original.url, harvest.page):
+            batch.claimed.add(original.url)
             item = image_item(original, self._run.crawl_id, page_url, harvest.page.depth, harvest.columns)
             await self.crawler.engine.scraper.start_itemproc_async(
                 item, response=Response(request.url, request=request)
@@ -131,10 +133,8 @@ class ImagePipeline(ImagesPipeline):
             info = results.infos[url]
         else:  # one that a user's component has added or changed
             (info,) = await self._fetch_alone([url], record.get("page_url"), batch.page if batch else None)
-        fields = image_fields(info, self._config.filters(arguments)) | licence_fields(
-            info, record.get("license_source")
-        )
-        is_copy = batch and record["id"] in batch.copies
+        fields = image_fields(info, self._config.filters(arguments)) | rights_fields(info, record)
+        is_copy = batch and record["id"] in batch.copies and url not in self._services.furniture
         update_record(record, as_a_copy(fields, record_id("image", url)) if is_copy else fields)
 
     async def _listed_images(self, urls: Any, page_url: object) -> list[dict[str, Any]]:
@@ -146,7 +146,7 @@ class ImagePipeline(ImagesPipeline):
         for url, info in zip(addresses, await self._fetch_alone(addresses, base, None), strict=True):
             item = image_item(Candidate(url, Source.LINK), self._run.crawl_id, base or url)
             records.append(
-                asdict(item) | image_fields(info, self._config.filters(self._arguments)) | licence_fields(info, None)
+                asdict(item) | image_fields(info, self._config.filters(self._arguments)) | rights_fields(info, {})
             )
         self._keeping.images.mark_delivered(addresses)
         return records

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from imgspider.config.model import Config
 from imgspider.downloader.memory_budget import MemoryBudget
+from imgspider.extract.images.embedded_texts import embedded_in
 from imgspider.extract.site_files.opt_outs import OptOut, objection
 from imgspider.imaging.decode import HUGE_AREA, decode
 from imgspider.imaging.fingerprint import Fingerprint
@@ -63,7 +64,7 @@ class ImageProcessor:
         return (await self._process(info, data, wanted, False))[0]
 
     async def to_keep(self, info: ImageInfo, data: bytes, wanted: Wanted) -> Original | None:
-        """Complete the info, with what the file says of its rights, and spool the file."""
+        """Complete the info, with what the file says of itself, and spool the file."""
         return (await self._process(info, data, wanted, True))[1]
 
     async def _process(
@@ -74,7 +75,7 @@ class ImageProcessor:
         )
         try:
             if harvest:
-                self._read_rights(info, data)
+                self._read_metadata(info, data)
             async with self._budget.working_on(len(data), is_heavy=is_heavy):
                 self._decoders.take_note(is_backed_up=self._slots.locked())
                 with_fingerprint = harvest or bool(self._takedowns.pictures)
@@ -103,11 +104,12 @@ class ImageProcessor:
         info.thumbnail_path = thumbnail_path(made.sha256, name)
         return thumbnail, original
 
-    def _read_rights(self, info: ImageInfo, data: bytes) -> None:
+    def _read_metadata(self, info: ImageInfo, data: bytes) -> None:
         rights = rights_in(data)
         if rights.forbids_mining and (refusal := objection({OptOut.DATA_MINING}, self._opt_outs, "The file")):
             raise refusal
         info.rights = rights.statement or None
+        info.texts, info.creator = embedded_in(data)
 
     def _work(
         self, data: bytes, wanted: Wanted, harvest: bool, with_fingerprint: bool

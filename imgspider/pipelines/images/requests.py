@@ -12,7 +12,7 @@ from imgspider.downloader.failures import http_error
 from imgspider.downloader.fetch import ACCEPT_PICTURES, Fetch, body_length, final_url, header
 from imgspider.downloader.link_context import LinkContext
 from imgspider.downloader.network import Network
-from imgspider.extract.sniff import sniff
+from imgspider.extract.sniff import Kind, sniff
 from imgspider.imaging.decode import check_pixels, not_an_image
 from imgspider.imaging.size import SNIFF_BYTES, Size, image_format, probe_size
 from imgspider.pipelines.images import revalidation
@@ -104,7 +104,8 @@ class ImageRequests:
         if objection and (refusal := objection(response.headers)):
             raise refusal
         info.byte_size = _whole_length(response)
-        info.content_type = sniff(response.body, header(response.headers, "Content-Type")).mime
+        sniffed = sniff(response.body, header(response.headers, "Content-Type"))
+        info.content_type, info.is_page = sniffed.mime, sniffed.kind is Kind.PAGE
         if self._config.state:
             revalidation.note_validators(info, response)
         self.measure(info, response.body)

@@ -113,6 +113,7 @@ class ThumbnailSearch:
     async def _fetch(self, candidate: Candidate) -> None:
         self._fetched.add(candidate.url)
         keep = self._page.harvest and not is_sprite(candidate) and self._picker is Picker.SMART
+        keep = keep and candidate.url not in self._work.services.furniture
         await (Harvest(self._work) if keep and candidate.has_address else self.thumbnails).fetch([candidate])
 
     def _would_lead(self, candidate: Candidate, size: Size) -> bool:

@@ -1,0 +1,24 @@
+"""Whether a harvested picture is a site's furniture: only where its pixels and its place both say so."""
+
+from imgspider.imaging.candidates import FRAME, Candidate, Clue, Source
+from imgspider.imaging.kinds import FURNITURE_KINDS
+from imgspider.reasons import LinkError, Reason
+
+# For each place, how sure the classifier must be. The more a place says by itself, the less it takes.
+_DOUBTS = {Clue.LOGO: 0.15, Clue.BADGE: 0.15} | dict.fromkeys(FRAME - {Clue.LOGO, Clue.BADGE}, 0.5)
+_DOUBTS |= {Clue.BEFORE_HEADLINE: 0.7, Clue.LINKS_AWAY: 0.8}
+_LARGEST_AVATAR = 512
+
+
+def furniture_fault(candidate: Candidate) -> LinkError | None:
+    """For a candidate that has been measured."""
+    clues, size = candidate.clues, candidate.size
+    if candidate.source is Source.LINK or Clue.ASKED_FOR in clues or not (size and candidate.kind):
+        return None
+    # A face is a photo to the classifier. What its pixels tell is that it was cut to a small square.
+    if Clue.AVATAR in clues and size.aspect < 1.1 and max(size) <= _LARGEST_AVATAR:
+        return LinkError(Reason.FURNITURE, "It is an avatar, by its size and its place. furniture=true keeps it.")
+    if not any(candidate.furniture > _DOUBTS[clue] for clue in clues & _DOUBTS.keys()):
+        return None
+    kind = candidate.kind if candidate.kind in FURNITURE_KINDS else "logo"
+    return LinkError(Reason.FURNITURE, f"It is a site's {kind}, by its pixels and its place. furniture=true keeps it.")

@@ -57,6 +57,7 @@ class Clue(StrEnum):
     CREDITED = "has a credit of its own"
     IN_A_STYLE_SHEET = "a background that a style sheet gives"
     ASKED_FOR = "a row of the list names it"
+    AMONG_PARTNERS = "among partners or sponsors"
     BADGE = "badge"
     FURNITURE = "in the navigation, sidebar or footer"
     TEASER = "among other stories"

@@ -5,8 +5,10 @@ from imgspider.imaging.kinds import FURNITURE_KINDS
 from imgspider.reasons import LinkError, Reason
 
 # For each place, how sure the classifier must be. The more a place says by itself, the less it takes.
-_DOUBTS = {Clue.LOGO: 0.15, Clue.BADGE: 0.15} | dict.fromkeys(FRAME - {Clue.LOGO, Clue.BADGE}, 0.5)
-_DOUBTS |= {Clue.BEFORE_HEADLINE: 0.7, Clue.LINKS_AWAY: 0.8}
+_DOUBTS = {Clue.LOGO: 0.05, Clue.BADGE: 0.15} | dict.fromkeys(FRAME - {Clue.LOGO, Clue.BADGE}, 0.5)
+_DOUBTS |= {Clue.BEFORE_HEADLINE: 0.7, Clue.AMONG_PARTNERS: 0.7, Clue.LINKS_AWAY: 0.8}
+# For a picture that the page offers for sharing and does not show.
+_DOUBT_OF_A_CARD = 0.9
 _LARGEST_AVATAR = 512
 
 
@@ -18,7 +20,8 @@ def furniture_fault(candidate: Candidate) -> LinkError | None:
     # A face is a photo to the classifier. What its pixels tell is that it was cut to a small square.
     if Clue.AVATAR in clues and size.aspect < 1.1 and max(size) <= _LARGEST_AVATAR:
         return LinkError(Reason.FURNITURE, "It is an avatar, by its size and its place. furniture=true keeps it.")
-    if not any(candidate.furniture > _DOUBTS[clue] for clue in clues & _DOUBTS.keys()):
+    doubts = [_DOUBTS[clue] for clue in clues & _DOUBTS.keys()]
+    if candidate.furniture <= min(doubts, default=_DOUBT_OF_A_CARD if candidate.declared and not clues else 1):
         return None
     kind = candidate.kind if candidate.kind in FURNITURE_KINDS else "logo"
     return LinkError(Reason.FURNITURE, f"It is a site's {kind}, by its pixels and its place. furniture=true keeps it.")

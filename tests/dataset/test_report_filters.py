@@ -29,8 +29,12 @@ def harvest(tmp_path_factory):
         web.put("/seven", page("Seven", images(*(f"/{number}.jpg" for number in range(7)))))
         recipe = json.dumps({"@type": "Recipe", "name": "Bread", "totalTime": "PT26H"})
         other.image("/chart.png", encode(chart([10, 60, 30, 90]), "PNG"))
-        other.put("/bread", page("Bread", images("/chart.png"), f'<script type="application/ld+json">{recipe}</script>'))
-        run = crawl(folder, [web.origin, other.origin + "/bread"], depth=2, max_images=20, IMAGES_STORE=folder / "store")
+        other.put(
+            "/bread", page("Bread", images("/chart.png"), f'<script type="application/ld+json">{recipe}</script>')
+        )
+        run = crawl(
+            folder, [web.origin, other.origin + "/bread"], depth=2, max_images=20, IMAGES_STORE=folder / "store"
+        )
     command("report", run.output)
     return run, web.origin, other.origin
 

@@ -43,7 +43,7 @@ def test_a_later_night_may_want_it_and_the_next_not(web, shop, tmp_path):
 def test_a_row_that_asks_for_it_gets_it(web, shop, tmp_path):
     (listed := tmp_path / "list.csv").write_text(f"url,caption\n{shop},\n{web.origin}/mark.png,Our mark\n")
     run = crawl(tmp_path, urls_file=listed, CONCURRENT_REQUESTS=1)
-    assert [each["status"] for each in run.images if each["source"] == "link"] == ["ok"]
+    assert [each["reason"] for each in run.images if each["source"] == "link"] == [None]
     assert "Our mark" in [row["text"] for row in exported(run.output)]
 
 

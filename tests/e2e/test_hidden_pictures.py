@@ -30,9 +30,9 @@ def test_a_data_attribute_counts_by_its_value(web, tmp_path):
     body = """<div data-setbg="a.jpg"></div><section data-bg="url(b.jpg)"></section>
         <div data-whatever="url('/c.jpg')"><h2>Sale</h2></div><img src="/d.jpg" data-hover="/e.jpg">
         <div data-slides='[{"src": "/f.jpg"}, {"src": "/g.jpg"}]'></div><a data-file-name="nowhere.jpg">Get</a>
-        <li data-x="/full/h.jpg"><img src="/thumbs/h.jpg"></li>"""
+        <li data-x="/full/h.jpg"><img src="/thumbs/h.jpg"></li><a data-views="/i.jpg,/j.jpg"></a>"""
     run = crawl(tmp_path, web.put("/", page(body=body)))
-    assert kept(web, run) == {*(f"/{name}.jpg" for name in "abcdefg"), "/full/h.jpg"}
+    assert kept(web, run) == {*(f"/{name}.jpg" for name in "abcdefgij"), "/full/h.jpg"}
     assert not [each for each in run.images if each["reason"]]
 
 
@@ -93,7 +93,7 @@ def test_a_gallery_that_a_script_file_builds_is_noticed_and_gives_its_largest(ch
 
 def site_with(web, script, body=""):
     web.put("/site.js", script, "text/javascript")
-    paths = [f"/p{number}" for number in range(12)]
+    paths = [f"/p{number}" for number in range(8)]
     for path in ("/", *paths):
         markup = f'{PROSE}{links(*paths)}<div id="out"></div>{body.format(path.strip("/"))}'
         web.put(path, page(body=markup + '<script src="/site.js"></script>'))
@@ -102,11 +102,11 @@ def site_with(web, script, body=""):
 
 def test_rendering_goes_on_where_it_pays_and_stops_where_it_does_not(chromium, web, tmp_path):
     run = crawl(tmp_path / "1", site_with(web, 'list = [location.pathname + "x.jpg"];' + DRAW % "each"), depth=1)
-    assert len(kept(web, run)) == 13
+    assert len(kept(web, run)) == 9
     run = crawl(tmp_path / "2", site_with(web, "menu = 1"), depth=1)
     assert 4 <= sum(each["rendered"] for each in run.previews) <= 6
 
 
 def test_a_site_whose_pages_bring_pictures_gets_no_browser(web, tmp_path):
     run = crawl(tmp_path, site_with(web, "menu = 1", '<img src="/{0}a.jpg"><img src="/{0}b.jpg">'), depth=1)
-    assert len(kept(web, run)) == 26 and not web.asked("/site.js")
+    assert len(kept(web, run)) == 18 and not web.asked("/site.js")

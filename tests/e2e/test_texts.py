@@ -38,7 +38,12 @@ CASES = {
         "data-caption",
         None,
     ),
-    "data-title": (f'<a href="@@" data-title="{WORDS}"><img src="@@" alt="photo"></a>', None, "data-title", None),
+    "data-title": (
+        f'<a href="@@" data-title="{WORDS}"><!----><img src="@@" alt="photo"></a>',
+        None,
+        "data-title",
+        None,
+    ),
     "label": (f'<div style="background: url(@@)" role="img" aria-label="{WORDS}"></div>', None, "aria-label", None),
     "json-ld": (
         f'<script type="application/ld+json">{json.dumps(LINKED_DATA)}</script><img src="@@">',
@@ -49,6 +54,12 @@ CASES = {
     "product": (
         f'<div><div><div data-setbg="@@"></div></div><div><h6><a href="/p">{WORDS}</a></h6><h5>$30</h5></div></div>'
         '<div><div data-setbg="/other.jpg"></div><h6>Another thing</h6></div>',
+        None,
+        "name",
+        None,
+    ),
+    "beside-a-video": (
+        f'<li><div><video>Your browser cannot play this video</video><a href="/x"><img src="@@"></a><a href="/x">Show details</a></div><h3>{WORDS}</h3></li>',
         None,
         "name",
         None,

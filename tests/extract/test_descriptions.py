@@ -13,6 +13,8 @@ from imgspider.extract.images.descriptions import read_text
         ("Boats at dawn © Ann Example, CC BY 4.0", "Boats at dawn", "Ann Example"),
         ("Boote im Hafen | Foto: Anna Beispiel", "Boote im Hafen", "Anna Beispiel"),
         ("Boats at dawn. (Ann Example/Getty Images)", "Boats at dawn.", "Ann Example/Getty Images"),
+        ("Boats at dawn Source: Ann Example", "Boats at dawn", "Ann Example"),
+        ("Open Source: how it all began", "Open Source: how it all began", None),
         ("Courtesy of the Example Museum", None, "the Example Museum"),
     ],
 )

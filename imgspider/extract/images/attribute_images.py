@@ -18,7 +18,8 @@ _NAMING_A_PICTURE = re.compile(
     r"""data-([\w-]{1,40})\s?=\s?(?:"[^"]{0,2000}?|'[^']{0,2000}?|[^\s"'>]{0,500}?)\.(?:jpe?g|png|webp|avif|gif)\b""",
     re.I,
 )
-_MOST_NAMES = 30
+_MOST_NAMES, _MOST_LISTED = 30, 100
+_BETWEEN_ADDRESSES = re.compile(r"(?:(?<=\.(?:jpg|png|gif))|(?<=\.(?:jpeg|webp|avif)))[,;|]\s*", re.I)
 _SIZE = re.compile(
     r"(?:[-_.@](?:\d*x\d+|\d+x|\d{3,4}w|w\d{3,4}|thumb(?:nail)?|tn|small|medium|large|big|full|scaled|[sml]))+$", re.I
 )
@@ -69,12 +70,13 @@ def attribute_pictures(
 
 def _addresses(page: Layout, attributes: dict[str, str]) -> Iterator[tuple[str, str]]:
     """The largest first, by what the names say."""
-    for name in sorted(attributes, key=lambda name: (-size_rank(name), -int(re.sub(r"\D", "", name)[:9] or 0))):
-        reference = bare_address(attributes[name])
-        is_a_label = re.search("name|title|alt|caption|text", name) and "/" not in reference
-        is_one_address = not re.search(r"""[{}<>"\n]|\.\w{3,4}[ ,;|]""", reference) and not is_a_label
-        if is_one_address and (url := page.document.resolve(reference)) and is_picture_address(url):
-            yield name, url
+    plain = (name for name, value in attributes.items() if not value.lstrip().startswith(("{", "[")))
+    for name in sorted(plain, key=lambda name: (-size_rank(name), -int(re.sub(r"\D", "", name)[:9] or 0))):
+        for reference in map(bare_address, _BETWEEN_ADDRESSES.split(attributes[name])[:_MOST_LISTED]):
+            is_a_label = re.search("name|title|alt|caption|text", name) and "/" not in reference
+            is_an_address = not (re.search(r"""[{}<>"\n]|\.\w{3,4}[ ,;|]""", reference) or is_a_label)
+            if is_an_address and (url := page.document.resolve(reference)) and is_picture_address(url):
+                yield name, url
 
 
 def _stem(url: str) -> str:

@@ -40,6 +40,7 @@ _ADDRESS_CLUES = re.compile(
     r"|licensebuttons\.net|creativecommons\.org/l/|[/_-]88x31)"
     r"|(?P<advert>//ads?\.|/(?:ads?|adverts?|adserver|pagead)/|doubleclick|[/_-](?:300x250|728x90|160x600)\.)"
 )
+_PARTNERS = re.compile(r"vendor|partner|sponsor|client|payment", re.I)
 _ICON_WORD = re.compile(r"icons?|emoji|smiley|smilies|badges?|buttons?|btn|spinner|(?:ajax)?loader|arrow|pixel")
 _ADDRESS_WORD = re.compile(r"[A-Z]?[a-z]{3,}")
 # Beside a declared picture, a shortlist passes over the pictures that are further above the headline: they are menus.
@@ -158,6 +159,9 @@ class BodyImages:
             candidate.guesses = (*linked, *guesses_around(self._document, spot))
             candidate.aliases = tuple(shown.aliases)
             describe(self._page, spot, candidate)
+            names = (each.node.attrs.get("class") or "" for each in spot.upwards(4))
+            if any(map(_PARTNERS.search, (path_of(url), *names))):
+                clues.add(Clue.AMONG_PARTNERS)
         return candidate, shown.aliases
 
     def _at_address(self, shown: Shown) -> Candidate | None:

@@ -13,9 +13,9 @@ _LABEL = (
     rf"|{_PICTURE} (?:courtesy|(?:taken )?(?:by|von|par|por)\b:?)|(?:photographer|fotograf(?:in)?|bildquelle)\s*:"
 )
 _COPYRIGHT = r"(?:©|\(c\) (?=\d{4})|copyright\b:?(?= ?(?:©|\(c\)|\d{4}|by\b|(?-i:[A-Z]))))"
-# A credit opens the text, a sentence or a bracket, and runs to the end.
+# A credit opens the text, a sentence, a line or a bracket, and runs to the end.
 _CREDIT = re.compile(
-    r"(?:(?:^|(?<=[.!?。,;])\s*|\s*[(\[|/–—]\s*|\s-\s)"
+    r"(?:(?:^|(?<=[.!?。,;])\s*|\s*[(\[|/–—]\s*|\s-\s|(?P<run_on>\s)(?=(?-i:[A-Z])\w+:))"
     rf"(?:{_LABEL}|(?P<bare>(?:{_PICTURE}|source|quelle)\s*[:：])|{_COPYRIGHT})"
     r"|\s*©)(?P<name>.{0,120})$",
     re.I,
@@ -41,7 +41,8 @@ _FITS_ANY = re.compile(
     rf"(?:(?:{_PICTURE}|img|pic|thumb(?:nail)?|figure|fig|slide|banner|header|hero|cover|featured?|main|post|blog|product"
     r"|gallery|background|placeholder|preview|screenshot|untitled|default|alt|text|title|caption|description|null|undefined"
     r"|none|no|here|click|tap|to|enlarge|zoom|open|view|show|see|read|more|in|full|size|larger?|original|next|prev(?:ious)?"
-    r"|download|link|an?|the|of|this|for|olympus|sony|samsung|digital|camera|dsc|enter|lightbox|new|sale)\b|[\W\d_])*+",
+    r"|download|link|an?|the|of|this|for|olympus|sony|samsung|digital|camera|dsc|enter|lightbox|new|sale"
+    r"|details?|quick|add|cart|buy|shop|now|learn)\b|[\W\d_])*+",
     re.I,
 )
 
@@ -61,7 +62,7 @@ def read_text(text: str) -> Reading:
 
 def _is_a_credit(found: re.Match[str]) -> bool:
     """After "Photo:" may come a name, or what the photo shows: "Photo: the harbour at dawn"."""
-    if not found.groupdict().get("bare") or found.start():
+    if not found.groupdict().get("bare") or (found.start() and not found["run_on"]):
         return True
     words = _AROUND_THE_NAME.sub("", found["name"]).split()
     return len(words) <= 8 and (len(words) < 2 or sum(word.islower() for word in words) < len(words) / 2)

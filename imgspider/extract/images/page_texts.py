@@ -6,11 +6,12 @@ from itertools import islice, takewhile
 
 from selectolax.lexbor import LexborNode
 
-from imgspider.extract.html.document import spoken_text
+from imgspider.extract.html.document import ancestors, spoken_text
 from imgspider.extract.html.layout import Layout, Spot
 from imgspider.extract.html.linked_data import Node, type_of
 from imgspider.extract.html.regions import Region
 from imgspider.extract.html.text import clean, shorten, without_markup
+from imgspider.extract.images.descriptions import read_text
 from imgspider.imaging.candidates import IMPLAUSIBLE, Candidate, Clue
 from imgspider.imaging.texts import LONGEST_NAME, LONGEST_TEXT, Text, TextSource
 
@@ -22,6 +23,7 @@ _ATTRIBUTES = (
 )
 _NAMES = "h1, h2, h3, h4, h5, h6, [itemprop=name], [class*=title i], [class*=name i]"
 _CREDITS = "[class*=credit i], [class*=copyright i], [class*=photographer i], [itemprop=creator]"
+_UNSEEN = "script, style, noscript, video, audio, canvas, iframe, button"
 _NOTES = ("em", "i", "small", "center", "sub", "sup")
 _MOST_LEVELS, _MOST_NODES, _MOST_WORDS, _LONGEST_LABEL = 6, 150, 120, 200
 
@@ -32,7 +34,8 @@ def describe(page: Layout, spot: Spot, candidate: Candidate) -> None:
     texts = [text for holder in holders[:3] for text in _in_attributes(holder.node)]
     if not candidate.caption and (note := _note_under(holders)):
         texts.append(Text(note, TextSource.CAPTION))
-    if name := next(filter(None, (_name_in(page, holder) for holder in holders)), None):
+    names = filter(None, (_name_in(page, holder) for holder in holders))
+    if name := next((each for each in names if read_text(each).description), None):
         texts.append(Text(name, TextSource.NAME))
     candidate.add_texts(texts)
     credit = next(filter(None, (holder.node.css_first(_CREDITS) for holder in holders[1:3])), None)
@@ -51,11 +54,12 @@ def _is_its_own(holder: LexborNode, spot: Spot) -> bool:
     for count, node in enumerate(holder.traverse()):
         if count == _MOST_NODES:
             return False
-        if node.mem_id != spot.node.mem_id and _shows_a_picture(node, spot.node.tag == "img"):
-            if not (spare and spot.link and node.parent and node.parent.mem_id == spot.link.mem_id):
+        is_another = node.is_element_node and node.mem_id != spot.node.mem_id
+        if is_another and _shows_a_picture(node, spot.node.tag == "img"):
+            if not (spare and spot.link and spot.link.mem_id in (each.mem_id for each in islice(ancestors(node), 3))):
                 return False
             spare -= 1
-    return len(holder.text().split(maxsplit=_MOST_WORDS)) <= _MOST_WORDS
+    return len(_text(holder).split(maxsplit=_MOST_WORDS)) <= _MOST_WORDS
 
 
 def _shows_a_picture(node: LexborNode, among_images: bool) -> bool:
@@ -108,7 +112,9 @@ def _name_in(page: Layout, holder: Spot) -> str | None:
 
 
 def _text(node: LexborNode) -> str:
-    return clean(node.text(separator=" ")) or ""
+    if node.css_first(_UNSEEN):
+        (node := node.clone()).strip_tags(_UNSEEN.split(", "), recursive=False)
+    return (clean(node.text(separator=" ")) or "").rstrip(" #¶")  # a heading's link to itself
 
 
 def add_declared_texts(page: Layout, title: str | None, candidates: list[Candidate]) -> None:

@@ -64,6 +64,7 @@ CASES = {
         "name",
         None,
     ),
+    "entry": (f'<h2><a href="/e">{WORDS}</a></h2> <a href="/e"><img src="@@"></a>', None, "name", None),
     "note": (f'<p><img src="@@"><br><em>{WORDS}</em></p>', None, "caption", None),
     "credit": (
         f'<figure><img src="@@" alt="{WORDS}"><figcaption>Photo: Example Agency</figcaption></figure>',
@@ -155,3 +156,10 @@ def test_a_text_that_many_pictures_share_comes_after_their_own(web, tmp_path):
     web.put("/robots.txt", "", "text/plain"), web.put("/.well-known/tdmrep.json", status=404)
     rows = exported(crawl(tmp_path, web.put("/", page(body=markup))).output)
     assert sorted(row["text"] for row in rows) == [f"Boat {n} aground" for n in range(5)]
+
+
+def test_the_panels_of_a_figure_share_its_numbered_caption(web, tmp_path):
+    cells = "".join(f'<td><img src="{url}"></td>' for url in (web.image(f"/{name}.jpg", photo(name)) for name in "ab"))
+    body = f'<div class="figure"><table><tr>{cells}</tr></table><p><b>Figure 2.</b> {WORDS}</p> </div>'
+    run = crawl(tmp_path, web.put("/", page(body=body)))
+    assert [row["text"] for row in exported(run.output)] == [f"Figure 2. {WORDS}"] * 2

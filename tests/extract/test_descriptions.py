@@ -33,7 +33,7 @@ def test_a_credit_is_taken_off_and_names_the_creator(text, description, creator)
             "https://example.com/a",
             "Screenshot 2024-01-02",
         ),
-        *("photo", "Image 12", "Click to enlarge", "2024-05-01", "OLYMPUS DIGITAL CAMERA", "alt text"),
+        *("photo", "Image 12", "img1", "Click to enlarge", "2024-05-01", "OLYMPUS DIGITAL CAMERA", "alt text"),
     ],
 )
 def test_a_file_name_or_a_word_for_any_picture_describes_nothing(text):

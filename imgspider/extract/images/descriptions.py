@@ -42,7 +42,7 @@ _FITS_ANY = re.compile(
     r"|gallery|background|placeholder|preview|screenshot|untitled|default|alt|text|title|caption|description|null|undefined"
     r"|none|no|here|click|tap|to|enlarge|zoom|open|view|show|see|read|more|in|full|size|larger?|original|next|prev(?:ious)?"
     r"|download|link|an?|the|of|this|for|olympus|sony|samsung|digital|camera|dsc|enter|lightbox|new|sale"
-    r"|details?|quick|add|cart|buy|shop|now|learn)\b|[\W\d_])*+",
+    r"|details?|quick|add|cart|buy|shop|now|learn)(?![^\W\d])|[\W\d_])*+",
     re.I,
 )
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice, takewhile
+from itertools import chain, islice, takewhile
 
 from selectolax.lexbor import LexborNode
 
@@ -23,6 +23,7 @@ _ATTRIBUTES = (
 )
 _NAMES = "h1, h2, h3, h4, h5, h6, [itemprop=name], [class*=title i], [class*=name i]"
 _CREDITS = "[class*=credit i], [class*=copyright i], [class*=photographer i], [itemprop=creator]"
+_NUMBERED = re.compile(r"\s*(?:fig(?:ur[ea])?|abb(?:ildung)?|рис|图|図)\.?\s*\d", re.I)
 _UNSEEN = "script, style, noscript, video, audio, canvas, iframe, button"
 _NOTES = ("em", "i", "small", "center", "sub", "sup")
 _MOST_LEVELS, _MOST_NODES, _MOST_WORDS, _LONGEST_LABEL = 6, 150, 120, 200
@@ -32,9 +33,9 @@ def describe(page: Layout, spot: Spot, candidate: Candidate) -> None:
     """From its element, and from those around it that hold no other picture."""
     holders = list(_own_holders(spot))
     texts = [text for holder in holders[:3] for text in _in_attributes(holder.node)]
-    if not candidate.caption and (note := _note_under(holders)):
+    if not candidate.caption and (note := _note_under(holders) or _numbered_caption(spot)):
         texts.append(Text(note, TextSource.CAPTION))
-    names = filter(None, (_name_in(page, holder) for holder in holders))
+    names = filter(None, chain((_name_in(page, holder) for holder in holders), [_heading_before(spot)]))
     if name := next((each for each in names if read_text(each).description), None):
         texts.append(Text(name, TextSource.NAME))
     candidate.add_texts(texts)
@@ -49,17 +50,23 @@ def _own_holders(spot: Spot) -> Iterator[Spot]:
 
 
 def _is_its_own(holder: LexborNode, spot: Spot) -> bool:
-    """A card may show its item twice in one link: from the front and, under the pointer, from the back."""
+    """A card may show its item twice: from the front and, under the pointer, from the back."""
     spare = 1
     for count, node in enumerate(holder.traverse()):
         if count == _MOST_NODES:
             return False
         is_another = node.is_element_node and node.mem_id != spot.node.mem_id
         if is_another and _shows_a_picture(node, spot.node.tag == "img"):
-            if not (spare and spot.link and spot.link.mem_id in (each.mem_id for each in islice(ancestors(node), 3))):
+            if not (spare and _are_stacked(node, spot)):
                 return False
             spare -= 1
     return len(_text(holder).split(maxsplit=_MOST_WORDS)) <= _MOST_WORDS
+
+
+def _are_stacked(other: LexborNode, spot: Spot) -> bool:
+    """In one link, or alone in one cell of a table."""
+    frame = spot.link or next((each.node for each in spot.upwards(4) if each.node.tag == "td"), None)
+    return bool(frame and frame.mem_id in (each.mem_id for each in islice(ancestors(other), 3)))
 
 
 def _shows_a_picture(node: LexborNode, among_images: bool) -> bool:
@@ -95,6 +102,29 @@ def _note_under(holders: list[Spot]) -> str | None:
         is_named = re.search("caption|legend|descr", following.attrs.get("class") or "", re.I)
         return text if text and (is_a_note or is_named) and not following.css_first(_NAMES) else None
     return None
+
+
+def _numbered_caption(spot: Spot) -> str | None:
+    """ "Figure 2. …" at the end of a figure, which may have several panels."""
+    figure = next((each.node for each in spot.upwards(12) if each.own & Region.CAPTIONED), None)
+    last = figure and figure.last_child
+    while last and last.is_empty_text_node:
+        last = last.prev
+    is_a_caption = last and last.is_element_node and _NUMBERED.match(last.text()[:40])
+    return shorten(spoken_text(last), LONGEST_TEXT) if last and is_a_caption else None
+
+
+def _heading_before(spot: Spot) -> str | None:
+    """In a list with no cards, an entry's heading and its picture link to the same place."""
+    before = spot.link and spot.link.prev
+    while before and before.is_empty_text_node:
+        before = before.prev
+    twin = before.css_first("a[href]") if before and before.tag in ("h2", "h3", "h4") else None
+    return (
+        _text(twin)[:_LONGEST_LABEL]
+        if twin and spot.link and twin.attrs["href"] == spot.link.attrs.get("href")
+        else None
+    )
 
 
 def _name_in(page: Layout, holder: Spot) -> str | None:

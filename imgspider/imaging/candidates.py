@@ -91,6 +91,7 @@ class Guess(NamedTuple):
 
     rule: str
     url: str
+    is_listed: bool = False  # the page itself offers it as this picture's file
 
 
 @dataclass(slots=True)

@@ -81,7 +81,7 @@ def nearby_keys(phash: int, kind: int = 0) -> list[int]:
 
 def same_picture(first: Fingerprint, second: Fingerprint) -> bool:
     shortest = min(*first.size, *second.size)
-    shapes = first.size.width * second.size.height / (first.size.height * second.size.width)
+    shapes = _ratio_of_shapes(first, second)
     if first.distance(second.phash) > MAX_DISTANCE or abs(math.log(shapes)) > 0.01 + 1.5 / shortest:
         return False
     (grey, colour), (other_grey, other_colour) = unpack(first.sketch), unpack(second.sketch)
@@ -95,6 +95,17 @@ def same_picture(first: Fingerprint, second: Fingerprint) -> bool:
         # Resampling moves edges by a fraction of a pixel, which shows more in a small copy.
         allowed = 11 + contrast * min(0.12, 0.01 + 6 / shortest)
     return peak_difference(grey, other_grey) <= allowed and peak_difference(colour, other_colour) <= allowed + 4
+
+
+def looks_alike(first: Fingerprint, second: Fingerprint) -> bool:
+    """For two files that a page says are one picture. Sharpening, or resizing in linear light, moves the edges."""
+    if first.distance(second.phash) > MAX_DISTANCE or abs(math.log(_ratio_of_shapes(first, second))) > 0.03:
+        return False
+    return peak_difference(unpack(first.sketch)[1], unpack(second.sketch)[1]) <= 40
+
+
+def _ratio_of_shapes(first: Fingerprint, second: Fingerprint) -> float:
+    return first.size.width * second.size.height / (first.size.height * second.size.width)
 
 
 def unpack(sketch: bytes) -> tuple[Image.Image, Image.Image]:

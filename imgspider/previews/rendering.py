@@ -1,8 +1,9 @@
 """Which pages are worth a browser."""
 
 import contextlib
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from scrapy.http import Response
 from scrapy.utils.datatypes import LocalCache
@@ -15,6 +16,7 @@ from imgspider.extract.images.renditions import IMAGE_FILE
 from imgspider.imaging.candidates import FRAME
 from imgspider.previews.link import Link
 from imgspider.previews.parsed_page import ParsedPage, Reading
+from imgspider.previews.signals import page_harvested
 from imgspider.previews.track_record import TrackRecord
 from imgspider.reasons import LinkError
 from imgspider.urls.parsing import host_of
@@ -40,12 +42,22 @@ class _Template:
     record: TrackRecord = field(default_factory=TrackRecord)
 
 
+class _Promise(NamedTuple):
+    """A rendered page that seemed to have more pictures than its markup."""
+
+    records: set[TrackRecord]
+    had: int  # the pictures in its markup that no earlier page had
+    is_a_trial: bool
+
+
 class Renderer:
     def __init__(self, network: Network, limit: BodyLimit) -> None:
         self._network, self._limit, self._stats = network, limit, network.crawler.stats
         self._sites: LocalCache[str, _Site] = LocalCache(10_000)
         self._templates: LocalCache[tuple[str, int | None], _Template] = LocalCache(20_000)
         self._seen: LocalCache[int, bool] = LocalCache(100_000)
+        self._promises: LocalCache[str, _Promise] = LocalCache(10_000)
+        network.crawler.signals.connect(self._settle, page_harvested)
 
     async def render(self, link: Link, static: ParsedPage, read: Read) -> Reading | None:
         """None where the page stays as it was served."""
@@ -58,29 +70,47 @@ class Renderer:
         site = self._sites[host] = self._sites.get(host) or _Site()
         key = host, static.others.scripts
         template = self._templates[key] = self._templates.get(key) or _Template()
-        template.pages, template.pictures = template.pages + 1, template.pictures + self._count_new(own)
+        had = self._count_new(own)
+        template.pages, template.pictures = template.pages + 1, template.pictures + had
         if static.others.may_be_drawn and not site.signs.is_stopped:
             if reading := await self._render(link, static, read):
-                site.signs.note(bool(self._count_new(_pictures_of(reading.parsed) - own)))
+                self._note({site.signs}, static, reading.parsed, had, is_a_trial=False)
             return reading
-        return await self._try(link, static, read, site, template) if _is_barren(link, static, template) else None
+        return await self._try(link, static, read, site, template, had) if _is_barren(link, static, template) else None
 
     async def _try(
-        self, link: Link, static: ParsedPage, read: Read, site: _Site, template: _Template
+        self, link: Link, static: ParsedPage, read: Read, site: _Site, template: _Template, had: int
     ) -> Reading | None:
         async with (record := template.record if template.record.hits else site.trials).turn():
             if record.is_stopped:
                 return None
             with contextlib.suppress(LinkError):  # a wall that only a browser meets
                 if reading := await self._render(link, static, read):
-                    gained = self._count_new(_pictures_of(reading.parsed) - _pictures_of(static))
-                    for each in {record, template.record}:
-                        each.note(bool(gained))
+                    self._note({record, template.record}, static, reading.parsed, had, is_a_trial=True)
                     self._stats.inc_value("imgspider/rendered_on_trial")
-                    self._stats.inc_value("imgspider/images_from_trials", gained)
                     return reading
             record.note(False)
         return None
+
+    def _note(
+        self, records: set[TrackRecord], static: ParsedPage, drawn: ParsedPage, had: int, *, is_a_trial: bool
+    ) -> None:
+        """New addresses count at once, so that no page goes unrendered while their files are on the way."""
+        if has_more := bool(self._count_new(_pictures_of(drawn) - _pictures_of(static))):
+            self._promises[drawn.url] = _Promise(records, had, is_a_trial)
+        for each in records:
+            each.note(has_more)
+
+    def _settle(self, url: str, images: Sequence[Mapping[str, Any]]) -> None:
+        """A theme's icons, a counter or more sizes of what the markup had are no gain."""
+        if not (promise := self._promises.pop(url, None)):
+            return
+        kept = sum(bool(each.get("path") and not each.get("duplicate_of")) for each in images)
+        if kept <= promise.had:
+            for each in promise.records:
+                each.take_back()
+        elif promise.is_a_trial:
+            self._stats.inc_value("imgspider/images_from_trials", kept - promise.had)
 
     async def _render(self, link: Link, static: ParsedPage, read: Read) -> Reading | None:
         if not await self._network.browser.is_available():

@@ -6,5 +6,7 @@ text_read = object()
 preview_built = object()
 # With `context`, `candidate` and `info`, for each picture that is downloaded to be shown.
 picture_shown = object()
+# With `url` and `images`, its records, when a crawl is done with a page.
+page_harvested = object()
 # With `item`, in a crawl. It passes no pipeline, and only a feed that asks for its class gets it.
 sightings_written = object()

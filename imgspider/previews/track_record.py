@@ -16,6 +16,11 @@ class TrackRecord:
         self.hits, self._misses = self.hits + paid, self._misses + (not paid)
         self._in_a_row = self._in_a_row + 1 if paid else 0
 
+    def take_back(self) -> None:
+        """What looked like a hit was none."""
+        self.hits -= 1
+        self.note(False)
+
     @property
     def is_stopped(self) -> bool:
         return self._misses >= 4 + 3 * self.hits

@@ -15,7 +15,7 @@ from imgspider.items import Sighting, SightingsItem
 from imgspider.middlewares.completion import OpenPage
 from imgspider.previews.harvest import creator_of
 from imgspider.previews.page_images import ImageBatch
-from imgspider.previews.signals import sightings_written
+from imgspider.previews.signals import page_harvested, sightings_written
 from imgspider.record_format import COVERAGE_FILE, MOST_SIGHTINGS, SCHEMA_VERSION, SIGHTINGS_FILE
 from imgspider.storage.job import Job
 from imgspider.storage.run import Run
@@ -46,6 +46,7 @@ class Sightings:
         )
         self._sightings.add(item)
         self._signals.send_catch_log(sightings_written, item=item)
+        self._signals.send_catch_log(page_harvested, url=item.url, images=images)
 
     def _has_room(self, picture: Sighting) -> bool:
         """A site's logo is on all of its pages."""

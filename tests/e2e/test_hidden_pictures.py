@@ -110,3 +110,15 @@ def test_rendering_goes_on_where_it_pays_and_stops_where_it_does_not(chromium, w
 def test_a_site_whose_pages_bring_pictures_gets_no_browser(web, tmp_path):
     run = crawl(tmp_path, site_with(web, "menu = 1", '<img src="/{0}a.jpg"><img src="/{0}b.jpg">'), depth=1)
     assert len(kept(web, run)) == 18 and not web.asked("/site.js")
+
+
+def test_addresses_that_give_no_good_picture_do_not_keep_the_browser_going(chromium, web, tmp_path):
+    script = 'new Image().src = "/counter" + location.pathname + "?" + Math.random()'
+    run = crawl(tmp_path, site_with(web, script), depth=1, CONCURRENT_REQUESTS=1)
+    assert sum(each["rendered"] for each in run.previews) <= 6 and not run.summary["images_from_trials"]
+
+
+def test_a_file_that_the_page_lists_is_kept_though_its_thumbnail_is_unlike_it(web, tmp_path):
+    listed = '<script>photos = [{"thumb": "/thumbs/a.jpg", "full": "/full/b.jpg"}]</script>'
+    run = crawl(tmp_path, web.put("/", page(body=images("/thumbs/a.jpg") + listed)))
+    assert kept(web, run) == {"/thumbs/a.jpg", "/full/b.jpg"}

@@ -155,7 +155,7 @@ class BodyImages:
         elif shown.plain and (plain := self._document.resolve(shown.plain)) != url:
             candidate.fallback_url = plain
         if self._for_harvest:
-            linked = [Guess("link", target)] if target and is_linked and is_doubtful else []
+            linked = [Guess("link", target, is_listed=True)] if target and is_linked and is_doubtful else []
             candidate.guesses = (*linked, *guesses_around(self._document, spot))
             candidate.aliases = tuple(shown.aliases)
             describe(self._page, spot, candidate)

@@ -12,7 +12,7 @@ from imgspider.extract.html.document import Document
 from imgspider.extract.html.text import clean, shorten
 from imgspider.extract.images.body_images import MOST_ELEMENTS
 from imgspider.extract.images.renditions import IMAGE_FILE, is_picture_address, size_rank
-from imgspider.imaging.candidates import Candidate, Guess, Source
+from imgspider.imaging.candidates import Candidate, Clue, Guess, Source
 from imgspider.imaging.texts import Text, TextSource
 
 _MENTIONS_PICTURE = re.compile(r"\.(?:jpe?g|png|webp|avif|gif)\b", re.I)
@@ -51,9 +51,11 @@ def script_pictures(
         if not (twin := next((known[url] for url in urls if url in known), None)):
             fallback = urls[1] if len(urls) > 1 else None
             twin = Candidate(urls[0], Source.SCRIPT, caption=shorten(clean(caption), 1000), fallback_url=fallback)
+            if urls[0] in requested and ".svg" in urls[0]:  # no element shows it, so a style does
+                twin.clues.add(Clue.IN_A_STYLE_SHEET)
             found.append(twin)
         else:
-            twin.guesses = (Guess("script", urls[0]),) * (urls[0] not in known) + twin.guesses
+            twin.guesses = (Guess("script", urls[0], is_listed=True),) * (urls[0] not in known) + twin.guesses
             twin.add_texts(Text(text, TextSource.CAPTION) for text in [shorten(clean(caption), 1000)] if text)
         known |= dict.fromkeys(urls, twin)
     return found

@@ -4,7 +4,7 @@ import contextlib
 
 from imgspider.imaging.candidates import Candidate, Guess, Source
 from imgspider.imaging.crops import is_cut_from, is_larger
-from imgspider.imaging.fingerprint import Fingerprint, same_picture
+from imgspider.imaging.fingerprint import Fingerprint, looks_alike, same_picture
 from imgspider.pipelines.images.downloader import Download
 from imgspider.pipelines.images.harvest import Harvest
 from imgspider.pipelines.images.page_work import PageWork
@@ -63,32 +63,36 @@ class OriginalFinder:
             small = await self._harvest.download(
                 shown, any_size=True, anew=True
             )  # to compare with an original that is new
-        return await self._compare(small, large, mark, record)
+        return await self._compare(small, large, mark, record, guess)
 
-    async def _compare(self, small: Download, large: Download, mark: Fingerprint, record: TrackRecord) -> bool:
+    async def _compare(
+        self, small: Download, large: Download, mark: Fingerprint, record: TrackRecord, guess: Guess
+    ) -> bool:
         small_mark, is_new = _mark_of(self._work, small), bool(small.original)
         is_known_pair = not is_new and small.info.duplicate_of == _kept_id(large)
-        proved = is_known_pair or bool(small_mark and _is_original_of(mark, small_mark))
+        proved = is_known_pair or bool(small_mark and _is_original_of(mark, small_mark, guess))
+        # A file that the page lists is worth keeping even where it is another picture.
         if small_mark:
-            record.note(proved)
-        if proved:
+            record.note(proved or guess.is_listed)
+        if proved or guess.is_listed:
             await self._harvest.admit([large])
         else:
             large.discard()
-        if (proved := proved and large.info.harvested) and is_new:
+        if proved and large.info.harvested and is_new:
             small.discard()
             small.info.duplicate_of = _kept_id(large)
             small.info.duplicate_sha256 = large.info.sha256 if large.info.path else large.info.duplicate_sha256
         await self._harvest.admit([small])
-        return proved
+        return (proved or guess.is_listed) and large.info.harvested
 
 
 def _if_settled(info: ImageInfo | None) -> ImageInfo | None:
     return info if info and (info.harvested or info.reason) else None
 
 
-def _is_original_of(large: Fingerprint, small: Fingerprint) -> bool:
-    return (same_picture(large, small) or is_cut_from(large, small, anywhere=True)) and is_larger(large, small)
+def _is_original_of(large: Fingerprint, small: Fingerprint, guess: Guess) -> bool:
+    is_alike = same_picture(large, small) or (guess.is_listed and looks_alike(large, small))
+    return (is_alike or is_cut_from(large, small, anywhere=True)) and is_larger(large, small)
 
 
 def _mark_of(work: PageWork, download: Download) -> Fingerprint | None:

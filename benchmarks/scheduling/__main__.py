@@ -66,7 +66,9 @@ def main(keep=None, is_live=False):
             others = [each for other, each in studies.items() if other != name]
             best = ours[max(range(len(tunings)), key=lambda number: merit(others, number))]
             rows.append((name, kinds[name], len(sites[name]["pages"]), breadth[1], best[1], *map(ratio, best, breadth)))
-        rows.append(("geometric mean", *[""] * 4, *(geometric_mean(row[at] for row in rows) for at in (5, 6, 7))))
+        # A ratio to nothing says little, and a generated site says what its author expected.
+        real = [row for row in rows if row[3] and row[0] != "shop" and not row[0].startswith("generated ")]
+        rows.append(("real sites", *[""] * 4, *(geometric_mean(row[at] for row in real) for at in (5, 6, 7))))
         header = "site", "kind", "pages", "breadth at 10%", "yield at 10%", *(f"ratio at {each:.0%}" for each in SHARES)
         print_table("Each site left out", header, rows)
         print("\nBest on all:", tunings[max(range(len(tunings)), key=lambda number: merit(studies.values(), number))])

@@ -16,8 +16,9 @@ COMMANDS = {
     "serve": "run the preview service and the link composer",
     "report": "write a page that shows a finished run",
     "changes": "list what a night added, replaced and removed, and check its yield",
+    "annotate": "add columns to filter on, and groups of near copies, with an image-text model",
     "export": "turn harvests into Parquet, WebDataset shards or an image folder",
-    "search": "find a picture's copies and look-alikes in a harvest",
+    "search": "find pictures in a harvest by words, or by another picture",
     "forget": "take a link, a site or a picture out of harvests",
 }
 
@@ -39,7 +40,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser = _Parser(
             prog="imgspider",
             description="Print a link's preview as JSON.",
-            epilog="other commands:\n" + "\n".join(f"  imgspider {name:7} {text}" for name, text in COMMANDS.items()),
+            epilog="other commands:\n" + "\n".join(f"  imgspider {name:8} {text}" for name, text in COMMANDS.items()),
             formatter_class=argparse.RawDescriptionHelpFormatter,
         )
         parser.add_argument("--version", action="version", version=f"imgspider {__version__}")

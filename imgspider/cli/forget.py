@@ -8,7 +8,9 @@ from itertools import islice
 from pathlib import Path
 
 from imgspider.cli.outputs import add_output_arguments
-from imgspider.dataset import forget, similar
+from imgspider.dataset import forget
+from imgspider.dataset.annotations.tables import remove_from_tables
+from imgspider.dataset.annotations.vectors import remove_from_indexes
 from imgspider.dataset.catalog import Catalog
 from imgspider.dataset.holdings import Holdings
 from imgspider.dataset.near_copies import fingerprint_of
@@ -47,7 +49,7 @@ def run(options: argparse.Namespace) -> int:
     if options.state and not held.add_state(options.state):
         raise SetupError(f"--state {options.state} does not exist; name the file that the crawls use.")
     with contextlib.ExitStack() as stack:
-        for folder in filter(None, (each.folder.local for each in held.outputs)):
+        for folder in filter(None, {place.local for each in held.outputs for place in (each.folder, each.home)}):
             stack.enter_context(alone_in(folder))
         memories = [stack.enter_context(stopped_job(folder)) for folder in held.jobs]
         memories += [stack.enter_context(contextlib.closing(CrawlState(path, 0))).database for path in held.states]
@@ -70,8 +72,14 @@ def run(options: argparse.Namespace) -> int:
         forget.carry_out(catalog, plan, held.jobs)
         for service in services:
             service.carry_out()
-        for place in {Location.of(name) for name in options.output} | {each.folder for each in catalog.outputs}:
-            similar.remove_from_indexes(place, plan.files)
+        for place in (
+            {Location.of(name) for name in options.output}
+            | {each.folder for each in catalog.outputs}
+            | {*catalog.homes}
+        ):
+            if plan.files:
+                remove_from_indexes(place, plan.files, catalog.scratch)
+                remove_from_tables(place, plan.files)
             (place / "report.html").delete()
         forget.finish(catalog)
     feeds = [name for name in held.feeds if "://" in name or "%(" in name or Path(name).is_file()]
@@ -98,7 +106,7 @@ def _say_what_goes(held: Holdings, plan: forget.Plan, served: int) -> None:
         f"To remove: {len(plan.records)} records and the files of {len(plan.files)} pictures. "
         f"{plan.previews_changed + served} other previews lose a picture."
     )
-    places = {str(each.cluster_run or each.folder) for each in held.outputs} | set(map(str, held.states | held.jobs))
+    places = {str(each.home) for each in held.outputs} | set(map(str, held.states | held.jobs))
     if len(places) > 1:
         print("From:", ", ".join(sorted(places)))
 

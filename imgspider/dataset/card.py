@@ -1,43 +1,103 @@
 """The dataset card: what an export holds, and what was left out."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from urllib.parse import quote
+
+import orjson
 
 from imgspider import __version__
+from imgspider.dataset.annotations.columns import Columns
 from imgspider.dataset.catalog import Catalog
+from imgspider.dataset.croissant import croissant
+from imgspider.dataset.export_options import ExportOptions
 from imgspider.dataset.output import unfinished
+from imgspider.dataset.sheet import contact_sheet
 from imgspider.dataset.sightings import SITE
 
-_MOST_ROWS = 30
-_EXPORTED = "(SELECT license, page_url, width, height FROM all_images WHERE rowid IN (SELECT place FROM chosen))"
+_MOST_ROWS, _SAMPLED = 30, 24
+_EXPORTED = "(FROM exported SEMI JOIN chosen USING (place))"
 _GROUPS = {
     "Licence": "coalesce(license, 'not stated')",
+    "Kind": "coalesce(picture_kind, 'not known')",
     "Site": SITE.format("page_url"),
     "Short side of the original": "CASE WHEN least(width, height) < 256 THEN 'under 256' "
     "WHEN least(width, height) < 512 "
     "THEN '256 to 511' WHEN least(width, height) < 1024 THEN '512 to 1023' ELSE '1024 or more' END",
 }
+_BAND = "coalesce(format('{{:.2f}} to {{:.2f}}', floor({0} / {1}) * {1}, floor({0} / {1} + 1) * {1}), 'none')"
+_ANNOTATED = {"Sharpness": _BAND.format("sharpness", 0.2), "Text score": _BAND.format("text_score", 0.05)}
 _LEFT_OUT = """
     SELECT why, count(*) FROM (
         SELECT CASE WHEN id IN (SELECT id FROM copies) THEN 'a copy of another picture'
-            WHEN path IS NOT NULL THEN 'did not meet the condition'
+            WHEN path IS NOT NULL THEN coalesce(left_out.why, 'did not meet the condition')
             ELSE coalesce(status || ': ' || reason, 'its file is gone') END AS why
-        FROM images WHERE place NOT IN (SELECT place FROM chosen)
+        FROM images LEFT JOIN left_out USING (place) WHERE place NOT IN (SELECT place FROM chosen)
         UNION ALL SELECT 'the link failed: ' || reason FROM previews WHERE status = 'failed'
     ) GROUP BY why ORDER BY 2 DESC, 1"""
 
 
-def dataset_card(catalog: Catalog, count: int, condition: str | None) -> str:
+def card_files(
+    catalog: Catalog, options: ExportOptions, columns: Columns, types: Mapping[str, str], digests: Mapping[str, str]
+) -> dict[str, bytes]:
+    """By name, with the card last. `digests` are those of the shards or the listings."""
+    count = catalog.one("SELECT count(*) FROM chosen")
+    # Hidden, so that no loader takes it for a sample.
+    sheet = "sample.webp" if options.is_one_file else ".card/sample.webp"
+    link = quote(f"{options.target.name}.{sheet}" if options.is_one_file else sheet)
+    return {
+        sheet: _sample_sheet(catalog),
+        "croissant.json": croissant(options.target.name, options.format, digests, types, count),
+        "README.md": (_front_matter(options, digests) + _card(catalog, options, columns, count, link)).encode(),
+    }
+
+
+def _front_matter(options: ExportOptions, files: Iterable[str]) -> str:
+    """Tells Hugging Face datasets which files are samples, and of which split. JSON is also YAML."""
+    if options.is_one_file:
+        return ""
+    pattern = {"parquet": "*.parquet", "webdataset": "*.tar", "imagefolder": "*"}[options.format]
+    filled = {name.partition("/")[0] for name in files}
+    sides = [{"split": side, "path": f"{side}/{pattern}"} for side in options.shares if side in filled]
+    data_files = sides or [{"split": "train", "path": [pattern] if pattern != "*" else ["*[0-9a-f].*", "*.jsonl"]}]
+    return f"---\nconfigs: {orjson.dumps([{'config_name': 'default', 'data_files': data_files}]).decode()}\n---\n\n"
+
+
+def _card(catalog: Catalog, options: ExportOptions, columns: Columns, count: int, sheet: str) -> str:
     parts = [f"# Pictures\n\n{count} pictures, exported by imgspider {__version__}. Each remains its owner's."]
-    parts += map(_as_text, unfinished(catalog.outputs))
-    parts += [f"Condition: {_as_text(condition)}"] if condition else []
-    for title, group in _GROUPS.items():
+    parts += [f"![A sample of them]({sheet})", *map(_as_text, unfinished(catalog.outputs))]
+    parts += [f"Condition: {_as_text(options.condition)}"] if options.condition else []
+    groups = dict(_GROUPS)
+    if options.shares:
+        shares = ", ".join(f"{side} {share:.3g}" for side, share in options.shares.items())
+        parts.append(f"Split: {shares}, with the seed {options.seed}.")
+        groups = {"Split": "split"} | groups
+    if columns.model:
+        sizes = f'SELECT count(*) AS size FROM {_EXPORTED} WHERE "group" IS NOT NULL GROUP BY "group"'
+        total, shared = catalog.all(f"SELECT count(*), count(*) FILTER (size > 1) FROM ({sizes})")[0]
+        parts.append(f"Annotated with {_model(columns.model)}: {total} groups, {shared} of them of several pictures.")
+        groups |= _ANNOTATED
+    elif options.shares or options.excluded:
+        parts.append("The pictures were not annotated, so shifted and off-centre copies were not known as such.")
+    for name, classifier in columns.classifiers.items():
+        groups[f"{name}, by {_model(classifier['model'])}"] = f"""coalesce("{name}_label", 'none')"""
+    for title, group in groups.items():
         rows = catalog.all(
             f"SELECT {group}, count(*) FROM {_EXPORTED} GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT {_MOST_ROWS}"
         )
         others = count - sum(number for _, number in rows)
         parts.append(_table(title, rows + [("others", others)] * bool(others)))
     return "\n\n".join([*parts, _table("Left out", catalog.all(_LEFT_OUT))]) + "\n"
+
+
+def _model(name: str) -> str:
+    """A folder's path is the exporter's own affair."""
+    return _as_text(name.rpartition("/")[2] if name.startswith("/") else name)
+
+
+def _sample_sheet(catalog: Catalog) -> bytes:
+    rows = catalog.rows(f"SELECT output, path, text FROM {_EXPORTED} ORDER BY id LIMIT {_SAMPLED}")
+    return contact_sheet([("A sample", [(catalog.file(row), row["text"]) for row in rows])], "webp")
 
 
 def _table(title: str, rows: Iterable[tuple[object, ...]]) -> str:

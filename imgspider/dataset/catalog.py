@@ -4,7 +4,6 @@
 """
 
 import contextlib
-import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
@@ -41,7 +40,7 @@ def columns_of(record_type: str) -> dict[str, str]:
 
 class Catalog:
     def __init__(self, outputs: Sequence[Output]) -> None:
-        self.outputs = outputs
+        self.outputs, self.homes = outputs, list(dict.fromkeys(each.home for each in outputs))
         self._held = contextlib.ExitStack()
         self.database, self.scratch = self._held.enter_context(scratch_database())
         self._stores: dict[int, list[Location]] = {}
@@ -124,12 +123,17 @@ class Catalog:
             if self.one(f"SELECT max(schema_version) > ? FROM {table}", SCHEMA_VERSION):
                 raise SetupError(f"{file} is from a newer imgspider; upgrade to read it.")
 
+    def load_parquet(self, table: str, number: int, file: Location) -> None:
+        """The number goes into the table's first column."""
+        try:
+            path = _without_wildcards(file.fetched(self.scratch))
+            self.all(f"INSERT INTO {table} SELECT ?, * FROM read_parquet(?, hive_partitioning = false)", number, path)
+        except duckdb.Error:
+            raise SetupError(f"{file} is damaged; delete it, and run the command that made it again.") from None
+
     def _lines_of(self, file: Location) -> tuple[Path, str]:
         """A local copy, and the query for its lines."""
-        if not (path := file.local):
-            with file.open() as source, (path := self.scratch / "fetched.jsonl").open("wb") as target:
-                shutil.copyfileobj(source, target)
-        with path.open("rb") as read:
+        with (path := file.fetched(self.scratch)).open("rb") as read:
             return path, lines_query(max(map(len, read), default=0))
 
     def _load(self, record_type: str) -> None:

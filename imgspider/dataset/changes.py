@@ -1,22 +1,14 @@
 """What differs between two nights. A picture is its content, so one that has only moved has not changed."""
 
-import contextlib
 from collections.abc import Callable, Sequence
-from itertools import dropwhile, islice
-from pathlib import Path
 from typing import NamedTuple
 
-import orjson
-
 from imgspider.dataset.catalog import Catalog
+from imgspider.dataset.nights import earlier_nights
 from imgspider.dataset.output import Output, Record
 from imgspider.dataset.removals import REMOVED, mark_removed
 from imgspider.dataset.sightings import SITE, load_sightings
 from imgspider.reasons import ROBOTS_FORBID, SetupError
-from imgspider.storage.locations import Location
-from imgspider.storage.state import CrawlState
-
-_MOST_EARLIER_NIGHTS = 7
 
 # A copy names the file that was kept, and a larger copy the first one.
 _HELD = """
@@ -86,13 +78,14 @@ def compare(old: Sequence[Output], new: Sequence[Output], report: Callable[[Reco
     """Report each change, and give each site's yield."""
     if not (given := [each for each in old if each.place not in {other.place for other in new}]):
         raise SetupError("OLD and NEW are the same output; give each night a folder of its own.")
-    old = [*(earlier := _earlier_nights(given, new)), *given]
+    # What OLD missed in an outage was still there, and is not new tomorrow.
+    old = [*(earlier := earlier_nights(given, new)), *given]
     with Catalog([*old, *new]) as after:
         load_sightings(after)
         order = "SELECT max(run) FILTER (output >= $1 AND output < $2) > max(run) FILTER (output >= $2) FROM runs"
         if after.one(order, len(earlier), len(old)):
             raise SetupError("OLD is later than NEW; give the earlier night first.")
-        nights = [*(str(each.cluster_run or each.folder) for each in old), *[""] * len(new)]
+        nights = [*(str(each.home) for each in old), *[""] * len(new)]
         yields = [Yield(*row) for row in after.all(_YIELDS, nights, len(earlier))]
         with Catalog(old) as before:
             load_sightings(before)
@@ -105,25 +98,3 @@ def compare(old: Sequence[Output], new: Sequence[Output], report: Callable[[Reco
         for change in after.rows(_CHANGES):
             report(change)
     return yields
-
-
-def _earlier_nights(old: Sequence[Output], new: Sequence[Output]) -> list[Output]:
-    """Those that OLD's state knows of. What OLD missed in an outage was still there, and is not new tomorrow."""
-    given, sites = {each.place for each in (*old, *new)}, set().union(*map(_sites_in, (*old, *new)))
-    found: list[Output] = []
-    for path in {Path(note.state) for each in old for note in each.notes() if note.state}:
-        if not path.is_file():
-            continue
-        with contextlib.closing(CrawlState(path, 0)) as state:
-            latest_first = [Output(Location.of(name)) for name in state.places("outputs")]
-        before = dropwhile(lambda each: each.place not in {other.place for other in old}, latest_first)
-        of_these_sites = (each for each in before if each.place not in given and _sites_in(each) & sites)
-        found += islice(of_these_sites, _MOST_EARLIER_NIGHTS)
-    return found[::-1]
-
-
-def _sites_in(output: Output) -> set[str]:
-    """None for a folder that has been deleted, or whose run was killed."""
-    with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
-        return set(orjson.loads((output.folder / "summary.json").read())["sites"])
-    return set()

@@ -1,11 +1,35 @@
-"""Which rows an export takes: those that meet `--where`, each with the row of the list that speaks for it."""
+"""Which rows a command takes: those that meet `--where`, each with the row of the list that speaks for it."""
+
+from dataclasses import dataclass
 
 import duckdb
 
+from imgspider.dataset.annotations.columns import Columns
 from imgspider.dataset.catalog import Catalog
+from imgspider.dataset.inputs import KEPT_AND_COPIES, Inputs, member
+from imgspider.dataset.selection import find_kept
+from imgspider.dataset.texts import describe_kept
 from imgspider.reasons import SetupError
 
 _LICENCE = ("license", "license_id", "license_source")
+
+
+@dataclass(frozen=True, slots=True)
+class PictureRows:
+    """What a condition and an export see of a picture."""
+
+    inputs: Inputs
+    caption_column: str | None
+    columns: Columns
+
+    def completed(self, described: str) -> str:
+        """With the text of the row that it stands for, and with its annotations."""
+        if self.caption_column:
+            # A row's caption is of the picture that its own link gave, and not of those on a page that it led to.
+            given = member(self.inputs.names[self.caption_column])
+            own = f"CASE WHEN source = 'link' THEN nullif({given} ->> if(json_type({given}) = 'ARRAY', '$[0]', '$'), '') END"
+            described = f"SELECT * REPLACE (coalesce({own}, text) AS text) FROM ({described})"
+        return self.columns.joined_to(described)
 
 
 def choose(catalog: Catalog, table: str, input_sql: str, condition: str | None) -> None:
@@ -13,7 +37,24 @@ def choose(catalog: Catalog, table: str, input_sql: str, condition: str | None) 
     _create(catalog, f"SELECT * REPLACE ({input_sql} AS input) FROM {table}", condition, "place", "chosen")
 
 
-def choose_pictures(catalog: Catalog, input_sql: str, condition: str | None) -> None:
+def choose_kept(catalog: Catalog, condition: str | None) -> None:
+    """Adds the view `kept` and the table `chosen`."""
+    find_kept(catalog)
+    if not condition:
+        catalog.all("CREATE TABLE chosen AS SELECT place FROM kept")
+        return
+    inputs = Inputs(catalog, KEPT_AND_COPIES)
+    describe_kept(catalog, inputs, caption_column := inputs.caption_column())
+    choose_pictures(catalog, PictureRows(inputs, caption_column, Columns(catalog)), condition)
+
+
+def leave_out(catalog: Catalog, places: str, why: str) -> None:
+    """Of the chosen ones, with a reason for the card."""
+    catalog.all(f"INSERT INTO left_out SELECT place, ? FROM chosen WHERE place IN ({places})", why)
+    catalog.all("DELETE FROM chosen WHERE place IN (SELECT place FROM left_out)")
+
+
+def choose_pictures(catalog: Catalog, pictures: PictureRows, condition: str | None) -> None:
     """A picture is chosen if any row that asked for it meets the condition, and is then exported as that row's."""
     # A row that links to the picture itself says more of it than a page that happened to be crawled first.
     catalog.all(
@@ -22,7 +63,10 @@ def choose_pictures(catalog: Catalog, input_sql: str, condition: str | None) -> 
         "AND (k.source <> 'link' OR json_type(k.input) IS DISTINCT FROM 'OBJECT') GROUP BY 1"
     )
     _swap_rows(catalog, "speakers")
-    choose(catalog, "described", input_sql, condition)
+    catalog.all("CREATE TABLE left_out (place BIGINT, why VARCHAR)")
+    condition = condition and pictures.columns.checked(condition)
+    input_sql = pictures.inputs.as_sql(condition or "")
+    choose(catalog, f"({pictures.completed('FROM described')})" if condition else "kept", input_sql, condition)
     if not condition:
         return
     replaced = ", ".join(f"{value} AS {name}" for name, value in _from_row("c", "k").items())
@@ -30,7 +74,13 @@ def choose_pictures(catalog: Catalog, input_sql: str, condition: str | None) -> 
         f"SELECT k.* REPLACE ({replaced}), c.place AS other FROM copies JOIN images c USING (id) JOIN described k "
         "ON k.id = kept_id WHERE json_type(c.input) = 'OBJECT' AND k.place NOT IN (SELECT place FROM chosen)"
     )
-    _create(catalog, f"SELECT * REPLACE ({input_sql} AS input) FROM ({rows})", condition, "place, other", "matches")
+    _create(
+        catalog,
+        f"SELECT * REPLACE ({input_sql} AS input) FROM ({pictures.completed(rows)})",
+        condition,
+        "place, other",
+        "matches",
+    )
     catalog.all("CREATE TABLE swaps AS SELECT place, min(other) AS other FROM matches GROUP BY place")
     catalog.all("INSERT INTO chosen SELECT place FROM swaps")
     _swap_rows(catalog, "swaps")

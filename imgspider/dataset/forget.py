@@ -15,9 +15,8 @@ from pathlib import Path
 import orjson
 
 from imgspider.dataset.catalog import Catalog
-from imgspider.dataset.near_copies import fingerprint_of
+from imgspider.dataset.near_copies import DISTANCE, fingerprint_of
 from imgspider.dataset.output import Record
-from imgspider.dataset.search import DISTANCE
 from imgspider.imaging.fingerprint import MAX_DISTANCE
 from imgspider.reasons import SetupError
 from imgspider.record_format import COVERAGE_FILE, RECORD_FILES, SIDE_FILES, record_id

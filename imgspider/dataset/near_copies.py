@@ -26,6 +26,8 @@ from imgspider.imaging.process import fingerprint_file
 from imgspider.reasons import LinkError, SetupError
 from imgspider.storage.locations import Location
 
+DISTANCE = "bit_count(xor(('0x' || phash)::UBIGINT, ?::UBIGINT))"
+
 
 def fingerprint_of(file: Location) -> Fingerprint:
     try:
@@ -42,8 +44,10 @@ def near_copies(
     `pictures` is a query for `id`, `phash`, `width`, `height`, `run`, `rank`, and the `output` and `path` that
     `file_of` is given. Of two copies, that with the lower rank is kept.
     """
-    database.execute(f"CREATE TABLE hashed AS SELECT * REPLACE (('0x' || phash)::UBIGINT AS phash) FROM ({pictures})")
-    database.execute("CREATE TABLE suspects (rank BIGINT, larger BIGINT, distance INTEGER)")
+    database.execute(
+        f"CREATE OR REPLACE TABLE hashed AS SELECT * REPLACE (('0x' || phash)::UBIGINT AS phash) FROM ({pictures})"
+    )
+    database.execute("CREATE OR REPLACE TABLE suspects (rank BIGINT, larger BIGINT, distance INTEGER)")
     for band in range(BANDS):
         key = f"((phash >> {band * BAND_BITS}) % {1 << BAND_BITS})::INTEGER"
         database.execute(

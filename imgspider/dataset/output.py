@@ -38,18 +38,23 @@ class Output:
         return self.folder.parent.parent if self.folder.parent.name == "parts" else None
 
     @property
+    def home(self) -> Location:
+        """Where the files about the whole run are."""
+        return self.cluster_run or self.folder
+
+    @property
     def place(self) -> object:
         """The same however the folder was named."""
         return self.folder.local.resolve() if self.folder.local else self.folder.address
 
     def notes(self) -> list[RunNote]:
-        return notes_in(self.cluster_run or self.folder)
+        return notes_in(self.home)
 
     def is_unfinished(self) -> bool:
         """An output from before runs left notes has only its summary to tell by."""
         if notes := self.notes():
             return any(note.unfinished for note in notes)
-        if not (summary := (self.cluster_run or self.folder) / "summary.json").is_file():
+        if not (summary := self.home / "summary.json").is_file():
             return True
         with contextlib.suppress(ValueError, KeyError, TypeError):
             return orjson.loads(summary.read())["finish_reason"] in CUT_SHORT
@@ -91,7 +96,7 @@ def find_outputs(
 
 def unfinished(outputs: Iterable[Output]) -> list[str]:
     """A sentence for each run that is."""
-    folders = {each.cluster_run or each.folder: each for each in outputs}
+    folders = {each.home: each for each in outputs}
     return [
         f"The run in {folder.name} is unfinished, so links may be missing from it."
         for folder, output in folders.items()

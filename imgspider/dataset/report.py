@@ -10,6 +10,7 @@ from urllib.parse import quote
 
 import orjson
 
+from imgspider.dataset.annotations.columns import Columns
 from imgspider.dataset.catalog import Catalog
 from imgspider.dataset.inputs import KEPT_AND_COPIES, Inputs
 from imgspider.dataset.output import in_store, unfinished
@@ -33,7 +34,7 @@ _VIEWS = {
     "currency, duration, thumbnail_alt, icon_path, thumbnail_kind, thumbnail_url, over_limit FROM previews a "
     f"LEFT JOIN ({_OVER_LIMIT}) USING (id) WHERE status = 'ok'",
     "kept": f"SELECT {_WORKING}, output, thumbnail_path, if(len(pages) > 0, pages, [page_url]), width, height, "
-    "text[:160], path, picture_kind, [(each.text[:300], each.source) FOR each IN texts[:10]], creator FROM described a",
+    "text[:160], path, picture_kind, [(each.text[:300], each.source) FOR each IN texts[:10]], creator, {more} FROM ({kept}) a",
     "duplicates": f"SELECT a.url, nullif(a.final_url, a.url), b.output, b.thumbnail_path, {_ON_PAGES}, a.width, "
     "a.height, b.url, b.path, a.picture_kind FROM images a JOIN copies USING (id) LEFT JOIN pages_of USING (url) "
     "LEFT JOIN kept b ON b.id = kept_id",
@@ -64,7 +65,11 @@ def write_report(catalog: Catalog, name: str, target: Path) -> None:
     }
     describe_kept(catalog, inputs := Inputs(catalog, KEPT_AND_COPIES), inputs.caption_column())
     catalog.all(_PAGES)
-    data |= {view: catalog.all(f"{query} ORDER BY a.place") for view, query in _VIEWS.items()}
+    columns = Columns(catalog)
+    views = _VIEWS | {
+        "kept": _VIEWS["kept"].format(more=_annotations(columns), kept=columns.joined_to("FROM described"))
+    }
+    data |= {view: catalog.all(f"{query} ORDER BY a.place") for view, query in views.items()}
     data |= {chart: catalog.all(query) for chart, query in _CHARTS.items()}
     page = Template((assets / "report.html").read_text("utf-8")).substitute(
         style=style,
@@ -77,6 +82,15 @@ def write_report(catalog: Catalog, name: str, target: Path) -> None:
     partial = target.with_name(f".{target.name}.partial")
     partial.write_text(page, "utf-8", newline="\n")
     partial.replace(target)
+
+
+def _annotations(columns: Columns) -> str:
+    """A picture's scores in words, and its group where that has several."""
+    if not columns.model:
+        return "NULL, NULL"
+    scores = ["'sharpness ' || round(sharpness, 2)", "'text score ' || round(text_score, 3)"]
+    scores += [f"""'{name}: ' || "{name}_label" """ for name in columns.classifiers]
+    return f"""concat_ws(' · ', {", ".join(scores)}), if(count(*) OVER (PARTITION BY "group") > 1, "group", NULL)"""
 
 
 def _stores(catalog: Catalog, target: Path) -> dict[str, list[str]]:

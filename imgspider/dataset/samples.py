@@ -47,7 +47,7 @@ class Treatment:
     enlarges: bool = False
     format: str | None = None  # None keeps each file's own
     quality: int = JPEG_QUALITY
-    caption_column: str | None = None
+    more_columns: tuple[str, ...] = ()  # annotations, and the split
     keeps_metadata: bool = False
     unreadable: tuple[str, ...] = NEEDS_A_PLUGIN
 
@@ -98,13 +98,8 @@ def make_sample(record: Record, data: bytes, how: Treatment, *, is_resized: bool
     """Raises LinkError for a file that is damaged."""
     if record["path"] != record["thumbnail_path"] and not is_resized and record["byte_size"] not in (None, len(data)):
         raise LinkError(Reason.CORRUPT, f"It has {len(data)} bytes, and had {record['byte_size']} when it was stored.")
-    # A row's caption is of the picture that its own link gave, and not of those on a page that it led to.
-    given = record["input"].get(how.caption_column) if record["input"] and record["source"] == "link" else None
-    given = next(iter(given), None) if isinstance(given, list) else given
-    text = record["text"] if given in (None, "") else str(given)
     record = record | {
-        "text": text,
-        "texts": sorted(record["texts"], key=lambda each: given is None or each["text"] != text),
+        "texts": sorted(record["texts"], key=lambda each: each["source"] != "input" or each["text"] != record["text"]),
         "export_version": EXPORT_VERSION,
         "original_width": record["width"],
         "original_height": record["height"],
@@ -113,7 +108,9 @@ def make_sample(record: Record, data: bytes, how: Treatment, *, is_resized: bool
         if not (stored := probe_size(data)):
             raise LinkError(Reason.CORRUPT, "It is no picture.")
         record |= _described(data, "jpeg", stored)  # the crawl kept no original
-    metadata = {name: record[name] for name in (*TEXT_COLUMNS, *NUMBER_COLUMNS, "texts", "pages", "input")}
+    metadata = {
+        name: record[name] for name in (*TEXT_COLUMNS, *NUMBER_COLUMNS, *how.more_columns, "texts", "pages", "input")
+    }
     if how.side or record["format"] in how.unreadable or how.format not in (None, record["format"]):
         format_name, (width, height) = how.format or "jpeg", how.result(Size(record["width"], record["height"]))
         if not is_resized:

@@ -41,10 +41,7 @@ def load_sightings(catalog: Catalog) -> None:
 
 def _number_runs(catalog: Catalog) -> None:
     """Nights may share a crawl id, and the workers or parts of one crawl have folders of their own."""
-    owners = [
-        "" if any(note.is_shared for note in each.notes()) else str(each.cluster_run or each.folder)
-        for each in catalog.outputs
-    ]
+    owners = ["" if any(note.is_shared for note in each.notes()) else str(each.home) for each in catalog.outputs]
     catalog.all(
         """CREATE TABLE runs AS WITH parts AS (
             SELECT output, crawl_id, (?::VARCHAR[])[output + 1] AS owner, min(place) AS place,

@@ -24,13 +24,14 @@ def _shards(samples: Iterator[Sample], size: int | None) -> Iterator[tuple[int, 
         yield number, itertools.chain([first], itertools.islice(samples, size and size - 1))
 
 
-def parquet_files(samples: Iterator[Sample], folder: Path, shard_size: int | None, input_type: Any) -> Iterator[Path]:
+def parquet_files(samples: Iterator[Sample], folder: Path, shard_size: int | None, more: list[Any]) -> Iterator[Path]:
+    """`more` are the fields that not every export has alike."""
     arrow, parquet = optional("pyarrow", "parquet"), optional("pyarrow.parquet", "parquet")
     image = arrow.struct([("bytes", arrow.binary()), ("path", arrow.string())])
     columns = [(name, arrow.string()) for name in TEXT_COLUMNS] + [(name, arrow.int64()) for name in NUMBER_COLUMNS]
     text = arrow.struct([("text", arrow.string()), ("source", arrow.string())])
     columns += [("texts", arrow.list_(text)), ("pages", arrow.list_(arrow.string()))]
-    schema = arrow.schema([*columns, ("input", input_type), ("image", image)], _IMAGE_FEATURE)
+    schema = arrow.schema([*columns, *more, ("image", image)], _IMAGE_FEATURE)
     for number, shard in _shards(samples, shard_size) if shard_size else [(0, samples)]:
         with parquet.ParquetWriter(file := folder / f"{number:06d}.parquet", schema) as writer:
             rows, size = [], 0

@@ -104,6 +104,14 @@ class Location:
                 client.get_object(**where, **({"Range": f"bytes={start}-{end - 1}"} if end else {}))["Body"].read()
             )
 
+    def fetched(self, folder: Path) -> Path:
+        """Itself or, from S3, a copy in that folder."""
+        if self.local:
+            return self.local
+        with self.open() as source, (copy := folder / uuid.uuid4().hex).open("wb") as target:
+            shutil.copyfileobj(source, target)
+        return copy
+
     def write(self, content: bytes | Path) -> None:
         """All at once or not at all. A file that is given is moved."""
         if not self.local:

@@ -24,7 +24,7 @@ const KEYS = {
   address: (row) => addressesOf(row).map(plain),
   file: (row) => [row.thumbnail, row.path].filter(Boolean).map(hashIn),
   words: (row) => {
-    const said = [row.title, row.description, row.site, row.type, row.price, row.currency, row.alt, row.reason, row.detail, row.creator];
+    const said = [row.title, row.description, row.site, row.type, row.price, row.currency, row.alt, row.reason, row.detail, row.creator, row.scores, row.group];
     const addresses = [...addressesOf(row), ...(row.pages ?? []), row.keptUrl ?? ""];
     return folded([...said, ...(row.texts ?? []).map(([text]) => text), ...addresses, ...addresses.map(readable)].join("\n"));
   },

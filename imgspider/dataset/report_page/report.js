@@ -56,6 +56,8 @@ const more = (row) =>
     ...row.texts.map(([text, source]) => small(make("b", {}, source), " ", text)),
     ...(row.pages.length > 1 ? row.pages.map((page) => small("On ", link(page))) : []),
   );
+const annotations = (row) =>
+  row.scores && make("span", {}, small(`${row.kind} · ${row.scores}`, row.group && make("a", { href: address({ view: "kept", text: row.group }), className: "only" }, "its near copies")));
 const refusal = (row) => [make("span", {}, make("b", {}, row.reason), " ", link(row.url)), small(size(row), row.detail)];
 
 const VIEWS = {
@@ -70,8 +72,8 @@ const VIEWS = {
     ],
   },
   kept: {
-    columns: "url final output thumbnail pages width height words path kind texts creator",
-    draw: (row) => [original(row), small(size(row), row.words), small(link(row.url)), foundOn(row), more(row)],
+    columns: "url final output thumbnail pages width height words path kind texts creator scores group",
+    draw: (row) => [original(row), small(size(row), row.words), small(link(row.url)), foundOn(row), annotations(row), more(row)],
   },
   duplicates: {
     columns: "url final output thumbnail pages width height keptUrl path kind",

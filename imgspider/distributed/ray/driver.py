@@ -1,12 +1,11 @@
 """Run the stages. Ray places and retries the tasks; the driver holds only their names and their counts."""
 
 import contextlib
-import logging
 import os
 import shutil
 import sys
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -17,6 +16,7 @@ from imgspider.config.arguments import Arguments
 from imgspider.config.model import Config
 from imgspider.dataset.output import find_outputs, wanted_by, warn
 from imgspider.distributed.ray import tasks
+from imgspider.distributed.ray.connection import connected
 from imgspider.distributed.ray.edits import find_edits
 from imgspider.distributed.ray.limiter import Limiter
 from imgspider.distributed.ray.partition import Part
@@ -57,7 +57,7 @@ def run_cluster(address: str, arguments: dict[str, str], given: dict[str, str]) 
     if job.state:
         with contextlib.closing(CrawlState(job.state, 0)) as state:
             state.note_place("outputs", str(job.output))
-    with _connected(address):
+    with connected(address):
         cpus = int(ray.cluster_resources().get("CPU", 1))
         plan = plan or make_plan(job, listed, config, int(cpus / _CPUS_FOR_FEW_SITES) if harvests else cpus, harvests)
         job = replace(job, settings=job.settings | {"IMGSPIDER_CRAWL_ID": plan.crawl_id})
@@ -107,23 +107,6 @@ def _checked(arguments: dict[str, str], given: Mapping[str, str]) -> tuple[Clust
         arguments = arguments | {"cookies": str(absolute(parsed.cookies))}
     job = ClusterJob(output, store, state, state and parts_folder(state), arguments, inherited | dict(given))
     return job, config, bool(parsed.depth)
-
-
-@contextlib.contextmanager
-def _connected(address: str) -> Iterator[None]:
-    local: dict[str, Any] = {
-        "include_dashboard": False,
-        "_node_ip_address": "127.0.0.1",
-        "object_store_memory": 256 << 20,
-    }
-    try:
-        ray.init(address, logging_level=logging.ERROR, **(local if address == "local" else {}))
-    except (ConnectionError, ValueError) as error:
-        raise SetupError(f"--address {address}: {str(error).splitlines()[0]}") from None
-    try:
-        yield
-    finally:
-        ray.shutdown()
 
 
 def _crawl(

@@ -1,0 +1,143 @@
+"""Work out the columns that the kept pictures still lack."""
+
+import re
+import uuid
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from imgspider.dataset.annotations.annotator import Runner
+from imgspider.dataset.annotations.columns import COLUMNS
+from imgspider.dataset.annotations.groups import assign_groups, find_variants
+from imgspider.dataset.annotations.models import IMAGE_TEXT_MODEL, model_name
+from imgspider.dataset.annotations.session import Session
+from imgspider.dataset.annotations.tables import Manifest, Tables, manifest_in, merged_manifest
+from imgspider.dataset.catalog import Catalog, columns_of
+from imgspider.dataset.inputs import KEPT_AND_COPIES, Inputs
+from imgspider.dataset.nights import other_nights
+from imgspider.dataset.output import Record
+from imgspider.dataset.samples import NUMBER_COLUMNS, TEXT_COLUMNS
+from imgspider.dataset.selection import find_kept
+from imgspider.dataset.texts import describe_kept
+from imgspider.reasons import SetupError
+
+_MOST_NIGHTS = 2
+_TAKEN = {*COLUMNS, *TEXT_COLUMNS, *NUMBER_COLUMNS, "texts", "pages", "image", "split", "place", "output", "other"}
+# Whichever row of a list an export takes a picture for, its caption has a score.
+_TEXTS = """
+    CREATE TABLE unread AS SELECT sha256, key, text, md5(text) AS text_md5 FROM (
+        SELECT id, text FROM details UNION SELECT kept_id, text FROM said WHERE source = 'input'
+    ) JOIN (SELECT id, sha256 FROM kept) USING (id) JOIN wanted USING (sha256)
+    WHERE text <> '' AND (sha256, md5(text)) NOT IN (SELECT (sha256, text_md5) FROM known_texts WHERE model = ?)"""
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    pictures: int
+    new: int
+    groups: int
+    faults: list[str]
+
+
+def annotate(
+    catalog: Catalog, model: str | None, classifiers: Mapping[str, str], caption_column: str | None, runner: Runner
+) -> Outcome:
+    """A model and classifiers that are not given are those of the last time."""
+    for name in classifiers:
+        _check_name(name)
+    find_kept(catalog)
+    describe_kept(catalog, inputs := Inputs(catalog, KEPT_AND_COPIES), inputs.caption_column(caption_column))
+    nights = list(islice((each.home for each in other_nights(catalog.outputs) if manifest_in(each.home)), _MOST_NIGHTS))
+    manifest = merged_manifest([*reversed(nights), *catalog.homes])
+    manifest.model = model_name(model) if model else manifest.model or IMAGE_TEXT_MODEL
+    session = Session(catalog, manifest.model, nights, runner)
+    session.tables = tables = Tables(catalog, session.places)
+    for name, given in classifiers.items():
+        if manifest.classifiers.get(name, {}).get("model") != model_name(given):
+            (manifest.classifiers[name],) = session.ask("list_labels", [{"model": model_name(given)}])
+
+    new = _describe_pictures(session, tables)
+    _bring_vectors_home(session)
+    _score_texts(session, tables)
+    for each in manifest.classifiers.values():
+        _classify(session, tables, each["model"])
+    _group(session, tables, manifest)
+    for number, home in enumerate(catalog.homes):
+        tables.gather(number)
+        manifest.write(home)
+    counts = catalog.all('SELECT count(*), count(DISTINCT "group") FROM wanted JOIN known_groups USING (sha256)')[0]
+    return Outcome(counts[0], new, counts[1], list(session.faults.values()))
+
+
+def _check_name(name: str) -> None:
+    if not re.fullmatch(r"[a-z][a-z0-9_]*", name) or name.endswith("_label"):
+        raise SetupError(f"--classifier {name}=…: name it in small letters, digits and _, and not …_label.")
+    if name in _TAKEN or name in columns_of("image"):
+        raise SetupError(f"--classifier {name}=…: there is such a column already; choose another name.")
+
+
+def _describe_pictures(session: Session, tables: Tables) -> int:
+    session.mark_embedded()
+    session.catalog.all(
+        "CREATE TABLE undescribed AS FROM wanted WHERE key IN (FROM unembedded) "
+        "OR sha256 NOT IN (SELECT sha256 FROM known_pictures WHERE model = ?)",
+        session.model,
+    )
+
+    def rows() -> Iterator[Record]:
+        for batch in session.batches("FROM undescribed ORDER BY place"):
+            for row, vector in zip(batch, session.vectors.get([row["key"] for row in batch]), strict=True):
+                yield row | {"file": session.file(row), "vector": vector if vector.any() else None}
+
+    total = session.catalog.one("SELECT count(*) FROM undescribed")
+    for row in session.work("describe", rows(), total, "pictures"):
+        session.keep_vector(row)
+        columns = {name: row.get(name) for name in ("sha256", "picture_kind", "sharpness")}
+        tables.add("pictures", columns | {"model": session.model})
+    return int(total)
+
+
+def _bring_vectors_home(session: Session) -> None:
+    for home in range(len(session.catalog.homes)):
+        for batch in session.batches("SELECT key FROM wanted WHERE home = ?", home):
+            keys = np.array([row["key"] for row in batch])
+            if away := keys[session.vectors.has(keys) & ~session.vectors.has(keys, home)].tolist():
+                session.vectors.add(home, away, session.vectors.get(away))
+    session.save()
+
+
+def _score_texts(session: Session, tables: Tables) -> None:
+    session.catalog.all(_TEXTS, session.model)
+    total = session.catalog.one("SELECT count(DISTINCT text) FROM unread")
+    rows = session.catalog.rows("SELECT text, text_md5, list((sha256, key)) AS pictures FROM unread GROUP BY ALL")
+    for row in session.work("read", rows, total, "texts"):
+        vectors = session.vectors.get([key for _, key in row["pictures"]]).astype(np.float32)
+        for (sha256, _), vector in zip(row["pictures"], vectors, strict=True):
+            score = round(float(vector @ row["vector"] / np.linalg.norm(vector)), 4) if vector.any() else None
+            key = {"sha256": sha256, "model": session.model, "text_md5": row["text_md5"]}
+            tables.add("texts", key | {"text_score": score})
+
+
+def _classify(session: Session, tables: Tables, model: str) -> None:
+    session.catalog.all(
+        "CREATE OR REPLACE TABLE unscored AS FROM wanted ANTI JOIN (FROM known_scores WHERE model = ?) USING (sha256)",
+        model,
+    )
+    total = session.catalog.one("SELECT count(*) FROM unscored")
+    rows = (row | {"file": session.file(row), "model": model} for row in session.catalog.rows("FROM unscored"))
+    for row in session.work("classify", rows, total, f"pictures scored by {model}"):
+        tables.add("scores", {"sha256": row["sha256"], "model": model, "scores": row.get("scores")})
+
+
+def _group(session: Session, tables: Tables, manifest: Manifest) -> None:
+    """Outputs that were annotated apart have yet to be compared. It is enough to look from the smaller ones."""
+    counts = dict(session.catalog.all("SELECT home, count(*) FROM wanted GROUP BY home"))
+    sides: dict[object, list[int]] = {}
+    for home in counts:
+        sides.setdefault((manifest_in(session.places[home]) or Manifest()).comparison or home, []).append(home)
+    last = max(sides, key=lambda side: sum(map(counts.__getitem__, sides[side])), default=None)
+    is_as_it_was = not find_variants(session, tables, sides.get(last, [])) and isinstance(last, str)
+    manifest.comparison = str(last) if is_as_it_was else uuid.uuid4().hex
+    assign_groups(session, tables)

@@ -1,0 +1,103 @@
+"""Describe an export in MLCommons' Croissant format, version 1.0, which catalogues and loaders of datasets read."""
+
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+
+import orjson
+
+from imgspider import __version__
+from imgspider.dataset.output import Record
+
+_OWN_TERMS = """citeAs column extract field fileObject fileProperty fileSet format includes isLiveDataset jsonPath key md5
+    parentField path recordSet references regex repeated replace separator source subField transform"""
+_CONTEXT = {
+    "@language": "en",
+    "@vocab": "https://schema.org/",
+    "sc": "https://schema.org/",
+    "cr": "http://mlcommons.org/croissant/",
+    "rai": "http://mlcommons.org/croissant/RAI/",
+    "dct": "http://purl.org/dc/terms/",
+    "conformsTo": "dct:conformsTo",
+    "data": {"@id": "cr:data", "@type": "@json"},
+    "examples": {"@id": "cr:examples", "@type": "@json"},
+    "dataType": {"@id": "cr:dataType", "@type": "@vocab"},
+} | {term: f"cr:{term}" for term in _OWN_TERMS.split()}
+_TYPES = {"VARCHAR": "sc:Text", "BIGINT": "sc:Integer", "DOUBLE": "sc:Float"}
+_MEDIA = {"parquet": "application/x-parquet", "webdataset": "application/x-tar", "imagefolder": "application/jsonlines"}
+_PICTURES = {"jpg": "image/jpeg", "png": "image/png", "webp": "image/webp", "gif": "image/gif"}
+
+
+def croissant(name: str, layout: str, files: Mapping[str, str], columns: Mapping[str, str], count: int) -> bytes:
+    """`files` are the shards or the listings, each with its SHA-256. Columns that nest are left to the files."""
+    objects = [
+        _node("FileObject", path, contentUrl=path, encodingFormat=_MEDIA[layout], sha256=digest)
+        for path, digest in files.items()
+    ]
+    plain = {column: _TYPES[sql_type] for column, sql_type in columns.items() if sql_type in _TYPES}
+    sets, records = _LAYOUTS[layout](list(files), plain)
+    described = {
+        "@context": _CONTEXT,
+        "@type": "sc:Dataset",
+        "conformsTo": "http://mlcommons.org/croissant/1.0",
+        "name": name,
+        "description": f"{count} pictures from the web, exported by imgspider {__version__}.",
+        "license": "Each picture remains its owner's. Its licence, where one was stated, is in the field license.",
+        "datePublished": datetime.now(UTC).date().isoformat(),
+        "version": "1.0.0",
+        "distribution": objects + sets * bool(files),
+        "recordSet": records * bool(files),
+    }
+    return orjson.dumps(described, option=orjson.OPT_INDENT_2)
+
+
+def _parquet(files: Sequence[str], columns: Mapping[str, str]) -> tuple[list[Record], list[Record]]:
+    shards = _node("FileSet", "shards", encodingFormat=_MEDIA["parquet"], includes=list(files))
+    fields = {name: (kind, {"column": name}) for name, kind in {**columns, "image": "sc:ImageObject"}.items()}
+    return [shards], [_records("pictures", "shards", fields)]
+
+
+def _webdataset(files: Sequence[str], columns: Mapping[str, str]) -> tuple[list[Record], list[Record]]:
+    inside = {"containedIn": [{"@id": path} for path in files]}
+    sets = [
+        _node("FileSet", "image-files", **inside, **_picture_files()),
+        _node("FileSet", "text-files", **inside, encodingFormat="text/plain", includes="*.txt"),
+        _node("FileSet", "metadata-files", **inside, encodingFormat="application/json", includes="*.json"),
+    ]
+    metadata = {name: (kind, {"jsonPath": f"$.{name}"}) for name, kind in columns.items()}
+    return sets, [_images(), _records("pictures", "metadata-files", metadata)]
+
+
+def _image_folder(files: Sequence[str], columns: Mapping[str, str]) -> tuple[list[Record], list[Record]]:
+    sets = [
+        _node("FileSet", "image-files", **_picture_files()),
+        _node("FileSet", "listings", encodingFormat=_MEDIA["imagefolder"], includes=list(files)),
+    ]
+    metadata = {name: (kind, {"column": name}) for name, kind in {"file_name": "sc:Text", **columns}.items()}
+    return sets, [_images(), _records("pictures", "listings", metadata)]
+
+
+_LAYOUTS = {"parquet": _parquet, "webdataset": _webdataset, "imagefolder": _image_folder}
+
+
+def _picture_files() -> Record:
+    """A picture's file is named by its id, which is 32 characters."""
+    return {"encodingFormat": "image/jpeg", "includes": [f"*{'[0-9a-f]' * 8}.{ending}" for ending in _PICTURES]}
+
+
+def _images() -> Record:
+    fields = {"file_name": ("sc:Text", "filename"), "image": ("sc:ImageObject", "content")}
+    return _records(
+        "images", "image-files", {name: (kind, {"fileProperty": of}) for name, (kind, of) in fields.items()}
+    )
+
+
+def _records(name: str, file_set: str, fields: Mapping[str, tuple[str, Record]]) -> Record:
+    described = [
+        _node("Field", f"{name}/{field}", dataType=kind, source={"fileSet": {"@id": file_set}, "extract": extract})
+        for field, (kind, extract) in fields.items()
+    ]
+    return _node("RecordSet", name, field=described)
+
+
+def _node(kind: str, name: str, **properties: object) -> Record:
+    return {"@type": f"cr:{kind}", "@id": name, "name": name} | properties

@@ -3,11 +3,12 @@
 from PIL import Image, ImageEnhance
 
 from benchmarks.measure import SITES, folder_route, measure, print_table, scratch, served
+from imgspider.dataset.annotations.models import IMAGE_MODEL
+from imgspider.dataset.annotations.session import Session
 from imgspider.dataset.catalog import Catalog
+from imgspider.dataset.conditions import choose_kept
 from imgspider.dataset.output import find_outputs
-from imgspider.dataset.search import copies
-from imgspider.dataset.selection import find_kept
-from imgspider.dataset.similar import DEFAULT_MODEL, SimilarPictures, load_picture
+from imgspider.dataset.search import ContentSearch, copies, embed_queries
 from imgspider.imaging.decode import decode
 from imgspider.storage.locations import Location
 from tests.support.runs import crawl_command
@@ -28,9 +29,9 @@ CHANGES = {
 
 
 def recall(catalog, folder):
-    find_kept(catalog)
-    index = SimilarPictures(catalog, folder, DEFAULT_MODEL)
-    index.update()
+    choose_kept(catalog, None)
+    (session := Session(catalog, IMAGE_MODEL)).embed_the_rest()
+    index = ContentSearch(session)
     kept = list(catalog.rows("SELECT * FROM kept ORDER BY url"))
     queries = [record for record in kept if min(record["width"], record["height"]) >= 200][::2]
     rows, query = [], Location.of(folder / "query.jpg")
@@ -39,7 +40,9 @@ def recall(catalog, folder):
         for record in queries:
             change(decode(catalog.file(record).read(), lambda _: 1).pixels).save(query.local, quality=85)
             by_hash += record["id"] in [result["id"] for result in copies(catalog, query, 5)]
-            by_model += record["id"] in [result["id"] for result in index.search(load_picture(query), 5)]
+            by_model += record["id"] in [
+                result["id"] for result in index.find(*embed_queries(IMAGE_MODEL, [query], []), 5)
+            ]
         rows.append((name, f"{by_hash / len(queries):.0%}", f"{by_model / len(queries):.0%}"))
     print_table(
         f"Recall at 5: {len(queries)} queries among {len(kept)} pictures", ("query", "by hash", "--similar"), rows

@@ -42,12 +42,13 @@ def card_files(
 ) -> dict[str, bytes]:
     """By name, with the card last. `digests` are those of the shards or the listings."""
     count = catalog.one("SELECT count(*) FROM chosen")
-    # Hidden, so that no loader takes it for a sample.
+    # These are hidden where a loader that is given the folder would take them for samples.
+    described = "." * (options.is_sharded and not options.shares) + "croissant.json"
     sheet = "sample.webp" if options.is_one_file else ".card/sample.webp"
     link = quote(f"{options.target.name}.{sheet}" if options.is_one_file else sheet)
     return {
         sheet: _sample_sheet(catalog),
-        "croissant.json": croissant(options.target.name, options.format, digests, types, count),
+        described: croissant(options.target.name, options.format, digests, types, count),
         "README.md": (_front_matter(options, digests) + _card(catalog, options, columns, count, link)).encode(),
     }
 
@@ -58,7 +59,7 @@ def _front_matter(options: ExportOptions, files: Iterable[str]) -> str:
         return ""
     pattern = {"parquet": "*.parquet", "webdataset": "*.tar", "imagefolder": "*"}[options.format]
     filled = {name.partition("/")[0] for name in files}
-    sides = [{"split": side, "path": f"{side}/{pattern}"} for side in options.shares if side in filled]
+    sides: list[object] = [{"split": side, "path": f"{side}/{pattern}"} for side in options.shares if side in filled]
     data_files = sides or [{"split": "train", "path": [pattern] if pattern != "*" else ["*[0-9a-f].*", "*.jsonl"]}]
     return f"---\nconfigs: {orjson.dumps([{'config_name': 'default', 'data_files': data_files}]).decode()}\n---\n\n"
 

@@ -27,7 +27,8 @@ class PictureRows:
         if self.caption_column:
             # A row's caption is of the picture that its own link gave, and not of those on a page that it led to.
             given = member(self.inputs.names[self.caption_column])
-            own = f"CASE WHEN source = 'link' THEN nullif({given} ->> if(json_type({given}) = 'ARRAY', '$[0]', '$'), '') END"
+            first = f"if(json_type({given}) = 'ARRAY', {given} ->> '$[0]', {given} ->> '$')"
+            own = f"CASE WHEN source = 'link' THEN nullif({first}, '') END"
             described = f"SELECT * REPLACE (coalesce({own}, text) AS text) FROM ({described})"
         return self.columns.joined_to(described)
 

@@ -8,8 +8,9 @@ import orjson
 from imgspider import __version__
 from imgspider.dataset.output import Record
 
-_OWN_TERMS = """citeAs column extract field fileObject fileProperty fileSet format includes isLiveDataset jsonPath key md5
-    parentField path recordSet references regex repeated replace separator source subField transform"""
+_OWN_TERMS = """citeAs column extract field fileObject fileProperty fileSet format includes isLiveDataset jsonPath key
+    equivalentProperty samplingRate md5 parentField path recordSet references regex repeated replace separator source
+    subField transform"""
 _CONTEXT = {
     "@language": "en",
     "@vocab": "https://schema.org/",
@@ -53,7 +54,9 @@ def croissant(name: str, layout: str, files: Mapping[str, str], columns: Mapping
 def _parquet(files: Sequence[str], columns: Mapping[str, str]) -> tuple[list[Record], list[Record]]:
     shards = _node("FileSet", "shards", encodingFormat=_MEDIA["parquet"], includes=list(files))
     fields = {name: (kind, {"column": name}) for name, kind in {**columns, "image": "sc:ImageObject"}.items()}
-    return [shards], [_records("pictures", "shards", fields)]
+    records = _records("pictures", "shards", fields)
+    records["field"][-1]["source"]["transform"] = {"jsonPath": "bytes"}
+    return [shards], [records]
 
 
 def _webdataset(files: Sequence[str], columns: Mapping[str, str]) -> tuple[list[Record], list[Record]]:
@@ -63,8 +66,9 @@ def _webdataset(files: Sequence[str], columns: Mapping[str, str]) -> tuple[list[
         _node("FileSet", "text-files", **inside, encodingFormat="text/plain", includes="*.txt"),
         _node("FileSet", "metadata-files", **inside, encodingFormat="application/json", includes="*.json"),
     ]
-    metadata = {name: (kind, {"jsonPath": f"$.{name}"}) for name, kind in columns.items()}
-    return sets, [_images(), _records("pictures", "metadata-files", metadata)]
+    # Of a file in an archive, mlcroissant reads only the name and the whole content.
+    texts, metadata = _whole("texts", "text-files", "text"), _whole("pictures", "metadata-files", "metadata")
+    return sets, [_whole("images", "image-files", "image"), texts, metadata]
 
 
 def _image_folder(files: Sequence[str], columns: Mapping[str, str]) -> tuple[list[Record], list[Record]]:
@@ -73,22 +77,23 @@ def _image_folder(files: Sequence[str], columns: Mapping[str, str]) -> tuple[lis
         _node("FileSet", "listings", encodingFormat=_MEDIA["imagefolder"], includes=list(files)),
     ]
     metadata = {name: (kind, {"column": name}) for name, kind in {"file_name": "sc:Text", **columns}.items()}
-    return sets, [_images(), _records("pictures", "listings", metadata)]
+    return sets, [_whole("images", "image-files", "image"), _records("pictures", "listings", metadata)]
 
 
 _LAYOUTS = {"parquet": _parquet, "webdataset": _webdataset, "imagefolder": _image_folder}
 
 
 def _picture_files() -> Record:
-    """A picture's file is named by its id, which is 32 characters."""
+    """Those that are named by an id, which the card's sheet is not."""
     return {"encodingFormat": "image/jpeg", "includes": [f"*{'[0-9a-f]' * 8}.{ending}" for ending in _PICTURES]}
 
 
-def _images() -> Record:
-    fields = {"file_name": ("sc:Text", "filename"), "image": ("sc:ImageObject", "content")}
-    return _records(
-        "images", "image-files", {name: (kind, {"fileProperty": of}) for name, (kind, of) in fields.items()}
-    )
+def _whole(name: str, file_set: str, field: str) -> Record:
+    """A record for each file: the picture's id, and the content."""
+    content = "sc:ImageObject" if field == "image" else "sc:Text", {"fileProperty": "content"}
+    records = _records(name, file_set, {"id": ("sc:Text", {"fileProperty": "filename"}), field: content})
+    records["field"][0]["source"]["transform"] = {"regex": "^([0-9a-f]+)"}
+    return records
 
 
 def _records(name: str, file_set: str, fields: Mapping[str, tuple[str, Record]]) -> Record:

@@ -15,7 +15,9 @@ from imgspider.dataset.conditions import leave_out
 from imgspider.dataset.near_copies import near_copies
 from imgspider.dataset.output import Record, warn
 from imgspider.dataset.progress import with_progress
+from imgspider.imaging.copies import is_copy
 from imgspider.imaging.decode import decode
+from imgspider.imaging.fingerprint import Fingerprint, looks_alike
 from imgspider.imaging.process import fingerprint_file
 from imgspider.reasons import LinkError, SetupError
 from imgspider.storage.locations import Location
@@ -33,7 +35,7 @@ def exclude(catalog: Catalog, columns: Columns, folders: Sequence[Location]) -> 
         return Location.of(path) if output < 0 else catalog.store_of(output, path) / path
 
     catalog.create_table("excluded", _MARK, (mark for each in folders for mark in _marks(each, catalog.scratch)))
-    found = {own for own, other in near_copies(catalog.database, _BOTH, file_of) if not other}
+    found = {own for own, other in near_copies(catalog.database, _BOTH, file_of, _are_near) if not other}
     if columns.model:
         found.update(_variants(Session(catalog, columns.model)))
     catalog.create_table("near_excluded", {"sha256": "VARCHAR"}, ({"sha256": each} for each in found))
@@ -41,6 +43,11 @@ def exclude(catalog: Catalog, columns: Columns, folders: Sequence[Location]) -> 
         groups = 'SELECT "group" FROM annotated SEMI JOIN near_excluded USING (sha256)'
         catalog.all(f'INSERT INTO near_excluded SELECT sha256 FROM annotated WHERE "group" IN ({groups})')
     leave_out(catalog, "SELECT place FROM kept SEMI JOIN near_excluded USING (sha256)", _WHY)
+
+
+def _are_near(first: Fingerprint, second: Fingerprint) -> bool:
+    """Here it is better to lose a picture than to miss a copy."""
+    return is_copy(first, second) or looks_alike(first, second)
 
 
 def _marks(folder: Location, scratch: Path) -> Iterator[Record]:

@@ -63,7 +63,9 @@ def export_pictures(catalog: Catalog, options: ExportOptions, how: Treatment) ->
         for side in rows.sides() if options.shares and not options.is_one_file else [""]:
             (folder / side).mkdir(exist_ok=True)
             samples = with_progress(
-                _samples(catalog, rows.of(side), how, damaged), rows.count(side), f"{side} pictures".strip()
+                _samples(catalog, rows.of(side, is_typed=options.format == "parquet"), how, damaged),
+                rows.count(side),
+                f"{side} pictures".strip(),
             )
             for file in _files(options, samples, folder / side, rows, how):
                 name = target.name if options.is_one_file else file.relative_to(folder).as_posix()

@@ -1,6 +1,7 @@
 """The chosen pictures' records, in the order in which an export writes them."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import chain
 from typing import Any
 
@@ -42,14 +43,28 @@ class ExportRows:
     def count(self, side: str) -> int:
         return int(self._catalog.one("SELECT count(*) FROM exported WHERE $1 IN ('', split)", side))
 
-    def of(self, side: str) -> Iterator[Record]:
-        """An empty name stands for every side."""
+    def of(self, side: str, *, is_typed: bool) -> Iterator[Record]:
+        """An empty name stands for every side. Where a layout states no types, the first rows have to show them."""
+        first = self._telling(side)
+        if side and first and not is_typed:
+            filled = {path for row in first for path in _filled(row, ())}
+            for example in self._telling_of_all:
+                first[0] = _with_blanks(first[0], example, (), filled)
+        places = {row["place"] for row in first}
+        return chain(first, (self._conformed(row) for row in self._in_order("*", side) if row["place"] not in places))
+
+    @cached_property
+    def _telling_of_all(self) -> list[Record]:
+        return self._telling("")
+
+    def _telling(self, side: str) -> list[Record]:
         often_null = ", ".join(f'"{name}"' for name in (*_OFTEN_NULL, *self._pictures.columns.names))
         first = _most_telling(self._in_order(f"place, input, {often_null}", side))
-        telling = self._catalog.rows("FROM exported WHERE place IN (SELECT unnest(?::BIGINT[]))", [*first])
-        rest = (row for row in self._in_order("*", side) if row["place"] not in first)
-        for row in chain(sorted(telling, key=lambda row: -first[row["place"]]), rest):
-            yield row | {"input": self._pictures.inputs.conform(row["input"])}
+        rows = self._catalog.rows("FROM exported WHERE place IN (SELECT unnest(?::BIGINT[]))", [*first])
+        return sorted(map(self._conformed, rows), key=lambda row: -first[row["place"]])
+
+    def _conformed(self, row: Record) -> Record:
+        return row | {"input": self._pictures.inputs.conform(row["input"])}
 
     def types(self, more: Sequence[str]) -> dict[str, str]:
         """In SQL, of the columns that do not depend on the list."""
@@ -85,3 +100,15 @@ def _filled(value: object, path: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
             yield from _filled(each, (*path, name))
     elif value is not None:
         yield path
+
+
+def _with_blanks(own: Any, example: Any, path: tuple[str, ...], filled: set[tuple[str, ...]]) -> Any:
+    """An empty value of the example's type for each field that the whole split lacks, since splits must agree."""
+    if filled.issuperset(_filled(example, path)):
+        return own
+    if isinstance(example, dict):
+        own = own or dict.fromkeys(example)
+        return {name: _with_blanks(each, example.get(name), (*path, name), filled) for name, each in own.items()}
+    if isinstance(example, list):
+        return own or [_with_blanks(None, next(filter(None, example), example[0]), (*path, ""), filled)]
+    return type(example)()

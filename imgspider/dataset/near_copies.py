@@ -37,7 +37,10 @@ def fingerprint_of(file: Location) -> Fingerprint:
 
 
 def near_copies(
-    database: duckdb.DuckDBPyConnection, pictures: str, file_of: Callable[[int, str], Location]
+    database: duckdb.DuckDBPyConnection,
+    pictures: str,
+    file_of: Callable[[int, str], Location],
+    matches: Callable[[Fingerprint, Fingerprint], bool] = is_copy,
 ) -> Iterator[tuple[str, str]]:
     """The id of each copy, and that of a picture that is kept in its place.
 
@@ -74,7 +77,7 @@ def near_copies(
             distinct = {file for row in batch for file in (row[2], row[3])}
             marks = dict(zip(distinct, pool.map(mark_of, distinct), strict=True))
             for own, larger, own_file, larger_file in batch:
-                if own != last and is_copy(marks[own_file], marks[larger_file]):
+                if own != last and matches(marks[own_file], marks[larger_file]):
                     yield (last := own), larger
 
 

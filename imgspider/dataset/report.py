@@ -34,7 +34,8 @@ _VIEWS = {
     "currency, duration, thumbnail_alt, icon_path, thumbnail_kind, thumbnail_url, over_limit FROM previews a "
     f"LEFT JOIN ({_OVER_LIMIT}) USING (id) WHERE status = 'ok'",
     "kept": f"SELECT {_WORKING}, output, thumbnail_path, if(len(pages) > 0, pages, [page_url]), width, height, "
-    "text[:160], path, picture_kind, [(each.text[:300], each.source) FOR each IN texts[:10]], creator, {more} FROM ({kept}) a",
+    "text[:160], path, picture_kind, [(each.text[:300], each.source) FOR each IN texts[:10]], creator, "
+    "{more} FROM ({kept}) a",
     "duplicates": f"SELECT a.url, nullif(a.final_url, a.url), b.output, b.thumbnail_path, {_ON_PAGES}, a.width, "
     "a.height, b.url, b.path, a.picture_kind FROM images a JOIN copies USING (id) LEFT JOIN pages_of USING (url) "
     "LEFT JOIN kept b ON b.id = kept_id",

@@ -35,6 +35,14 @@ class Outline:
     def mirrored(self) -> "Outline":
         return Outline(self._pixels.transpose(Image.Transpose.FLIP_LEFT_RIGHT))
 
+    @cached_property
+    def has_colour(self) -> bool:
+        return bool(np.ptp(np.asarray(self._pixels), axis=2).max() > 8)
+
+    @cached_property
+    def grey(self) -> "Outline":
+        return Outline(self._pixels.convert("L").convert("RGB"))
+
     def coarse(self, zoom: float) -> Array:
         if zoom not in self._coarse:
             size = _size_for((self.width, self.height), _COARSE / zoom)
@@ -81,6 +89,8 @@ class _Placement:
 
 
 def is_variant(first: Outline, second: Outline) -> bool:
+    if first.has_colour != second.has_colour:  # an edge between two hues may be gone in grey
+        first, second = first.grey, second.grey
     pairs = [(first, second), (first, second.mirrored)]
     found = [_best_shift(whole, part, zoom) for pair in pairs for whole, part, zoom in _zoomed(*pair)]
     # A symmetric picture fits about as well either way round, until it is seen in detail.

@@ -29,7 +29,9 @@ def test_parquet_holds_the_largest_copy_of_each_picture(harvests, tmp_path):
     for row in rows:
         assert hashlib.sha256(row["image"]["bytes"]).hexdigest() == row["sha256"]
         assert Image.open(io.BytesIO(row["image"]["bytes"])).size == (row["width"], row["height"])
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["all.parquet", "all.parquet.README.md"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == [
+        f"all.parquet{ending}" for ending in ("", ".README.md", ".croissant.json", ".sample.webp")
+    ]
 
 
 def test_webdataset_reads_the_resized_shards(harvests, tmp_path):
@@ -49,7 +51,7 @@ def test_an_image_folder_is_the_same_when_records_are_repeated(harvests, tmp_pat
     assert len(rows) == 4
     assert {path.name for path in (tmp_path / "folder").iterdir()} == {
         "metadata.jsonl",
-        "README.md",
+        *("README.md", "croissant.json", ".card"),
         *(row["file_name"] for row in rows),
     }
 

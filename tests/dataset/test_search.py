@@ -1,10 +1,9 @@
-import importlib.util
 import json
-import os
-import shutil
+import sys
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 from imgspider.cli import main
 from tests.support.pictures import photo
@@ -27,24 +26,34 @@ def test_copies_are_found_by_hash(harvests, tmp_path, capsys):
     assert main(["search", str(harvests[0].output), str(query)]) == 2
 
 
-@pytest.mark.skipif(not os.environ.get("CI") and not importlib.util.find_spec("torch"), reason="needs the search extra")
-def test_the_similarity_index_embeds_only_what_is_new(harvests, tmp_path, capsys):
-    """With a small untrained model in a folder; benchmarks/search.py measures the pretrained one."""
-    import torch
-    from transformers import Dinov2Config, Dinov2Model
+def test_several_pictures_a_condition_and_a_sheet(harvests, tmp_path, capsys):
+    for name in "ac":
+        (tmp_path / f"{name}.jpg").write_bytes(photo(name, (400, 250)))
+    queries, sheet = (tmp_path / "a.jpg", tmp_path / "c.jpg"), tmp_path / "found.png"
+    results, _ = search(capsys, harvests[0].output, *queries, "--sheet", sheet)
+    assert [(each["query"], each["width"]) for each in results] == [(str(queries[0]), 960), (str(queries[1]), 640)]
+    with Image.open(sheet) as drawn, Image.open(queries[0]) as first:
+        assert drawn.getpixel((8 + 96, 36 + 96)) == pytest.approx(first.getpixel((200, 125)), abs=25)
+    assert [each["width"] for each in search(capsys, harvests[0].output, *queries, "--where", "width > 700")[0]] == [
+        960
+    ]
 
-    torch.manual_seed(0)
-    Dinov2Model(
-        Dinov2Config(hidden_size=48, num_hidden_layers=1, num_attention_heads=2, initializer_range=0.2)
-    ).save_pretrained(model := tmp_path / "model")
-    (model / "preprocessor_config.json").write_text("{}")
-    (query := tmp_path / "query.jpg").write_bytes(photo("c", (400, 250)))
-    output = shutil.copytree(harvests[0].output, tmp_path / "output")
-    lines = (output / "images.jsonl").read_text().splitlines(keepends=True)
-    (output / "images.jsonl").write_text("".join(line for line in lines if "/c.jpg" not in line))
-    assert "indexing 3 new" in search(capsys, output, query, "--model", model)[1]
-    (output / "images.jsonl").write_text("".join(lines))
-    results, notes = search(capsys, output, query, "--model", model, "--limit", 3)
-    assert "indexing 1 new" in notes and len(results) == 3
-    assert results[0]["url"].endswith("/c.jpg") and results[0]["score"] > results[1]["score"]
-    assert search(capsys, output, query, "--model", model)[1] == ""
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ((), "Say what to find"),
+        (("--text", " "), "Say what to find"),
+        (("--text", "boats", "--sheet", "found.pdf"), "name a .jpg or .png file"),
+        (("--text", "boats", "--where", "sharpness > 0.5"), "has not been made yet. Run: imgspider annotate "),
+    ],
+)
+def test_a_mistake_gets_one_line(harvests, capsys, arguments, message):
+    assert main(["search", str(harvests[0].output), *arguments]) == 2
+    assert message in (said := capsys.readouterr().err) and said.count("\n") == 1
+
+
+def test_a_missing_extra_says_what_to_install(harvests, capsys, monkeypatch):
+    monkeypatch.setitem(sys.modules, "usearch.index", None)
+    assert main(["annotate", str(harvests[0].output)]) == 2
+    assert 'run: pip install ".[search]"' in capsys.readouterr().err

@@ -99,3 +99,15 @@ def images(*paths):
 
 def links(*paths):
     return "".join(f'<a href="{path}">more</a>' for path in paths)
+
+
+def detailed(seed, size=(480, 320)):
+    """A scene with edges all over, as a photograph has."""
+    picture, rng = scene(seed, size), random.Random(f"detail {seed}")
+    draw = ImageDraw.Draw(picture)
+    for _ in range(60):
+        x, y, radius = rng.random() * size[0], rng.random() * size[1], rng.uniform(0.01, 0.06) * size[0]
+        rng.choice((draw.ellipse, draw.rectangle))(
+            (x - radius, y - radius, x + radius, y + radius), tuple(rng.randbytes(3))
+        )
+    return picture

@@ -161,4 +161,5 @@ def exported(*outputs, options=(), status=0):
     """The rows of a new image folder, each with its file as `data`."""
     target = Path(tempfile.mkdtemp(dir=outputs[0].parent), "export")
     command("export", *outputs, "--format", "imagefolder", "--to", target, *options, status=status)
-    return [row | {"data": (target / row["file_name"]).read_bytes()} for row in read_lines(target / "metadata.jsonl")]
+    listed = ((file.parent, row) for file in sorted(target.rglob("metadata.jsonl")) for row in read_lines(file))
+    return [row | {"data": (folder / row["file_name"]).read_bytes()} for folder, row in listed]

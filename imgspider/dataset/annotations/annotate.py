@@ -3,7 +3,7 @@
 import re
 import uuid
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
@@ -58,7 +58,7 @@ def annotate(
         if manifest.classifiers.get(name, {}).get("model") != model_name(given):
             (manifest.classifiers[name],) = session.ask("list_labels", [{"model": model_name(given)}])
 
-    new = _describe_pictures(session, tables)
+    new = _describe_pictures(session, tables, manifest)
     _bring_vectors_home(session)
     _score_texts(session, tables)
     for each in manifest.classifiers.values():
@@ -78,7 +78,7 @@ def _check_name(name: str) -> None:
         raise SetupError(f"--classifier {name}=…: there is such a column already; choose another name.")
 
 
-def _describe_pictures(session: Session, tables: Tables) -> int:
+def _describe_pictures(session: Session, tables: Tables, manifest: Manifest) -> int:
     session.mark_embedded()
     session.catalog.all(
         "CREATE TABLE undescribed AS FROM wanted WHERE key IN (FROM unembedded) "
@@ -92,7 +92,9 @@ def _describe_pictures(session: Session, tables: Tables) -> int:
                 yield row | {"file": session.file(row), "vector": vector if vector.any() else None}
 
     total = session.catalog.one("SELECT count(*) FROM undescribed")
-    for row in session.work("describe", rows(), total, "pictures"):
+    for done, row in enumerate(session.work("describe", rows(), total, "pictures")):
+        for home in () if done else session.catalog.homes:  # the model serves, so a killed run will go on with it
+            replace(manifest, comparison=(manifest_in(home) or manifest).comparison).write(home)
         session.keep_vector(row)
         columns = {name: row.get(name) for name in ("sha256", "picture_kind", "sharpness")}
         tables.add("pictures", columns | {"model": session.model})

@@ -53,7 +53,7 @@ class Columns:
         )
 
     def checked(self, condition: str) -> str:
-        """With `group` in quotes, since SQL has a use for that word. Raises SetupError for a column that is not made."""
+        """With `group` in quotes, since it is a word of SQL. Raises SetupError for a column that is not made."""
         names = list(_names_in(condition))
         if used := next((name for _, name in names if name in (*COLUMNS, *self.names)), None):
             self.require(f"The column {used}")

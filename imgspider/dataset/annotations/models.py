@@ -57,7 +57,7 @@ def _hardware(torch: Any) -> tuple[Any, Any]:
     """Half precision doubles the speed where the processor has instructions for it, and is very slow elsewhere."""
     if device := torch.accelerator.current_accelerator(check_available=True):
         return device, torch.float16
-    has_bfloat16 = getattr(torch.cpu, "get_capabilities", dict)().get("avx512_bf16")
+    has_bfloat16 = hasattr(torch.cpu, "get_capabilities") and torch.cpu.get_capabilities().get("avx512_bf16")
     return "cpu", torch.bfloat16 if has_bfloat16 else torch.float32
 
 

@@ -44,12 +44,12 @@ def run(options: argparse.Namespace) -> int:
             warn("no copy found; --similar finds crops and look-alikes.")
         if len(found) < len(queries):
             found += _by_content(catalog, options, folders, pictures[len(by_hash) :])
-    for query, results in zip(queries, found, strict=True):
-        for result in results:
-            print(orjson.dumps(result | {"query": query}).decode())
     if sheet_format:
         cells = [[(Location.of(each["path"]), _label(each)) for each in results] for results in found]
         Location.of(options.sheet).write(contact_sheet(list(zip(queries, cells, strict=True)), sheet_format))
+    for query, results in zip(queries, found, strict=True):
+        for result in results:
+            print(orjson.dumps(result | {"query": query}).decode())
     return 0
 
 

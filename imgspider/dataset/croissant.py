@@ -35,7 +35,7 @@ def croissant(name: str, layout: str, files: Mapping[str, str], columns: Mapping
         for path, digest in files.items()
     ]
     plain = {column: _TYPES[sql_type] for column, sql_type in columns.items() if sql_type in _TYPES}
-    sets, records = _LAYOUTS[layout](list(files), plain)
+    sets, records = _LAYOUTS[layout](list(files), plain | {"fetched_at": "sc:DateTime"})
     described = {
         "@context": _CONTEXT,
         "@type": "sc:Dataset",

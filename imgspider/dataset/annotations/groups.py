@@ -15,7 +15,7 @@ from imgspider.dataset.output import Record
 OWN_GROUP = "md5(coalesce(duplicate_sha256, sha256))[:16]"
 NEIGHBOURS = 16
 # The nearest few are looked at unless they are plainly other pictures, and some more if they are very near.
-_LEAST_COSINES = (0.6, 0.7, 0.75, *[0.85] * 5)
+_LEAST_COSINES = (0.45, 0.6, 0.75, *[0.85] * 5)
 
 _PAIRS = """
     CREATE TABLE pairs AS FROM (

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from imgspider.items import ImageItem, PreviewItem
     from imgspider.reasons import SetupError
     from imgspider.spiders.guest import preview_response
+    from imgspider.urls.links_in_text import find_links
 
 __version__ = "0.2.0"
 __all__ = [
@@ -18,6 +19,7 @@ __all__ = [
     "PreviewItem",
     "Previewer",
     "SetupError",
+    "find_links",
     "preview",
     "preview_response",
 ]
@@ -30,6 +32,7 @@ _MODULES = {
     "PreviewItem": "items",
     "Previewer": "api",
     "SetupError": "reasons",
+    "find_links": "urls.links_in_text",
     "preview": "api",
     "preview_response": "spiders.guest",
 }

@@ -43,6 +43,7 @@ _PREVIEW_COMPONENTS = {
     "DOWNLOADER_MIDDLEWARES": {
         # First, so that what is known already costs no robots.txt.
         _OURS + "known_error.KnownErrorMiddleware": 40,
+        _OURS + "rewrite.RewriteMiddleware": 45,
         _OURS + "outage.OutageMiddleware": 560,
         _OURS + "recent_pages.RecentPagesMiddleware": 640,
         _OURS + "headers.HeadersMiddleware": 710,

@@ -1,11 +1,17 @@
 """Preview links from Python. docs/python.md describes it."""
 
 import asyncio
-from collections.abc import Iterable, Mapping
+import concurrent.futures
+import contextlib
+import copy
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
 from typing import Any, Self
 
 from imgspider.items import PreviewItem
 from imgspider.lookup.client import PoolClient
+from imgspider.urls.links_in_text import LONGEST_MESSAGE, MOST_UNFURLED, TextLink, find_links
+
+_Futures = list[concurrent.futures.Future[PreviewItem]]
 
 
 def preview(url: str, settings: Mapping[str, Any] | None = None, **arguments: Any) -> PreviewItem:
@@ -28,12 +34,18 @@ class Previewer:
 
     def preview_many(self, urls: Iterable[str], **arguments: Any) -> list[PreviewItem]:
         """Fetched side by side, and returned in the order given."""
-        futures = self._client.submit(urls, arguments)
-        try:
+        with _taken_back_at_the_end(self._client.submit(urls, arguments)) as futures:
             return [future.result() for future in futures]
-        finally:
-            for future in futures:
-                future.cancel()  # after Ctrl-C, say
+
+    def as_completed(self, urls: Iterable[str], **arguments: Any) -> Iterator[PreviewItem]:
+        """Each as soon as it is ready."""
+        with _taken_back_at_the_end(self._client.submit(urls, arguments)) as futures:
+            yield from (future.result() for future in concurrent.futures.as_completed(futures))
+
+    def unfurl(self, text: str, **arguments: Any) -> list[PreviewItem]:
+        """The previews of a message's first 20 links, in its order. Each has its link's `start` and `end`."""
+        links, urls = _links_in(text)
+        return _placed(links, urls, self.preview_many(urls, **arguments))
 
     def close(self) -> None:
         self._client.close()
@@ -56,9 +68,21 @@ class AsyncPreviewer:
         return (await self.preview_many([url], **arguments))[0]
 
     async def preview_many(self, urls: Iterable[str], **arguments: Any) -> list[PreviewItem]:
+        return await asyncio.gather(*map(asyncio.wrap_future, await self._submit(urls, arguments)))
+
+    async def as_completed(self, urls: Iterable[str], **arguments: Any) -> AsyncIterator[PreviewItem]:
+        with _taken_back_at_the_end(await self._submit(urls, arguments)) as futures:
+            for ready in asyncio.as_completed(list(map(asyncio.wrap_future, futures))):
+                yield await ready
+
+    async def unfurl(self, text: str, **arguments: Any) -> list[PreviewItem]:
+        links, urls = await asyncio.to_thread(_links_in, text)
+        return _placed(links, urls, await self.preview_many(urls, **arguments))
+
+    async def _submit(self, urls: Iterable[str], arguments: Mapping[str, Any]) -> _Futures:
         if not self._client.is_running:
             await asyncio.to_thread(self._client.start)
-        return await asyncio.gather(*map(asyncio.wrap_future, self._client.submit(urls, arguments)))
+        return self._client.submit(urls, arguments)
 
     async def aclose(self) -> None:
         await asyncio.to_thread(self._client.close)
@@ -69,3 +93,27 @@ class AsyncPreviewer:
 
     async def __aexit__(self, *_: object) -> None:
         await self.aclose()
+
+
+@contextlib.contextmanager
+def _taken_back_at_the_end(futures: _Futures) -> Iterator[_Futures]:
+    try:
+        yield futures
+    finally:
+        for future in futures:
+            future.cancel()  # after Ctrl-C, say
+
+
+def _links_in(text: str) -> tuple[list[TextLink], list[str]]:
+    """And their addresses, each once."""
+    if len(text) > LONGEST_MESSAGE:
+        raise ValueError(f"A message may have {LONGEST_MESSAGE} characters; for more, use find_links.")
+    links = find_links(text)[:MOST_UNFURLED]
+    return links, list(dict.fromkeys(link.url for link in links))
+
+
+def _placed(links: list[TextLink], urls: list[str], previews: list[PreviewItem]) -> list[PreviewItem]:
+    placed = [copy.copy(previews[urls.index(link.url)]) for link in links]
+    for item, link in zip(placed, links, strict=True):
+        item["start"], item["end"] = link.start, link.end
+    return placed

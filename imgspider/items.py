@@ -106,7 +106,7 @@ class PreviewItem(Record):
     embed_height: Annotated[int | None, "In CSS pixels."] = None
     embed_type: Annotated[str | None, "As in oEmbed.", {"enum": ["video", "rich", None]}] = None
     thumbnail_url: Annotated[
-        str | None, "The source picture. Null for a PDF's page, cover art or a data: picture.", _URL
+        str | None, "The source picture. Null for a PDF's page, cover art, a screenshot or a data: picture.", _URL
     ] = None
     thumbnail_width: Annotated[int | None, "Of the source picture, upright."] = None
     thumbnail_height: Annotated[int | None, "Of the source picture, upright."] = None
@@ -137,6 +137,10 @@ class PreviewItem(Record):
     layout: Annotated[
         CardLayout | None, "Whether the picture goes above the text or beside it. Null with no thumbnail.", LATER
     ] = None
+    sensitive: Annotated[
+        bool | None, "Whether the page, its headers or a site rule say that it is for adults.", LATER
+    ] = False
+    pending: Annotated[bool, "Whether the service answered before the pictures came: ask again.", LATER] = False
     _files = CardFiles()
 
     def thumbnail_bytes(self) -> bytes | None:

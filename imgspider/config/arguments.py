@@ -43,6 +43,11 @@ class Render(StrEnum):
     NEVER = "never"
 
 
+class Screenshot(StrEnum):
+    NEVER = "never"
+    FALLBACK = "fallback"
+
+
 _Pattern = Annotated[re.Pattern[str] | None, BeforeValidator(lambda value: value or None)]
 
 
@@ -69,6 +74,7 @@ class Arguments(BaseModel):
     furniture: Keyword[bool] = Field(default=False, description="Keep logos, icons and decorations in a harvest.")
     picker: Keyword[Picker] = Field(default=Picker.SMART, description="How the thumbnail is chosen.")
     render: Keyword[Render] = Field(default=Render.AUTO, description="When a page is run in a browser.")
+    screenshot: Keyword[Screenshot] = Field(default=Screenshot.NEVER, description="For a page with no picture.")
 
     cookies: Text = Field(default=None, description="A Netscape cookies file, to crawl with your own login.")
     icons: Keyword[bool] = Field(default=False, description="Also fetch and store each site's icon.")
@@ -99,7 +105,18 @@ class Arguments(BaseModel):
 
     def for_a_retry(self) -> dict[str, object]:
         """Which pictures this run wants. A retry follows no links, so it would take fewer of a page by itself."""
-        names = ("images", "min_area", "min_side", "max_aspect", "furniture", "picker", "render", "icons", "expect")
+        names = (
+            "images",
+            "min_area",
+            "min_side",
+            "max_aspect",
+            "furniture",
+            "picker",
+            "render",
+            "screenshot",
+            "icons",
+            "expect",
+        )
         return {name: getattr(self, name) for name in names} | {"max_images": self.candidate_limit}
 
     @property

@@ -5,12 +5,13 @@ import os
 import re
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, field_validator, model_validator
 from scrapy.crawler import Crawler
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
 from imgspider.config import values
 from imgspider.config.arguments import Arguments
+from imgspider.config.site_rules import SiteRules, read_site_rules
 from imgspider.config.values import Keyword, Listed, Text, UserPath
 from imgspider.extract.site_files.opt_outs import OptOut, robot_token
 from imgspider.imaging.decode import MAX_PIXELS
@@ -42,6 +43,7 @@ class Config(BaseModel):
     allow_networks: Listed[tuple[Annotated[IpNetwork, BeforeValidator(parse_network)], ...]] = ()
     block_domains: Listed[frozenset[_Domain]] = frozenset()
     site_headers: Annotated[dict[_Domain, dict[_HeaderName, _HeaderValue]], _FROM_JSON] = {}
+    site_rules: Annotated[SiteRules, PlainValidator(read_site_rules)] = SiteRules()
     proxy: Text = None
     opt_outs: Listed[frozenset[Keyword[OptOut]]] = frozenset(OptOut) - {OptOut.NOINDEX}
     oembed_providers: UserPath = None
@@ -71,6 +73,8 @@ class Config(BaseModel):
 
     serve_token: Text = None
     serve_token_file: UserPath = None
+    serve_read_token: Text = None
+    serve_composer: Keyword[bool] = True
     serve_store_bytes: int = Field(default=5 << 30, ge=1)
     serve_cors: Listed[tuple[str, ...]] = ()
     serve_public_url: Text = None

@@ -31,7 +31,8 @@ _OVER_LIMIT = "SELECT page AS id, arg_max(over_limit, run) AS over_limit FROM vi
 # report.js names these columns, in this order.
 _VIEWS = {
     "previews": f"SELECT url, {_OTHER}, output, thumbnail_path, title, description[:160], site_name, page_type, price, "
-    "currency, duration, thumbnail_alt, icon_path, thumbnail_kind, thumbnail_url, over_limit FROM previews a "
+    "currency, duration, thumbnail_alt, icon_path, thumbnail_kind, thumbnail_url, over_limit, layout, "
+    "thumbnail_width, thumbnail_height, thumbnail_focus::DOUBLE[], sensitive FROM previews a "
     f"LEFT JOIN ({_OVER_LIMIT}) USING (id) WHERE status = 'ok'",
     "kept": f"SELECT {_WORKING}, output, thumbnail_path, if(len(pages) > 0, pages, [page_url]), width, height, "
     "text[:160], path, picture_kind, [(each.text[:300], each.source) FOR each IN texts[:10]], creator, "
@@ -59,7 +60,8 @@ _SHOWN_FILES = (
 def write_report(catalog: Catalog, name: str, target: Path) -> None:
     assets = files("imgspider.dataset") / "report_page"
     style = (assets / "report.css").read_text("utf-8")
-    script = "\n".join((assets / name).read_text("utf-8") for name in ("filters.js", "report.js"))
+    scripts = files("imgspider") / "card.js", assets / "filters.js", assets / "report.js"
+    script = "\n".join(each.read_text("utf-8") for each in scripts)
     data: dict[str, object] = {
         "name": name + " (unfinished)" * bool(unfinished(catalog.outputs)),
         "stores": _stores(catalog, target),

@@ -30,11 +30,12 @@ class Fetch(InMeta):
     in_harvest: bool = False
     seed_host: str | None = None  # of a link that was followed
     known_error: LinkError | None = None  # ends the request before it is sent
-    render: Literal["load", "scroll"] | None = None
+    render: Literal["load", "scroll", "screenshot"] | None = None
     # About the hop that is under way: the state's copy of the page, and whether the user's own cookies were sent.
     stored_page: tuple[dict[str, list[str]], bytes] | None = None
     is_private: bool = False
     is_style_sheet: bool = False
+    is_rewritten: bool = False  # by a site rule
 
 
 def as_written(url: str) -> dict[str, bool]:

@@ -96,7 +96,7 @@ class GuardedTransport:
         timeout = meta.get("download_timeout") or self._config.download_timeout
         async with self._limiter.acquire(host, meta.get(CRAWL_DELAY, 0), meta.get("download_slot")):
             if fetch and fetch.render:
-                return await self._browser.render(request, context, scrolls=fetch.render == "scroll")
+                return await self._browser.render(request, context, fetch.render)
             with context.working() as left:
                 context.hosts.add(host)
                 meta["download_timeout"] = min(left, timeout)

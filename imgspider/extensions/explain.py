@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from imgspider.extensions.wording import table
 from imgspider.extract.html.text import shorten
+from imgspider.extract.site_rules import SOURCE
 from imgspider.items import PreviewItem
 from imgspider.previews.records import PAGE_FIELDS
 
@@ -20,6 +21,8 @@ def explain(preview: PreviewItem, sources: Mapping[str, str], store: str) -> str
         preview.detail,
     )
     lines.append(", ".join(filter(None, notes)))
+    if rule := sources.get(SOURCE):
+        lines.append(f"{SOURCE}: {rule}")
     rows = [
         (name, sources.get(name, "not found"), shorten(str(getattr(preview, name) or ""), 90) or "")
         for name in PAGE_FIELDS

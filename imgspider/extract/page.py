@@ -9,6 +9,7 @@ from imgspider.extract.fields.embeds import Embed, declared_embed
 from imgspider.extract.fields.offers import find_offer
 from imgspider.extract.fields.page_type import PageType, find_page_type
 from imgspider.extract.fields.published import find_published
+from imgspider.extract.fields.rating import find_adult_rating
 from imgspider.extract.fields.rules import Found, first
 from imgspider.extract.fields.site import CANONICAL, LANGUAGE, find_icon, language_tag
 from imgspider.extract.fields.site_name import find_site_name
@@ -24,6 +25,7 @@ from imgspider.extract.images.fragments import named_picture
 from imgspider.extract.images.licences import Credits, attach_licences
 from imgspider.extract.images.page_texts import add_declared_texts
 from imgspider.extract.images.style_sheets import style_sheet_images
+from imgspider.extract.site_rules import SOURCE, TEXT_FIELDS, SiteRule
 from imgspider.imaging.candidates import IMPLAUSIBLE, Candidate, Clue
 from imgspider.imaging.card_layout import CardLayout
 from imgspider.imaging.rank import MOST_FOR_THE_BODY, Ranked, rank
@@ -48,6 +50,7 @@ class Page:
     price: str | None = None
     currency: str | None = None
     duration: int | None = None
+    sensitive: bool = False
     canonical_url: str | None = None
     icon_url: str | None = None
     embed: Embed | None = None
@@ -66,6 +69,9 @@ class Page:
         if found:
             setattr(self, name, shorten(found.value, TEXT_LIMITS[name]) if name in TEXT_LIMITS else found.value)
             self.sources[name] = found.source
+
+    def set_sensitive(self, is_sensitive: bool, source: str) -> None:
+        self.sensitive, self.sources["sensitive"] = is_sensitive, source
 
     def set_embed(self, embed: Embed | None) -> None:
         if embed:
@@ -93,7 +99,9 @@ def extract(
     return page
 
 
-def read_page(layout: Layout, all_images: bool, for_harvest: bool = False, *, fallbacks: bool = True) -> Page:
+def read_page(
+    layout: Layout, all_images: bool, for_harvest: bool = False, *, fallbacks: bool = True, rule: SiteRule | None = None
+) -> Page:
     page = Page()
     page.set("page_type", find_page_type(layout))
     layout.page_type = page.page_type
@@ -108,21 +116,37 @@ def read_page(layout: Layout, all_images: bool, for_harvest: bool = False, *, fa
     page.set("canonical_url", first(layout, CANONICAL))
     page.set("icon_url", find_icon(layout))
     _add_details(layout, page)
+    if rating := find_adult_rating(layout.document):
+        page.set_sensitive(True, rating.source)
+    named = _apply(rule, layout.document, page) if rule else None
     page.set_embed(declared_embed(layout.document))
     page.layout = asked_layout(layout.document)
     credits = Credits(layout) if all_images else None
     body = BodyImages(layout, page.title, for_harvest, credits)
-    if not (fallbacks or all_images or layout.document.fragment):
+    if not (fallbacks or all_images or layout.document.fragment or named):
         ranking = _declared_ranking(layout, page, body)
         page.has_fallbacks = not ranking or ranking[0].score <= MOST_FOR_THE_BODY
     if page.has_fallbacks:
-        ranking = rank(_candidates(layout, page, body, all_images))
+        ranking = rank(_candidates(layout, page, body, all_images, named))
     page.candidates = [each.candidate for each in ranking]
     if for_harvest:
         add_declared_texts(layout, page.title, page.candidates)
     if credits:
         attach_licences(layout, page.candidates, credits)
     return page
+
+
+def _apply(rule: SiteRule, document: Document, page: Page) -> Candidate | None:
+    """Gives the picture that it names. Where a selector finds nothing, the usual answer stands."""
+    picture = rule.image.picture(document) if rule.image else None
+    missed = ["image"] * bool(rule.image and not picture)
+    for name in TEXT_FIELDS:
+        if texts := list(dict.fromkeys(selector.texts(document))) if (selector := getattr(rule, name)) else None:
+            page.set(name, Found(", ".join(texts) if name == "author" else texts[0], SOURCE))
+        elif selector:
+            missed.append(name)
+    page.sources[SOURCE] = rule.domain + f"; nothing matched for {', '.join(missed)}" * bool(missed)
+    return picture
 
 
 def _add_details(layout: Layout, page: Page) -> None:
@@ -145,7 +169,9 @@ def _declared_ranking(layout: Layout, page: Page, body: BodyImages) -> list[Rank
     return ranking
 
 
-def _candidates(layout: Layout, page: Page, body: BodyImages, all_images: bool) -> list[Candidate]:
+def _candidates(
+    layout: Layout, page: Page, body: BodyImages, all_images: bool, by_rule: Candidate | None
+) -> list[Candidate]:
     by_url = {candidate.url: candidate for candidate in declared_images(layout.document)}
     enough = None if all_images else _FALLBACKS if by_url else _SHORTLIST
     for shown in body.find(enough, bool(by_url)):
@@ -155,6 +181,8 @@ def _candidates(layout: Layout, page: Page, body: BodyImages, all_images: bool) 
         by_url = {each.url: each for each in style_sheet_images(layout)} | by_url
     if named := named_picture(layout):
         by_url.setdefault(named.url, named).clues.add(Clue.NAMED_BY_LINK)
+    if by_rule:
+        by_url.setdefault(by_rule.url, by_rule).clues.add(Clue.NAMED_BY_RULE)
     return _described(layout, page, list(by_url.values()))
 
 

@@ -33,6 +33,7 @@ class Source(StrEnum):
     CSS = "css"
     SITEMAP = "sitemap"
     SCRIPT = "script"
+    SCREENSHOT = "screenshot"
 
 
 DECLARED = tuple(Source)[: tuple(Source).index(Source.IMG)]
@@ -50,6 +51,7 @@ class Clue(StrEnum):
     RESPONSIVE = "offered in several sizes"
     ECHOES_TITLE = "named like the title"
     NAMED_BY_LINK = "named by the link's fragment"
+    NAMED_BY_RULE = "named by a site rule"
     SHOWS_A_SPRITE = "its page or its alt text is about a sprite"
     OF_A_PRODUCT = "on a product's page"
     SITE_WIDE = "the whole site's picture"

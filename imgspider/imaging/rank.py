@@ -38,6 +38,7 @@ _CLUE_WEIGHTS = {
 }
 # How sure the classifier must be that a picture is furniture.
 _EVEN, _STRONG, _CERTAIN = 0.5, 0.57, 0.95
+_NAMED = {Clue.NAMED_BY_LINK: 200, Clue.NAMED_BY_RULE: 300}
 _NEVER_ALONE = frozenset({Clue.ADVERT, Clue.AVATAR, Clue.BADGE})
 
 
@@ -50,9 +51,14 @@ def declaration(candidate: Candidate) -> Points:
         yield f"declared as {candidate.source}", 100 - 2 * DECLARED.index(candidate.source)
 
 
-def fragment(candidate: Candidate) -> Points:
-    if Clue.NAMED_BY_LINK in candidate.clues:
-        yield Clue.NAMED_BY_LINK.value, 200
+def named(candidate: Candidate) -> Points:
+    yield from ((clue.value, weight) for clue, weight in _NAMED.items() if clue in candidate.clues)
+
+
+def screenshot(candidate: Candidate) -> Points:
+    """It is taken only where the others are the site's."""
+    if candidate.source is Source.SCREENSHOT:
+        yield "a screenshot", 100
 
 
 def markup(candidate: Candidate) -> Points:
@@ -68,7 +74,7 @@ def position(candidate: Candidate) -> Points:
 
 def logo(candidate: Candidate) -> Points:
     """Low enough to lose to any picture of the page's own, and still the last resort."""
-    if candidate.source in (Source.LINK, Source.EMBEDDED):
+    if candidate.source in (Source.LINK, Source.EMBEDDED, Source.SCREENSHOT):
         return
     if Clue.LOGO in candidate.clues:
         yield "logo, by its name or markup", -108 if candidate.declared else -45
@@ -113,7 +119,8 @@ def shape(candidate: Candidate) -> Points:
 
 SIGNALS: tuple[Callable[[Candidate], Points], ...] = (
     declaration,
-    fragment,
+    named,
+    screenshot,
     markup,
     position,
     logo,
@@ -135,13 +142,14 @@ def disqualification(candidate: Candidate, filters: Filters) -> str | None:
         return candidate.problem
     if candidate.style is Style.BLANK:
         return "placeholder: the picture is blank"
-    if not (candidate.declared or Clue.NAMED_BY_LINK in candidate.clues) and (fault := _worse_than_none(candidate)):
+    is_chosen = candidate.declared or candidate.clues & _NAMED.keys() or candidate.source is Source.SCREENSHOT
+    if not is_chosen and (fault := _worse_than_none(candidate)):
         return fault
     if candidate.size and (objection := filters.objection(candidate.size)):
         # A declared banner, a tall infographic or a strip can be cropped; a thin banner in the body is decoration.
         width, height = candidate.size
         is_strip = height >= 250 and Filters().max_aspect <= filters.max_aspect < width / height < 3.5
-        croppable = candidate.declared or height > width >= 300 or is_strip
+        croppable = candidate.declared or Clue.NAMED_BY_RULE in candidate.clues or height > width >= 300 or is_strip
         if not (croppable and objection.reason == "bad_aspect"):
             return f"{objection.reason}: {objection.detail.rstrip('.')}"
     return None
@@ -150,8 +158,8 @@ def disqualification(candidate: Candidate, filters: Filters) -> str | None:
 def _worse_than_none(candidate: Candidate) -> str | None:
     clues = candidate.clues
     is_the_lead = Clue.HERO in clues and Clue.FURNITURE not in clues
-    if (named := clues & _NEVER_ALONE) and not is_the_lead:
-        return f"{min(named)}, by its name or markup"
+    if (marks := clues & _NEVER_ALONE) and not is_the_lead:
+        return f"{min(marks)}, by its name or markup"
     if Clue.LOGO in clues:
         return None
     if Clue.BESIDE_A_STORY in clues:

@@ -2,6 +2,8 @@
 
 import io
 
+from PIL import Image
+
 from imgspider.imaging import resample
 from imgspider.imaging.decode import decode
 from imgspider.imaging.process import recognise
@@ -15,6 +17,7 @@ _OPTIONS: dict[str, dict[str, object]] = {
     "png": {},
 }
 FORMATS = tuple(_OPTIONS)
+_ENOUGH_FOR_A_SUBJECT = 400
 
 
 def resized(data: bytes, shape: Size, most: Size, format_name: str, max_pixels: int) -> bytes:
@@ -43,6 +46,19 @@ def resized(data: bytes, shape: Size, most: Size, format_name: str, max_pixels: 
     else:
         ((_, subject),) = recognise([decoded])
         picture = make_thumbnail(pixels, Frame(box_for(decoded.size), crop=True), decoded.size, subject)
+    return _encoded(picture, format_name)
+
+
+def covering(data: bytes, box: Size, format_name: str, max_pixels: int) -> bytes:
+    """It fills the box exactly, cut around its focus. Words and charts are padded instead."""
+    frame = Frame(box, crop=True)
+    decoded = decode(data, lambda size: max(frame.scale(size), _ENOUGH_FOR_A_SUBJECT / max(size)), max_pixels)
+    pixels = decoded.with_alpha if decoded.with_alpha and format_name != "jpeg" else decoded.pixels
+    ((_, subject),) = recognise([decoded])
+    return _encoded(make_thumbnail(pixels, frame, decoded.size, subject), format_name)
+
+
+def _encoded(picture: Image.Image, format_name: str) -> bytes:
     picture.info = {}
     picture.save(encoded := io.BytesIO(), format_name, **_OPTIONS[format_name])
     return encoded.getvalue()

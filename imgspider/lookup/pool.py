@@ -40,7 +40,8 @@ class Lookup:
         if isinstance(news, Answer):
             self.partial = news
         elif self.partial:
-            item = replace(self.partial.item, candidates=[*self.partial.item.candidates, news])
+            best_first = sorted([*self.partial.item.candidates, news], key=lambda each: -each.score)
+            item = replace(self.partial.item, candidates=best_first)
             self.partial = self.partial._replace(item=item)
         changed, self.changed = self.changed, asyncio.Future()
         changed.set_result(None)

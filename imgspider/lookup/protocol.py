@@ -44,6 +44,7 @@ class Notes:
     picture_fragments: Sequence[str] = ()  # those that would give the link another thumbnail
     images_failed_for_now: bool = False
     hosts: Sequence[str] = ()  # that were asked
+    rules: str = ""  # the digest of the site rules that it was made under
 
 
 class Answer(NamedTuple):

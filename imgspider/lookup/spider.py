@@ -13,11 +13,13 @@ from imgspider.config.model import Config
 from imgspider.downloader.link_context import LinkContext
 from imgspider.extract.page import Page
 from imgspider.imaging.candidates import Candidate
-from imgspider.imaging.rank import Ranked
+from imgspider.imaging.filters import Filters
+from imgspider.imaging.rank import judge
 from imgspider.items import CandidateRecord, PreviewItem, Record, as_preview_item, as_record
 from imgspider.lookup.protocol import Answer, Notes, Query
 from imgspider.middlewares.completion import OpenPage, PageCompletionMiddleware
 from imgspider.pipelines.images.keeping import Keeping, PictureMemory
+from imgspider.pipelines.images.thumbnail_search import with_info
 from imgspider.pipelines.thumbnail import attach_pictures, candidate_record
 from imgspider.previews.builder import PreviewBuilder
 from imgspider.previews.link import Link
@@ -37,6 +39,7 @@ from imgspider.storage.run import Run
 @dataclass(slots=True)
 class _Lookup:
     on_progress: Callable[[Answer | CandidateRecord], None]
+    filters: Filters
     notes: Notes = field(default_factory=Notes)
 
 
@@ -96,7 +99,7 @@ class LookupSpider(LinkSpider):
         arguments = self.arguments.with_changes(query.arguments)
         context = LinkContext(self._config.link_timeout, query.login)
         context.deny, context.language = arguments.deny, query.language
-        self._open[context] = _Lookup(on_progress)
+        self._open[context] = _Lookup(on_progress, self._config.filters(arguments))
         link = Link(query.page, arguments, context)
         request, _ = self._request_for(link, self.builder.body_limit_for(link))
         request.headers.update(dict(query.conditions))
@@ -117,12 +120,11 @@ class LookupSpider(LinkSpider):
         return []
 
     def _text_read(self, link: Link, item: PreviewItem, page: Page) -> None:
-        self._open[link.context].on_progress(Answer(fill_text(replace(item), page), Notes(page.sources)))
+        self._open[link.context].on_progress(Answer(fill_text(replace(item, pending=True), page), Notes(page.sources)))
 
     def _picture_shown(self, context: LinkContext, candidate: Candidate, info: ImageInfo) -> None:
         if lookup := self._open.get(context):
-            ranked = Ranked(replace(candidate, size=info.size), 1, "not ranked yet")
-            lookup.on_progress(candidate_record(ranked, info))
+            lookup.on_progress(candidate_record(judge(with_info(candidate, info), lookup.filters), info))
 
     def _answer(self, done: OpenPage, context: LinkContext) -> Answer:
         notes = replace(self._open.pop(context).notes, hosts=sorted(context.hosts))

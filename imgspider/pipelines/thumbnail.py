@@ -6,6 +6,7 @@ from scrapy.crawler import Crawler
 
 from imgspider.imaging.candidates import Source
 from imgspider.imaging.card_layout import card_layout
+from imgspider.imaging.kinds import PictureKind
 from imgspider.imaging.rank import Ranked
 from imgspider.items import CandidateRecord, CardFiles, PreviewItem, as_record, update_record
 from imgspider.previews.page_images import ImageBatches, ImageResults
@@ -54,6 +55,7 @@ def _thumbnail_fields(results: ImageResults) -> dict[str, Any]:
         return fields | {"status": Status.FAILED, "reason": info.reason, "detail": info.detail}
     if not ranking[0].score:
         return fields
+    kind = PictureKind.SCREENSHOT if winner.source is Source.SCREENSHOT else info.kind
     return fields | {
         "thumbnail_url": info.stand_in_url or winner.url if winner.has_address else None,
         "thumbnail_source": winner.source,
@@ -63,9 +65,9 @@ def _thumbnail_fields(results: ImageResults) -> dict[str, Any]:
         "thumbnail_alt": winner.alt,
         "thumbnail_placeholder": info.placeholder,
         "thumbnail_color": info.color,
-        "thumbnail_kind": info.kind,
+        "thumbnail_kind": kind,
         "thumbnail_focus": info.focus and list(info.focus),
-        "layout": card_layout(results.asked_layout, info.size, info.kind),
+        "layout": card_layout(results.asked_layout, info.size, kind),
     }
 
 

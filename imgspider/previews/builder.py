@@ -6,12 +6,14 @@ from functools import partial
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from imgspider.config.arguments import Images, Order
+from imgspider.config.arguments import Images, Order, Render
 from imgspider.downloader.body_reader import CUT, BodyLimit
 from imgspider.downloader.browser.page_scripts import RenderedResponse
 from imgspider.downloader.failures import as_link_error, http_error, too_many_redirects
 from imgspider.downloader.fetch import UNCHANGED, VALIDATORS, Fetch, all_headers, final_url, header
 from imgspider.downloader.network import Network
+from imgspider.extract import site_rules
+from imgspider.extract.fields.rating import rates_adult
 from imgspider.extract.html.walls import BOT_WALL
 from imgspider.extract.images.other_pictures import Drawn
 from imgspider.extract.page import Page
@@ -68,6 +70,7 @@ class PreviewBuilder:
             raise
         except Exception as error:
             return Preview(records.mark_failed(item, as_link_error(error)))
+        preview = self._with_rule(link, preview)
         records.fill_text(item, preview.page)
         self._signals.send_catch_log(preview_built, link=link, preview=preview)
         return preview
@@ -84,7 +87,21 @@ class PreviewBuilder:
             read = await self._read_page(link, item, response, page)
         else:
             read = await self._files.read(link, item, response)
-        return self._with_headers(link, read, response)
+        return self._with_headers(link, self._with_rating(read, response), response)
+
+    def _with_rating(self, preview: Preview, response: Response) -> Preview:
+        if rates_adult(all_headers(response.headers, "Rating")):
+            preview.page.set_sensitive(True, "Rating header")
+        return preview
+
+    def _with_rule(self, link: Link, preview: Preview) -> Preview:
+        """The parts of a site rule that hold for any reply. Its selectors are the parser's."""
+        if not (rule := self._config.site_rules.for_page(link.request.url, preview.item.final_url)):
+            return preview
+        preview.page.sources.setdefault(site_rules.SOURCE, rule.domain)
+        if rule.sensitive is not None:
+            preview.page.set_sensitive(rule.sensitive, site_rules.SOURCE)
+        return replace(preview, rule=rule)
 
     async def _check(self, link: Link, item: PreviewItem, response: Response, follow_refresh: bool) -> Reading | None:
         """The parsed page, if it is one. Raises LinkError for a wall or an error."""
@@ -115,6 +132,7 @@ class PreviewBuilder:
             logged_in=link.is_logged_in,
             link_places=link.follows_links and arguments.order is Order.YIELD,
             refresh_seconds=self._refresh_seconds * follow_refresh,
+            rule=self._config.site_rules.for_page(link.request.url, final_url(response)),
         )
         headers = {name: all_headers(response.headers, name) for name in _PARSED_HEADERS}
         body = rendered.body.decode() if rendered else response.body[: self._config.max_html_bytes]
@@ -134,8 +152,13 @@ class PreviewBuilder:
         return await self.parsers.parse(raw, options)
 
     async def _read_page(self, link: Link, item: PreviewItem, response: Response, reading: Reading) -> Preview:
+        self._with_rule(link, self._with_rating(Preview(item, reading.parsed.page), response))
         self._signals.send_catch_log(text_read, link=link, item=item, page=reading.parsed.page)
-        if rendered := await self._renderer.render(link, reading.parsed, partial(self._parse, link, response, False)):
+        rule, mode = self._config.site_rules.for_page(link.request.url, item.final_url), link.arguments.render
+        if rule and rule.render is not None and mode is not Render.NEVER:
+            mode = Render.ALWAYS if rule.render else Render.NEVER
+        read = partial(self._parse, link, response, False)
+        if rendered := await self._renderer.render(link, mode, reading.parsed, read):
             item.rendered, item.final_url, reading = True, rendered.parsed.url, rendered
         parsed, unread = reading
         page = await self._with_main_frame(link, parsed) if parsed.main_frame_url else parsed.page
@@ -161,6 +184,7 @@ class PreviewBuilder:
         is_opted_out = self._with_headers(link, Preview(item, parsed=frame.parsed), response).opted_out
         page = (await self.parsers.parse(*frame.unread) if frame.unread else frame.parsed).page
         page = replace(page, sources=dict(page.sources), candidates=[] if is_opted_out else page.candidates)
+        page.sensitive |= frameset.page.sensitive
         for name in ("title", "description", "site_name", "language", "canonical_url"):
             page.offer(name, getattr(frameset.page, name), "frameset")
         return page

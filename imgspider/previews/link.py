@@ -7,6 +7,7 @@ from imgspider.components import InMeta
 from imgspider.config.arguments import Arguments, Expect
 from imgspider.downloader.link_context import LinkContext
 from imgspider.extract.page import Page
+from imgspider.extract.site_rules import SiteRule
 from imgspider.imaging.candidates import Candidate
 from imgspider.items import PreviewItem
 from imgspider.previews.page_images import ImageFile
@@ -49,3 +50,4 @@ class Preview:
     # For a harvest: what its style sheets show, and whether all that could show a picture was read.
     backgrounds: tuple[Candidate, ...] = ()
     is_whole: bool = True
+    rule: SiteRule | None = None

@@ -21,6 +21,7 @@ from imgspider.extract.images.fragments import picture_fragments
 from imgspider.extract.images.other_pictures import Drawn, OtherPictures, find_other_pictures
 from imgspider.extract.page import Page, read_page
 from imgspider.extract.site_files import oembed
+from imgspider.extract.site_rules import SiteRule
 from imgspider.imaging.candidates import Candidate
 from imgspider.reasons import LinkError
 
@@ -58,6 +59,7 @@ class ParseOptions:
     # A refresh that comes sooner than this is followed.
     refresh_seconds: float = 0
     site_wide: frozenset[int] = frozenset()
+    rule: SiteRule | None = None
 
 
 @dataclass(frozen=True)
@@ -110,7 +112,7 @@ def parse_page(raw: RawPage, options: ParseOptions) -> ParsedPage:
     target = refresh_target(document, raw.header("refresh"), options.refresh_seconds)
     if target := target or (exit_target(layout) if options.refresh_seconds else None):
         return ParsedPage(raw.url, refresh_url=target)
-    page = read_page(layout, options.all_images, options.harvests, fallbacks=options.fallbacks)
+    page = read_page(layout, options.all_images, options.harvests, fallbacks=options.fallbacks, rule=options.rule)
     page.offer("language", language_tag(raw.header("content-language") or ""), "Content-Language header")
     links, pictures, actions = _links(layout, options) if options.links else ({}, (), frozenset())
     return ParsedPage(

@@ -1,6 +1,6 @@
 """A preview's record, and the work that it brings the image pipeline."""
 
-from imgspider.config.arguments import Images
+from imgspider.config.arguments import Images, Screenshot
 from imgspider.extract.page import Page
 from imgspider.imaging.candidates import Candidate
 from imgspider.imaging.filters import Filters
@@ -27,6 +27,7 @@ PAGE_FIELDS = (
     "price",
     "currency",
     "duration",
+    "sensitive",
 )
 
 
@@ -64,13 +65,17 @@ def ranked_pictures(link: Link, preview: Preview, filters: Filters, *, in_scope:
 def page_images(link: Link, preview: Preview, ranked: list[Candidate], *, in_scope: bool = True) -> PageImages:
     arguments, item, parsed = link.arguments, preview.item, preview.parsed
     candidates = parsed.classic_candidates if parsed and arguments.picker is Picker.REDDIT else ranked
+    if not (has_thumbnail := not preview.rule or preview.rule.thumbnail):
+        candidates = ()
+    may_be_shot = parsed and has_thumbnail and arguments.images is not Images.NONE
     return PageImages(
         item.final_url or link.request.url,
         arguments,
         link.context,
         thumbnail_candidates=tuple(candidates[: arguments.candidate_limit]),
-        unread=preview.unread if in_scope and arguments.picker is Picker.SMART else None,
+        unread=preview.unread if in_scope and has_thumbnail and arguments.picker is Picker.SMART else None,
         files=preview.files,
         icon_url=item.icon_url if arguments.icons and arguments.images is not Images.NONE else None,
         layout=preview.page.layout,
+        screenshot=bool(may_be_shot) and arguments.screenshot is Screenshot.FALLBACK,
     )

@@ -59,9 +59,8 @@ class Renderer:
         self._promises: LocalCache[str, _Promise] = LocalCache(10_000)
         network.crawler.signals.connect(self._settle, page_harvested)
 
-    async def render(self, link: Link, static: ParsedPage, read: Read) -> Reading | None:
+    async def render(self, link: Link, mode: Render, static: ParsedPage, read: Read) -> Reading | None:
         """None where the page stays as it was served."""
-        mode = link.arguments.render
         if mode is Render.ALWAYS or (mode is Render.AUTO and static.is_empty_shell):
             return await self._render(link, static, read)
         if mode is Render.NEVER or not (static.others.may_be_drawn or static.others.scripts):

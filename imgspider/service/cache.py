@@ -24,7 +24,7 @@ CACHE_FORMAT = Format(
     )""",
 )
 # An entry that an earlier release stored lacks the later ones.
-_FIELDS = dict.fromkeys(each.name for each in fields(PreviewItem))
+_FIELDS = dict.fromkeys(each.name for each in fields(PreviewItem)) | {"pending": False}
 _NOTES = [each.name for each in fields(Notes)]
 
 

@@ -12,18 +12,19 @@ from aiohttp.typedefs import Handler
 from imgspider.config.model import Config
 from imgspider.service.admission import OverloadedError
 from imgspider.service.metrics import Metrics
-from imgspider.service.replies import RefusalError, json_reply
+from imgspider.service.replies import RefusalError, json_reply, query_flag
 from imgspider.service.tokens import Tokens
 
 _SECURITY_HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
-    "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+    "connect-src 'self'; frame-src https:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
     "require-trusted-types-for 'script'",
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "no-referrer",
 }
 # A browser's <img> and first page load cannot send a token. These hold nothing secret, or need an unguessable name.
-_NEEDS_NO_TOKEN = re.compile(r"/(?:healthz|openapi\.json|static/.*|thumbnails/.*|links/\w+/thumbnail|)")
+_NEEDS_NO_TOKEN = re.compile(r"/(?:healthz|openapi\.json|card\.js|static/.*|thumbnails/.*|links/\w+/thumbnail|)")
+_PREVIEWS = re.compile(r"/(?:previews?|unfurl|(?:oembed|summaly)(?:/[^/]+)?)")
 _LOCAL_HOST = re.compile(r"(?:(?:[\w-]+\.)?localhost|[\d.]+|\[[\da-f:.]+\])(?::\d+)?", re.I)
 _READS = ("GET", "HEAD", "OPTIONS")
 _USABLE_ID = re.compile(r"[\w.-]{1,64}", re.A)
@@ -42,18 +43,21 @@ def add_middleware(app: web.Application, config: Config, tokens: Tokens, metrics
             and not _LOCAL_HOST.fullmatch(request.host)
         ):
             raise RefusalError(421, "Unknown Host. Behind a proxy, set IMGSPIDER_SERVE_PUBLIC_URL.")
-        if request.method not in _READS and request.path != "/previews":  # which only reads
+        if request.method not in _READS and not _asks_for_previews(request):
             origin = request.headers.get("Origin")
             foreign = origin is not None and origin.partition("://")[2] not in (request.host, public_host or None)
             if foreign or request.headers.get("Sec-Fetch-Site") in ("cross-site", "same-site"):
                 raise RefusalError(403, "Writes from another origin are not accepted.")
         if tokens.required and request.method != "OPTIONS" and not _NEEDS_NO_TOKEN.fullmatch(request.path):
             scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-            if scheme.lower() != "bearer":  # a stock oEmbed client can only add to the query
-                token = request.query.get("token") or request.query.get("access_token", "")
-            if (number := tokens.find(token)) is None:
+            if scheme.lower() != "bearer":  # a stock oEmbed client can only add to the address
+                query = request.query
+                token = request.match_info.get("token") or query.get("token") or query.get("access_token", "")
+            if (found := tokens.find(token)) is None:
                 raise RefusalError(401, "This service needs its bearer token.", {"WWW-Authenticate": "Bearer"})
-            request[CALLER] += f" {number}"
+            if found.only_reads and (not _asks_for_previews(request) or query_flag(request, "refresh")):
+                raise RefusalError(403, "This token only reads previews, without refresh.")
+            request[CALLER] += f" {found.number}"
 
     @web.middleware
     async def middleware(request: web.Request, handler: Handler) -> web.StreamResponse:
@@ -90,6 +94,11 @@ def add_middleware(app: web.Application, config: Config, tokens: Tokens, metrics
 
     app.middlewares.append(middleware)
     app.on_response_prepare.append(add_headers)
+
+
+def _asks_for_previews(request: web.Request) -> bool:
+    methods = ("POST",) if request.path in ("/previews", "/unfurl") else _READS
+    return request.method in methods and bool(_PREVIEWS.fullmatch(request.path))
 
 
 def _address_of(request: web.Request) -> str:

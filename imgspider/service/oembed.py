@@ -2,7 +2,6 @@
 
 import html
 import re
-from collections.abc import Callable
 from xml.etree import ElementTree
 
 from imgspider.extract.fields.embeds import Embed
@@ -14,7 +13,7 @@ from imgspider.urls.parsing import origin_of
 _USUAL_PLAYER = Size(640, 360)
 _TEXT = {"title": "title", "author_name": "author", "provider_name": "site_name", "description": "description"}
 # oEmbed lets a provider add fields of its own.
-_TEXT |= {name: name for name in ("page_type", "price", "currency", "duration", "thumbnail_alt")}
+_TEXT |= {name: name for name in ("page_type", "price", "currency", "duration", "thumbnail_alt", "sensitive")}
 
 Reply = dict[str, str | int]
 
@@ -37,33 +36,40 @@ def error_status(preview: Preview) -> int | None:
     return 401 if private else 503 if passes else 404
 
 
-def oembed_reply(preview: Preview, most: Size, stored: Size | None, href: Callable[[Size], str]) -> Reply:
-    """`stored` is the size of our thumbnail, and `href` gives its address at a size."""
+def player_url(preview: Preview) -> str | None:
+    return html.unescape(source[1]) if (source := re.search(r'src="([^"]*)"', preview["embed_html"] or "")) else None
+
+
+def oembed_reply(preview: Preview, most: Size, thumbnail: Size | None, href: str) -> Reply:
+    """`thumbnail` is the size of our picture at `href`."""
     reply: Reply = {"version": "1.0", "type": "link"}
     reply |= {name: preview[field] for name, field in _TEXT.items() if preview[field]}
     reply["provider_url"] = origin_of(preview["final_url"]) + "/"
-    if stored:
-        size = within(stored, most)
-        reply |= {"thumbnail_url": href(size), "thumbnail_width": size.width, "thumbnail_height": size.height}
-    if source := re.search(r'src="([^"]*)"', preview["embed_html"] or ""):
+    if thumbnail:
+        reply |= {"thumbnail_url": href, "thumbnail_width": thumbnail.width, "thumbnail_height": thumbnail.height}
+    if source := player_url(preview):
         width = preview["embed_width"] or _USUAL_PLAYER.width
         size = within(
             Size(width, preview["embed_height"] or max(1, width * _USUAL_PLAYER.height // _USUAL_PLAYER.width)), most
         )
-        player = Embed(html.unescape(source[1]), *size, "")
-        reply |= {"type": preview["embed_type"], "html": player.html, "width": size.width, "height": size.height}
-    elif preview["kind"] == "image" and stored:
+        reply |= {"type": preview["embed_type"], "html": Embed(source, *size, "").html, **size._asdict()}
+    elif preview["kind"] == "image" and thumbnail:
         size = Size(preview["thumbnail_width"], preview["thumbnail_height"])
         # Our thumbnail stands in for an original that is too large, or that is a document with scripts.
         original = within(size, most) == size and preview["format"] not in ("svg", "tiff")
-        size = size if original else within(stored, most)
-        reply |= {
-            "type": "photo",
-            "url": preview["final_url"] if original else href(size),
-            "width": size.width,
-            "height": size.height,
-        }
+        url, size = (preview["final_url"], size) if original else (href, thumbnail)
+        reply |= {"type": "photo", "url": url, **size._asdict()}
     return reply
+
+
+def with_description_in_html(reply: Reply) -> Reply:
+    """For Synapse, which takes a description only from the text of `html`."""
+    if "description" not in reply or reply["type"] == "photo":
+        return reply
+    paragraph = f"<p>{html.escape(str(reply['description']))}</p>"
+    if "html" in reply:
+        return reply | {"html": f"{reply['html']}{paragraph}"}
+    return reply | {"type": "rich", "html": paragraph, **_USUAL_PLAYER._asdict()}
 
 
 def as_xml(reply: Reply) -> bytes:

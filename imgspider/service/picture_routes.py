@@ -5,6 +5,7 @@ import zlib
 
 from aiohttp import web
 
+from imgspider.config.model import Config
 from imgspider.imaging.renditions import FORMATS
 from imgspider.imaging.size import Size
 from imgspider.service.metrics import Metrics
@@ -16,6 +17,10 @@ _HASHED = "[0-9a-f]{2}/[0-9a-f]{64}"
 PICTURE_PATH = rf"thumbs/served-[\w-]+/{_HASHED}\.jpg|icons/served/{_HASHED}\.png"
 
 
+def pictures_url(request: web.Request, config: Config) -> str:
+    return f"{(config.serve_public_url or f'{request.scheme}://{request.host}').rstrip('/')}/thumbnails"
+
+
 def picture_routes(pictures: Pictures, metrics: Metrics) -> list[web.RouteDef]:
     async def picture(request: web.Request) -> web.Response:
         path = request.match_info["path"]
@@ -23,9 +28,12 @@ def picture_routes(pictures: Pictures, metrics: Metrics) -> list[web.RouteDef]:
         format_name = query_choice(request, "format", FORMATS) or own_format
         most = Size(min(MAX_WIDTH, query_number(request, "width")), min(_MAX_HEIGHT, query_number(request, "height")))
         is_sized = bool(request.query.get("width") or request.query.get("height"))
+        covers = query_choice(request, "fit", ("contain", "cover")) == "cover"
+        if covers and most != (query_number(request, "width"), query_number(request, "height")):
+            raise RefusalError(400, f"fit=cover needs a width up to {MAX_WIDTH} and a height up to {_MAX_HEIGHT}.")
         try:
             if is_sized or format_name != own_format:
-                body = await pictures.rendition(path, most if is_sized else None, format_name)
+                body = await pictures.rendition(path, most if is_sized else None, format_name, covers=covers)
             else:
                 body = await pictures.read(path)
         except OSError:

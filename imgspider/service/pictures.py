@@ -14,7 +14,7 @@ from pathlib import PurePosixPath
 from PIL import Image
 
 from imgspider.config.model import Config
-from imgspider.imaging.renditions import resized
+from imgspider.imaging.renditions import covering, resized
 from imgspider.imaging.size import Size
 from imgspider.memo import Memo
 from imgspider.reasons import LinkError
@@ -68,23 +68,28 @@ class Pictures:
         except FileNotFoundError:
             return None
 
-    async def size_of(self, path: str) -> Size | None:
-        return Size(*Image.open(io.BytesIO(data)).size) if (data := await self.read(path)) else None
+    async def size_within(self, path: str, most: Size) -> Size | None:
+        return _size_of(data) if (data := await self.rendition(path, most, "jpeg")) else None
 
-    async def rendition(self, path: str, most: Size | None, format_name: str) -> bytes | None:
+    async def rendition(self, path: str, most: Size | None, format_name: str, *, covers: bool = False) -> bytes | None:
         if not (stored := await self.read(path)):
             return None
         return await asyncio.get_running_loop().run_in_executor(
-            self._threads, self._resized, path, stored, most, format_name
+            self._threads, self._resized, path, stored, most, format_name, covers
         )
 
-    def _resize(self, path: str, stored: bytes, most: Size | None, format_name: str) -> bytes:
+    def _resize(self, path: str, stored: bytes, most: Size | None, format_name: str, covers: bool) -> bytes:
         """From the source picture; an icon, and a thumbnail that an earlier release stored, have none."""
-        shape = Size(*Image.open(io.BytesIO(stored)).size)
+
+        def made_from(data: bytes) -> bytes:
+            if covers:
+                return covering(data, most or shape, format_name, self._config.max_pixels)
+            return resized(data, shape, most or shape, format_name, self._config.max_pixels)
+
+        shape = _size_of(stored)
         with contextlib.suppress(FileNotFoundError, LinkError):
-            source = (self._store / source_path(PurePosixPath(path).stem)).read()
-            return resized(source, shape, most or shape, format_name, self._config.max_pixels)
-        return resized(stored, shape, most or shape, format_name, self._config.max_pixels)
+            return made_from((self._store / source_path(PurePosixPath(path).stem)).read())
+        return made_from(stored)
 
     async def keep_within_limit(self) -> None:
         while True:
@@ -109,3 +114,7 @@ class Pictures:
                 over -= size
             if over <= 0:
                 break
+
+
+def _size_of(data: bytes) -> Size:
+    return Size(*Image.open(io.BytesIO(data)).size)

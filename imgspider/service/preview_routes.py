@@ -1,4 +1,4 @@
-"""/preview, /previews and /oembed."""
+"""/preview, /previews and /unfurl."""
 
 import asyncio
 import contextlib
@@ -14,57 +14,56 @@ from aiohttp import web
 from imgspider.config.arguments import Arguments
 from imgspider.config.model import Config
 from imgspider.extensions.explain import explain
-from imgspider.imaging.size import Size
 from imgspider.items import as_preview_item
 from imgspider.reasons import Reason
 from imgspider.seeds.links import seed
-from imgspider.service import oembed
 from imgspider.service.admission import OverloadedError
 from imgspider.service.cache import Card, Preview
 from imgspider.service.lookups import Ask, Lookups, timed_out
 from imgspider.service.middleware import CALLER, REQUEST_ID
-from imgspider.service.pictures import Pictures
+from imgspider.service.picture_routes import pictures_url
 from imgspider.service.replies import (
     RefusalError,
     json_body,
     json_reply,
     query_choice,
     query_flag,
-    query_number,
     query_url,
 )
+from imgspider.urls.links_in_text import LONGEST_MESSAGE, MOST_UNFURLED, find_links
 from imgspider.urls.parsing import site_of
 
 MOST_LINKS = 100
 _LANGUAGE = re.compile(r"[a-z]{2,3}(?:-[a-z0-9]{2,8}){0,3}")
 
 
-def ask_of(request: web.Request) -> Ask:
-    language = request.query.get("language", "").lower().replace("_", "-")
+def language_in(request: web.Request, name: str) -> str | None:
+    language = request.query.get(name, "").lower().replace("_", "-")
     if language and not _LANGUAGE.fullmatch(language):
-        raise RefusalError(400, "language is one tag, such as de or pt-BR.")
+        raise RefusalError(400, f"{name} is one tag, such as de or pt-BR.")
+    return language or None
+
+
+def ask_of(request: web.Request) -> Ask:
     all_candidates = query_choice(request, "candidates", ("best", "all")) == "all"
     refresh = query_flag(request, "refresh")
-    return Ask(request[CALLER], request[REQUEST_ID], refresh, all_candidates, language or None)
+    return Ask(request[CALLER], request[REQUEST_ID], refresh, all_candidates, language_in(request, "language"))
 
 
 class PreviewRoutes:
-    def __init__(self, lookups: Lookups, pictures: Pictures, config: Config) -> None:
-        self._lookups, self._pictures, self._config = lookups, pictures, config
+    def __init__(self, lookups: Lookups, config: Config) -> None:
+        self._lookups, self._config = lookups, config
 
     def routes(self) -> list[web.RouteDef]:
         return [
             web.get("/preview", self._preview),
             web.delete("/preview", self._purge),
             web.post("/previews", self._previews),
-            web.get("/oembed", self._oembed),
+            web.post("/unfurl", self._unfurl),
         ]
 
-    def _pictures_url(self, request: web.Request) -> str:
-        return f"{(self._config.serve_public_url or f'{request.scheme}://{request.host}').rstrip('/')}/thumbnails"
-
     def _shown(self, request: web.Request, card: Card) -> Preview:
-        preview, shown, root = card.preview, dict(card.preview), self._pictures_url(request)
+        preview, shown, root = card.preview, dict(card.preview), pictures_url(request, self._config)
         for name in ("thumbnail", "icon"):
             shown[f"{name}_href"] = (path := preview[f"{name}_path"]) and f"{root}/{path}"
         if query_flag(request, "explain"):
@@ -105,6 +104,18 @@ class PreviewRoutes:
                 await write(await answer)
         return response
 
+    async def _unfurl(self, request: web.Request) -> web.Response:
+        body, ask = await json_body(request), ask_of(request)
+        text, wants_previews = body.get("text"), body.get("previews", True)
+        query_flag(request, "explain")
+        if not (isinstance(text, str) and len(text) <= LONGEST_MESSAGE and isinstance(wants_previews, bool)):
+            raise RefusalError(400, f'The body must be {{"text": "…"}}, with at most {LONGEST_MESSAGE} characters.')
+        links = (await asyncio.to_thread(find_links, text))[:MOST_UNFURLED]
+        urls = list(dict.fromkeys(link.url for link in links if wants_previews))
+        cards = await asyncio.gather(*(self._patiently(url, ask) for url in urls))
+        previews = {url: self._shown(request, card) for url, card in zip(urls, cards, strict=True)}
+        return json_reply({"links": [link._asdict() | {"preview": previews.get(link.url)} for link in links]})
+
     async def _in_turn(self, url: str, ask: Ask, host: asyncio.Semaphore) -> Card:
         """A link's deadline starts when its host has room for it."""
         async with host:
@@ -115,7 +126,7 @@ class PreviewRoutes:
         return card
 
     async def _patiently(self, url: str, ask: Ask) -> Card:
-        """Once a stream has begun it is too late for a 503, so the link waits for room."""
+        """One link of several does not refuse the others with a 503, but waits for room."""
         until = time.monotonic() + 2 * self._config.serve_deadline
         while time.monotonic() < until:
             with contextlib.suppress(OverloadedError):
@@ -136,23 +147,3 @@ class PreviewRoutes:
                 await response.write(orjson.dumps(self._shown(request, card), option=orjson.OPT_APPEND_NEWLINE))
 
         yield response, write
-
-    async def _oembed(self, request: web.Request) -> web.Response:
-        if (wanted_format := request.query.get("format") or "json") not in ("json", "xml"):
-            raise RefusalError(501, "format is json or xml.")
-        most = Size(query_number(request, "maxwidth"), query_number(request, "maxheight"))
-        (preview, _), _ = await self._lookups.preview(query_url(request), ask_of(request))
-        if status := oembed.error_status(preview):
-            again = {"Retry-After": str(round(self._config.serve_failure_seconds))} if status == 503 else None
-            raise RefusalError(status, preview["detail"], again)
-        path = preview["thumbnail_path"]
-        stored = await self._pictures.size_of(path) if path else None
-
-        def href(size: Size) -> str:
-            sized = "" if size == stored else f"?width={size.width}&height={size.height}"
-            return f"{self._pictures_url(request)}/{path}{sized}"
-
-        reply = oembed.oembed_reply(preview, most, stored, href)
-        if wanted_format == "xml":
-            return web.Response(body=oembed.as_xml(reply), content_type="text/xml", charset="utf-8")
-        return json_reply(reply)

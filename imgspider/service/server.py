@@ -22,7 +22,8 @@ from imgspider.lookup.protocol import Setup
 from imgspider.reasons import SetupError
 from imgspider.runner import raise_file_limit
 from imgspider.service.cache import Cache
-from imgspider.service.composer.routes import LinkRoutes
+from imgspider.service.client_routes import ClientRoutes
+from imgspider.service.composer.routes import ComposerRoutes
 from imgspider.service.composer.saved_links import SavedLinks
 from imgspider.service.logs import configure_log
 from imgspider.service.lookups import Lookups
@@ -66,13 +67,14 @@ def serve(given: Mapping[str, str], arguments: Mapping[str, str], host: str, por
 
 
 def routes(
-    config: Config, lookups: Lookups, links: SavedLinks, pictures: Pictures, workers: Pool, metrics: Metrics
+    config: Config, lookups: Lookups, links: SavedLinks | None, pictures: Pictures, workers: Pool, metrics: Metrics
 ) -> list[web.RouteDef]:
     return [
-        *PreviewRoutes(lookups, pictures, config).routes(),
+        *PreviewRoutes(lookups, config).routes(),
+        *ClientRoutes(lookups, pictures, config).routes(),
         *picture_routes(pictures, metrics),
-        *LinkRoutes(lookups, links, pictures).routes(),
-        *site_routes(workers, metrics),
+        *(ComposerRoutes(lookups, links, pictures).routes() if links else ()),
+        *site_routes(workers, metrics, has_composer=bool(links)),
     ]
 
 
@@ -86,7 +88,8 @@ async def _run(settings: Settings, arguments: Arguments, listener: socket.socket
         path, size = config.output / CACHE_FILE, config.serve_cache_size
         cache = RedisCache(path, size, config.redis_url) if config.redis_url else Cache(path, size)
         stack.push_async_callback(cache.close)
-        stack.callback((links := SavedLinks(config.output / LINKS_FILE)).close)
+        if links := SavedLinks(config.output / LINKS_FILE) if config.serve_composer else None:
+            stack.callback(links.close)
         pictures = Pictures(Location.of(settings["IMAGES_STORE"], settings), config)
         stack.push_async_callback(workers.stop)
         await workers.start(count)

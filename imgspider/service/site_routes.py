@@ -1,5 +1,6 @@
-"""The composer's files, the API's description, and what operators poll."""
+"""The card's script, the API's description, and what operators poll."""
 
+import re
 from importlib.resources import files
 
 import orjson
@@ -7,35 +8,33 @@ from aiohttp import web
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from imgspider import __version__
+from imgspider.dataset.output import schema_of
 from imgspider.lookup.pool import Pool
+from imgspider.service.composer.link_fields import Facts, Picture
 from imgspider.service.metrics import Metrics
 from imgspider.service.replies import RefusalError, json_reply
 
 _PACKAGE = files("imgspider")
-_STATIC = {
-    "index.html": "text/html",
-    "composer.css": "text/css",
-    **dict.fromkeys(("composer.js", "api.js", "page.js", "draft.js", "saved.js", "removed.js"), "text/javascript"),
-    "icon.svg": "image/svg+xml",
-}
+_COMPOSER = re.compile(r"/$|/static|/links")
 
 
-def site_routes(workers: Pool, metrics: Metrics) -> list[web.RouteDef]:
-    async def static(request: web.Request) -> web.Response:
-        if (name := request.match_info.get("name", "index.html")) not in _STATIC:
-            raise RefusalError(404, "There is no such file.")
-        return web.Response(
-            body=(_PACKAGE / "service" / "composer" / "static" / name).read_bytes(),
-            content_type=_STATIC[name],
-            charset="utf-8",
-        )
+def site_routes(workers: Pool, metrics: Metrics, *, has_composer: bool) -> list[web.RouteDef]:
+    async def card(_: web.Request) -> web.Response:
+        headers = {"Cache-Control": "public, max-age=3600", "Access-Control-Allow-Origin": "*"}
+        script = (_PACKAGE / "card.js").read_bytes()
+        return web.Response(body=script, content_type="text/javascript", charset="utf-8", headers=headers)
 
     async def openapi(_: web.Request) -> web.Response:
         document = orjson.loads((_PACKAGE / "service" / "openapi.json").read_bytes())
         document["info"]["version"] = __version__
-        document["components"]["schemas"]["Preview"] = orjson.loads(
-            (_PACKAGE / "schemas" / "preview.json").read_bytes()
-        )
+        if not has_composer:
+            document["paths"] = {path: item for path, item in document["paths"].items() if not _COMPOSER.match(path)}
+        schemas, record = document["components"]["schemas"], schema_of("preview")
+        schemas["Preview"]["required"] += record["required"]
+        schemas["Preview"]["properties"] |= record["properties"]
+        for name in ("Link", "LinkFields"):
+            card_fields = (*Facts.model_fields, *Picture.model_fields)
+            schemas[name]["properties"] |= {each: record["properties"][each] for each in card_fields}
         return json_reply(document)
 
     async def health(_: web.Request) -> web.Response:
@@ -47,8 +46,7 @@ def site_routes(workers: Pool, metrics: Metrics) -> list[web.RouteDef]:
         return web.Response(body=generate_latest(metrics.registry), headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})
 
     paths = {
-        "/": static,
-        "/static/{name}": static,
+        "/card.js": card,
         "/openapi.json": openapi,
         "/healthz": health,
         "/metrics": prometheus,

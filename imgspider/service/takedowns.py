@@ -40,7 +40,11 @@ class ServiceTakedown:
     def carry_out(self) -> None:
         for name, statement, keys in (
             (CACHE_FILE, "DELETE FROM previews WHERE key = ?", self._entries),
-            (LINKS_FILE, "UPDATE links SET image_url = NULL, thumbnail = NULL WHERE id = ?", self._links),
+            (
+                LINKS_FILE,
+                "UPDATE links SET image_url = NULL, thumbnail = NULL, picture = NULL WHERE id = ?",
+                self._links,
+            ),
         ):
             if keys:
                 with contextlib.closing(self._open(name)) as database:

@@ -73,6 +73,9 @@ class Service:
         }
         (item,) = (item for pattern, item in patterns.items() if re.fullmatch(pattern, path))
         described = item[method.lower()]["responses"][str(reply.status)]
+        described = self.document["components"]["responses"].get(
+            described.get("$ref", "").rpartition("/")[2], described
+        )
         is_stream = reply.headers.get_content_type() == "application/x-ndjson"
         assert is_stream or all(name in reply.headers for name in described.get("headers", ()))
         if reply.body and (schema := described["content"][reply.headers.get_content_type()].get("schema")):

@@ -16,7 +16,6 @@ function make(tag, properties, ...children) {
 const link = (url, content = short(url)) => make("a", /^https?:\/\//.test(url) ? { href: url, title: url } : {}, content);
 const small = (...content) => make("small", {}, ...content);
 const size = (row) => row.width && `${row.width}×${row.height} `;
-const clock = (seconds) => (seconds < 3600 ? "" : `${Math.floor(seconds / 3600)}:`) + new Date(seconds * 1000).toISOString().slice(14, 19);
 
 // An output may have several stores, so each way to one is tried until the picture loads.
 function image(row, path, properties) {
@@ -29,6 +28,21 @@ function image(row, path, properties) {
     element.onway?.();
   };
   element.onerror();
+  return element;
+}
+
+function card(row) {
+  const [element, ways] = [make("imgspider-card"), [...(data.stores[row.output] ?? [])]];
+  const show = (way) => {
+    const href = (path) => way && path && way + encodeURI(path);
+    const { url, title, description, price, currency, duration, layout, sensitive } = row;
+    const picture = { thumbnail_href: href(row.thumbnail), thumbnail_alt: row.alt, thumbnail_kind: row.kind, thumbnail_focus: row.focus };
+    const shape = { layout, thumbnail_width: row.pictureWidth, thumbnail_height: row.pictureHeight };
+    const page = { final_url: row.final, site_name: row.site, page_type: row.type, icon_href: href(row.icon) };
+    element.preview = { url, title, description, price, currency, duration, sensitive, ...picture, ...shape, ...page };
+  };
+  element.addEventListener("pictureerror", () => (ways.length ? show(ways.shift()) : ($("lost").hidden = false)));
+  show(ways.shift());
   return element;
 }
 
@@ -62,14 +76,8 @@ const refusal = (row) => [make("span", {}, make("b", {}, row.reason), " ", link(
 
 const VIEWS = {
   previews: {
-    columns: "url final output thumbnail title description site type price currency duration alt icon kind picture overLimit",
-    draw: (row) => [
-      image(row, row.thumbnail, { alt: row.alt ?? "" }),
-      small(image(row, row.icon, { className: "icon" }), [row.site, row.type, row.price && `${row.price} ${row.currency ?? ""}`, row.duration && clock(row.duration)].filter(Boolean).join(" · ")),
-      make("b", {}, link(row.final ?? row.url, row.title ?? undefined)),
-      small(row.description),
-      row.overLimit && small(`${counted(row.overLimit, "more image")} left out by max_images`),
-    ],
+    columns: "url final output thumbnail title description site type price currency duration alt icon kind picture overLimit layout pictureWidth pictureHeight focus sensitive",
+    draw: (row) => [card(row), row.overLimit && small(`${counted(row.overLimit, "more image")} left out by max_images`)],
   },
   kept: {
     columns: "url final output thumbnail pages width height words path kind texts creator scores group",

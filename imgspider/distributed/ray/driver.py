@@ -105,7 +105,10 @@ def _checked(arguments: dict[str, str], given: Mapping[str, str]) -> tuple[Clust
     store, state = absolute(settings.get("IMAGES_STORE") or output / "images"), config.state and config.state.resolve()
     if parsed.cookies:
         arguments = arguments | {"cookies": str(absolute(parsed.cookies))}
-    job = ClusterJob(output, store, state, state and parts_folder(state), arguments, inherited | dict(given))
+    spelt_out = inherited | dict(given)
+    if rules := settings.get("IMGSPIDER_SITE_RULES"):
+        spelt_out["IMGSPIDER_SITE_RULES"] = str(absolute(rules))
+    job = ClusterJob(output, store, state, state and parts_folder(state), arguments, spelt_out)
     return job, config, bool(parsed.depth)
 
 

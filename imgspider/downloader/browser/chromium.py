@@ -18,6 +18,7 @@ from scrapy.http import Response
 from imgspider.config.model import Config
 from imgspider.downloader import internals
 from imgspider.downloader.address_guard import AddressGuard
+from imgspider.downloader.browser.camera import PageCamera
 from imgspider.downloader.browser.page_scripts import PageReader
 from imgspider.downloader.browser.proxy import BrowserProxy
 from imgspider.downloader.browser.unprivileged import launcher_for
@@ -95,7 +96,7 @@ class Browser:
             return False
         return True
 
-    async def render(self, request: Request, context: LinkContext, *, scrolls: bool) -> Response:
+    async def render(self, request: Request, context: LinkContext, how: str) -> Response:
         """Each page has its own context and proxy, so nothing outlives it."""
         from playwright.async_api import Error
 
@@ -106,7 +107,11 @@ class Browser:
             try:
                 with context.working() as left:
                     seconds = min(left, self._config.render_timeout)
-                    reader = PageReader(scrolls, 0.75 * seconds, self._config.max_html_bytes)
+                    reader: PageReader | PageCamera = PageReader(
+                        how == "scroll", 0.75 * seconds, self._config.max_html_bytes
+                    )
+                    if how == "screenshot":
+                        reader = PageCamera(seconds)
                     inner.meta["playwright_page_init_callback"] = reader.attach
                     async with asyncio.timeout(seconds):
                         await self._handler.download_request(inner)

@@ -14,6 +14,7 @@ from imgspider.pipelines.images.downloader import all_of
 from imgspider.pipelines.images.harvest import Harvest
 from imgspider.pipelines.images.originals import OriginalFinder
 from imgspider.pipelines.images.page_work import PageWork
+from imgspider.pipelines.images.screenshot import is_its_own, take_screenshot
 from imgspider.pipelines.images.thumbnail_search import ThumbnailSearch
 from imgspider.previews.page_images import CrawlStoppingError, ImageResults, PageHarvest
 from imgspider.reasons import STORAGE_ERRORS, LinkError, Reason
@@ -43,6 +44,8 @@ async def fetch_page_images(work: PageWork, add_original: AddOriginal) -> ImageR
             )
         if not opted_out and (page.files or page.arguments.images is not Images.NONE):
             await search.run()
+            if page.screenshot and page.page_url and not any(map(is_its_own, search.ranking()[:1])):
+                await search.try_also(await take_screenshot(work.services.network, page.page_url, page.context))
         icon = await fetching_icon if fetching_icon else None
     except (CrawlStoppingError, *STORAGE_ERRORS):
         raise

@@ -31,7 +31,7 @@ class ImageServices:
         network, robots = Network.of(crawler), OwnRequestsMiddleware.of(crawler).robots
         self.crawler, self.config, self.store = crawler, network.config, keeping.store
         self.run, self.parsers = Run.of(crawler), ParserPool.of(crawler)
-        self.requests = ImageRequests(network)
+        self.network, self.requests = network, ImageRequests(network)
         self.opt_outs = OptOutChecker(network, robots.files if robots else None)
         self.processor = ImageProcessor(self.config, self.store, keeping.images.takedowns, network.budget)
         self.icons = IconFetcher(self.requests, self.store)

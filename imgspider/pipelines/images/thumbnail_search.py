@@ -86,6 +86,11 @@ class ThumbnailSearch:
             else:
                 await self._fetch(usable[0])
 
+    async def try_also(self, candidate: Candidate | None) -> None:
+        if candidate:
+            self._candidates = (candidate, *self._candidates)
+            await self._fetch(candidate)
+
     async def _usable(self) -> list[Candidate]:
         """Best first. The body's pictures join once one of them could beat the declared ones."""
         ranking = self.ranking()
@@ -104,7 +109,7 @@ class ThumbnailSearch:
 
     def _measured(self) -> list[Candidate]:
         infos = self._work.infos
-        return [_with_info(each, infos[each.url]) if each.url in infos else each for each in self._candidates]
+        return [with_info(each, infos[each.url]) if each.url in infos else each for each in self._candidates]
 
     async def _probe(self, candidate: Candidate) -> None:
         self._probed.add(candidate.url)
@@ -125,7 +130,7 @@ class ThumbnailSearch:
         return best.candidate is sized and best.score > 0
 
 
-def _with_info(candidate: Candidate, info: ImageInfo) -> Candidate:
+def with_info(candidate: Candidate, info: ImageInfo) -> Candidate:
     # An opt-out forbids keeping a copy, not naming the picture. A link to a blank picture is that picture.
     harmless = info.reason in (Reason.OPTED_OUT, Reason.SPRITE) or (
         info.reason is Reason.PLACEHOLDER and candidate.source is Source.LINK

@@ -9,14 +9,12 @@ from imgspider.seeds.lists import columns
 from imgspider.seeds.lists.columns import STARTS_A_LINK, Row, is_header, link_in
 from imgspider.seeds.lists.json_rows import json_row, parsed
 from imgspider.seeds.lists.lines import is_blank, is_remark, whole_text
+from imgspider.urls.links_in_text import links_among_words
 
 _BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,6}[.)])\s+(?:\[[ xX]\]\s+)?(?=\S)")
 _BETWEEN_LINKS = re.compile(r"\s(?=https?://)", re.I)
 # Behind a link. A file's name may have a dash between spaces too, and then ends as files do.
 _NOTE = re.compile(r"\s+(?:#|[-–—](?!.*\.\w{2,4}(?:\?\S*)?$))\s.*")
-# Brackets belong to an address where they are paired, as in a wiki's.
-_AMONG_WORDS = re.compile(r"""https?://(?:[^\s()<>"\[\]]|\([^\s()]*\)|\[[^\s\[\]]*\])+""", re.I)
-_LABEL_OF_A_LINK = re.compile(r"\[[^\[\]]*\](?=\(<?https?://)")
 
 
 def plain_rows(lines: Iterator[str], wanted: str | None) -> Iterator[Row]:
@@ -32,12 +30,14 @@ def plain_rows(lines: Iterator[str], wanted: str | None) -> Iterator[Row]:
 
 
 def _links_on(line: str) -> list[str]:
-    """A line with none is given as it is, so that it gets a record."""
+    """A line with none is given as it is, so that it gets a record. Among words, only a link with its scheme counts."""
     if STARTS_A_LINK.match(line):
         return [_NOTE.sub("", each) if " " in each else each for each in _BETWEEN_LINKS.split(line)]
     if columns.is_link(line):
         return [link_in(line)]
-    return [each.rstrip(".,;:!?'*`") for each in _AMONG_WORDS.findall(_LABEL_OF_A_LINK.sub("", line))] or [line]
+    return [
+        each.url for each in links_among_words(line.replace("`", " ")) if line.startswith(each.url, each.start)
+    ] or [line]
 
 
 def html_rows(lines: Iterator[str]) -> Iterator[Row]:

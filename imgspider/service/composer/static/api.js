@@ -1,6 +1,7 @@
 // Calls to the service, and the token that it may ask for.
 
 export class Locked extends Error {}
+export class Conflict extends Error {}
 
 // A header holds bytes, so a token in any script goes as its UTF-8.
 const asHeader = (text) => String.fromCharCode(...new TextEncoder().encode(text));
@@ -17,7 +18,7 @@ async function request(path, { method = "GET", body, signal } = {}) {
     throw new Locked(wasWrong ? "That access token is wrong." : "This service needs its access token.");
   }
   if (response.ok) return response;
-  throw new Error((await response.json().catch(() => null))?.error ?? `The service answered ${response.status}.`);
+  throw new (response.status === 409 ? Conflict : Error)((await response.json().catch(() => null))?.error ?? `The service answered ${response.status}.`);
 }
 
 export async function call(path, options) {
@@ -25,7 +26,9 @@ export async function call(path, options) {
   return response.status === 204 ? null : response.json();
 }
 
-export async function* lines(path, signal) {
+// A link's record as it grows. The last is the whole one.
+export async function* previewsOf(url, refresh, signal) {
+  const path = `preview?${new URLSearchParams({ url, candidates: "all", stream: 1, refresh: Number(refresh) })}`;
   const reader = (await request(path, { signal })).body.pipeThrough(new TextDecoderStream()).getReader();
   let rest = "";
   for (let chunk; !(chunk = await reader.read()).done; ) {

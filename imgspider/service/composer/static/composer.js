@@ -1,5 +1,5 @@
 import { startDraft } from "./draft.js";
-import { $, onSubmit, say, startFields } from "./page.js";
+import { $, keepFocus, onSubmit, say, startFields } from "./page.js";
 import { startRemoved } from "./removed.js";
 import { loadSaved, startSaved } from "./saved.js";
 
@@ -11,6 +11,7 @@ onSubmit($("unlock"), () => {
   say("");
   loadSaved();
 });
+keepFocus();
 startFields();
 startRemoved();
 startDraft();

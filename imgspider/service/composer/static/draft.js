@@ -1,11 +1,11 @@
 // The card that is being edited. A draft is what the service found, and apart from that what the person changed.
 
-import { call, lines } from "./api.js";
-import { $, checkLength, complain, fail, fromTemplate, kindName, once, onSubmit, say, siteOf, unsaved } from "./page.js";
-import { keepRemoved, onRestore } from "./removed.js";
-import { addSaved } from "./saved.js";
+import { call, previewsOf } from "./api.js";
+import { makeChooser, pictureFields, pictureOf, picturesOf } from "./chooser.js";
+import { $, checkLength, complain, fail, fromTemplate, once, onSubmit, say, showCard, unsaved } from "./page.js";
+import { keepRemoved, onRestore, overwrites } from "./removed.js";
+import { addSaved, editSaved } from "./saved.js";
 
-const MOST_PICTURES = 20;
 const PLAIN_WORDS = {
   invalid_url: "That does not look like a web link.",
   blocked_address: "That link points into a private network.",
@@ -27,34 +27,17 @@ let draft = null; // { url, record, isWhole, edits: { title, description, pictur
 let reading = null;
 const failed = new Set();
 const saving = new Set();
+const chooser = makeChooser(edit);
 
 const keyOf = (url) => `draft ${url}`;
 const textOf = (card, name) => card.edits[name] ?? card.record[name] ?? "";
+const offered = (card) => picturesOf(card.record, card.edits.picture);
 
-function picturesOf({ record, edits }) {
-  const byPath = new Map(record.candidates.filter((each) => each.thumbnail_path).map((each) => [each.thumbnail_path, each]));
-  const pictures = [...byPath.values()].slice(0, MOST_PICTURES);
-  const isListed = pictures.some((each) => each.thumbnail_path === edits.picture?.thumbnail_path);
-  return edits.picture && !isListed ? [edits.picture, ...pictures] : pictures;
-}
-
-const pictureOf = (card) => (card.edits.none ? null : (card.edits.picture ?? picturesOf(card)[0] ?? null));
-const positionOf = (card) => Math.max(0, picturesOf(card).findIndex((each) => each.thumbnail_path === card.edits.picture?.thumbnail_path));
-
-function clockTime(seconds) {
-  const rest = new Date(seconds * 1000).toISOString().slice(14, 19);
-  return seconds < 3600 ? rest : `${Math.floor(seconds / 3600)}:${rest}`;
-}
-
-function factsOf(record) {
-  const { duration, byte_size: bytes } = record;
-  return [
-    kindName(record.page_type) || kindName(record.kind),
-    record.kind === "file" && record.format?.toUpperCase(),
-    duration && clockTime(duration),
-    bytes && (bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`),
-    record.price && `${record.price} ${record.currency ?? ""}`,
-  ].filter(Boolean);
+// What is shown is what is saved.
+function linkOf(card) {
+  const { candidates, ...record } = card.record;
+  const picture = pictureFields(card.record, pictureOf(offered(card), card.edits));
+  return { ...record, ...picture, url: card.url, title: textOf(card, "title"), description: textOf(card, "description") };
 }
 
 function show() {
@@ -62,23 +45,14 @@ function show() {
   showOthers();
   if (!draft) return sessionStorage.removeItem("draft");
   sessionStorage.draft = JSON.stringify(draft);
-  const [{ record }, count, picture] = [draft, picturesOf(draft).length, pictureOf(draft)];
-  $("site").textContent = siteOf(record);
-  $("facts").textContent = factsOf(record).join(" · ");
   for (const name of ["title", "description"]) {
     if ($(name).value !== textOf(draft, name)) $(name).value = textOf(draft, name);
     checkLength($(name));
   }
-  for (const [id, path] of [["icon", record.icon_path], ["picture", picture?.thumbnail_path]]) {
-    $(id).hidden = !path;
-    if (path) $(id).src = `thumbnails/${path}`;
-  }
-  $("picture").alt = (picture?.thumbnail_path === record.thumbnail_path && record.thumbnail_alt) || "The chosen thumbnail";
-  $("no-picture").hidden = Boolean(picture);
-  $("position").textContent = count ? `${positionOf(draft) + 1} of ${count}` : reading ? "Looking…" : "None found";
-  $("previous").disabled = $("next").disabled = count < 2;
-  Object.assign($("none"), { disabled: !count, checked: !picture });
-  $("save").disabled = saving.has(draft.url);
+  $("title").required = draft.record.status !== "ok";
+  showCard($("card"), linkOf(draft));
+  chooser.show(offered(draft), draft.edits, Boolean(reading));
+  $("save").ariaDisabled = saving.has(draft.url);
 }
 
 function showOthers() {
@@ -87,7 +61,7 @@ function showOthers() {
     ...others.map(unsaved.get).map((other) => {
       const item = fromTemplate("other-draft");
       const [back, drop] = item.querySelectorAll("button");
-      Object.assign(back, { textContent: textOf(other, "title") || other.url, onclick: () => resume(other) });
+      Object.assign(back, { textContent: textOf(other, "title") || other.url, onclick: () => (resume(other), $("title").focus()) });
       drop.onclick = once(() => discard(other));
       return item;
     }),
@@ -105,35 +79,52 @@ function open(card) {
 // A draft that was left while its pictures were coming looks for them again.
 function resume(card) {
   open(card);
-  if (card && !card.isWhole) preview();
+  if (card && !card.isWhole) preview(card.url);
+}
+
+// Another tab may have the same draft open, so the stored edits are the true ones.
+function takeStoredEdits(card) {
+  if (card) card.edits = unsaved.get(keyOf(card.url))?.edits ?? card.edits;
+  return card;
 }
 
 function edit(changes) {
-  Object.assign(draft.edits, changes);
+  Object.assign(takeStoredEdits(draft).edits, changes);
   unsaved.set(keyOf(draft.url), draft);
   show();
 }
 
 function keepIfEdited() {
-  if (unsaved.get(keyOf(draft.url))) unsaved.set(keyOf(draft.url), draft);
+  if (unsaved.get(keyOf(draft.url))) unsaved.set(keyOf(draft.url), takeStoredEdits(draft));
 }
 
-function step(by) {
-  const pictures = picturesOf(draft);
-  if (pictures.length) edit({ picture: pictures.at((positionOf(draft) + by) % pictures.length), none: false });
+async function ask(pasted = $("url").value.trim()) {
+  if (!pasted) return;
+  const typed = $("url").value;
+  try {
+    const isBare = /^https?:\/\/[!-~]*[\w/=]$/i.test(pasted) || pasted === draft?.url;
+    const { links } = isBare ? { links: [] } : await call("unfurl", { method: "POST", body: { text: pasted, previews: false } });
+    const url = links[0]?.url ?? pasted;
+    const isBegun = url === draft?.url || unsaved.get(keyOf(url));
+    const saved = !isBegun && (await call(`links?${new URLSearchParams({ url })}`).catch(() => null))?.links[0];
+    if ($("url").value !== typed) return;
+    if (!saved) return preview(url);
+    open(null);
+    editSaved(saved);
+    say("That link is saved already. Here it is.");
+  } catch (error) {
+    fail("No preview.", error, () => ask(pasted));
+  }
 }
 
-async function preview() {
-  const url = $("url").value.trim();
-  if (!url) return;
+async function preview(url, refresh = false) {
   open(draft?.url === url ? draft : unsaved.get(keyOf(url)));
   $("url").value = url;
   const { signal } = (reading = new AbortController());
   say("Reading the link…");
   try {
     let record;
-    const query = new URLSearchParams({ url, candidates: "all", stream: 1, refresh: Number(failed.delete(url)) });
-    for await (record of lines(`preview?${query}`, signal)) {
+    for await (record of previewsOf(url, failed.delete(url) || refresh, signal)) {
       if (signal.aborted) return;
       if (record.status !== "ok") break;
       draft = { url, record, edits: draft?.edits ?? {} };
@@ -143,30 +134,33 @@ async function preview() {
     if (record.status === "ok") {
       draft.isWhole = true;
       keepIfEdited();
-      return say(record.detail ?? "");
+      return say(record.detail ?? (refresh ? "Refreshed. What you typed is kept." : ""));
     }
     failed.add(url);
-    complain(PLAIN_WORDS[record.reason] ?? "That link could not be read.", record.detail, preview);
+    const byHand = !draft && record.reason !== "invalid_url" && (() => writeByHand(url, record));
+    complain(PLAIN_WORDS[record.reason] ?? "That link could not be read.", record.detail, () => preview(url), byHand);
   } catch (error) {
-    if (!signal.aborted) fail("No preview.", error, preview);
+    if (!signal.aborted) fail("No preview.", error, () => preview(url));
   } finally {
     if (!signal.aborted) reading = null;
     show();
   }
 }
 
+function writeByHand(url, record) {
+  open({ url, record: { ...record, final_url: null }, isWhole: true, edits: {} });
+  say("Give it a title, and save it.");
+  $("title").focus();
+}
+
 async function save() {
-  const { url, record } = draft;
+  const { url } = draft;
   if (saving.has(url)) return;
-  const picture = pictureOf(draft);
-  const body = { url, title: textOf(draft, "title"), description: textOf(draft, "description"), site_name: record.site_name };
-  Object.assign(body, { image_url: picture?.url ?? null, thumbnail_path: picture?.thumbnail_path ?? null });
-  body.kind = kindName(record.page_type) ? record.page_type : record.kind;
   saving.add(url);
   edit({});
   const sent = JSON.stringify(draft.edits);
   try {
-    addSaved(await call("links", { method: "POST", body }));
+    addSaved(await call("links", { method: "POST", body: linkOf(draft) }));
     // Whatever has been typed or pasted since is left alone.
     if (JSON.stringify(unsaved.get(keyOf(url))?.edits) === sent) {
       unsaved.remove(keyOf(url));
@@ -187,40 +181,47 @@ function startOver() {
 }
 
 function discard(card) {
+  takeStoredEdits(card);
   unsaved.remove(keyOf(card.url));
   if (card === draft) startOver();
   showOthers();
   keepRemoved("draft", textOf(card, "title") || card.url, card, "Discarded.");
 }
 
+// Newer typing stays where the older has none, and can itself be restored where they differ.
+function restore(card) {
+  const newer = unsaved.get(keyOf(card.url));
+  card.edits = { ...newer?.edits, ...card.edits };
+  unsaved.set(keyOf(card.url), card);
+  resume(card);
+  $("title").focus();
+  return overwrites(card.edits, newer?.edits) && { title: textOf(newer, "title") || newer.url, value: newer };
+}
+
 export function startDraft() {
-  onSubmit($("ask"), preview);
+  $("card").after(chooser.element);
+  onSubmit($("ask"), ask);
   onSubmit($("draft"), save);
   $("url").onpaste = (event) => {
     const pasted = event.clipboardData.getData("text").trim();
-    const link = /^<?(?:https?:\/\/|[\w-]+(?:\.[\w-]+)+(?:[/:]|$))/i.test(pasted) ? pasted : pasted.match(/\s(https?:\/\/\S*[^\s.,!?])/i)?.[1];
-    if (!link) return; // a part of a link is an edit
+    if (!/https?:\/\/|www\.|(?:^|[\s(<["'])[\w-]+(?:\.[\w-]+)+(?:[/:\s)>\]]|$)/i.test(pasted)) return; // a part of a link is an edit
     event.preventDefault();
-    $("url").value = link;
-    preview();
+    $("url").value = pasted.replace(/\s+/g, " ");
+    ask(pasted);
   };
   for (const name of ["title", "description"]) $(name).oninput = () => edit({ [name]: $(name).value });
-  $("previous").onclick = () => step(-1);
-  $("next").onclick = () => step(1);
-  $("none").onchange = () => edit({ none: $("none").checked });
+  $("refresh").onclick = once(() => preview(draft.url, true));
   $("discard").onclick = () => discard(draft);
   // In the link's field the arrows step too, until the person clicks in it or changes it.
   document.onkeydown = (event) => {
     const by = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
     const { target } = event;
-    const isTyping = target === $("url") ? target.value !== draft?.url || target.selectionStart < target.value.length : target.matches("textarea, input:not([type=checkbox])");
+    const isTyping = target === $("url") ? target.value !== draft?.url || target.selectionStart < target.value.length : target.matches("textarea, input:not([type=checkbox]), #saved *");
     if (!by || !draft || isTyping || event.altKey || event.shiftKey || event.metaKey || event.ctrlKey) return;
     event.preventDefault();
-    step(by);
+    chooser.step(by);
   };
-  onRestore("draft", (card) => {
-    resume(card);
-    edit({});
-  });
-  resume(JSON.parse(sessionStorage.draft ?? null));
+  addEventListener("storage", () => (takeStoredEdits(draft), show()));
+  onRestore("draft", restore);
+  resume(takeStoredEdits(JSON.parse(sessionStorage.draft ?? null)));
 }

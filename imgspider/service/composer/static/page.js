@@ -2,12 +2,16 @@
 
 import { Locked } from "./api.js";
 
-const KINDS = { video: "Video", audio: "Audio", pdf: "PDF", file: "File", image: "Picture" };
-
 export const $ = (id) => document.getElementById(id);
-export const fromTemplate = (id) => $(id).content.firstElementChild.cloneNode(true);
-export const siteOf = (link) => link.site_name ?? new URL(link.final_url ?? link.url).host;
-export const kindName = (kind) => KINDS[kind] ?? "";
+export const fromTemplate = (id) => document.importNode($(id).content.firstElementChild, true);
+
+// A card is drawn again only if it has changed, so that typing neither reloads its picture nor stops its player.
+export function showCard(card, link) {
+  const stored = (path) => path && `thumbnails/${path}`;
+  const preview = { ...link, title: link.title || null, icon_href: stored(link.icon_path) };
+  if ("thumbnail_path" in link) preview.thumbnail_href = stored(link.thumbnail_path);
+  if (JSON.stringify(card.preview) !== JSON.stringify(preview)) card.preview = preview;
+}
 
 // The second click of a double click lands on whatever the first one put there.
 export const once = (action) => (event) => event.detail < 2 && action();
@@ -21,6 +25,8 @@ export function onSubmit(form, action) {
 
 // A text that is too long is kept whole, and stops the form; `maxlength` would cut a paste without a word.
 export function startFields() {
+  $("dismiss").onclick = () => say("");
+  document.addEventListener("keydown", ({ key }) => key === "Escape" && say(""));
   document.addEventListener("input", ({ target }) => target.dataset.most && checkLength(target));
   document.addEventListener("keydown", (event) => {
     if (event.key !== "Enter" || event.isComposing || !event.target.matches(".title")) return;
@@ -38,14 +44,31 @@ export function say(status, undo) {
   $("status").textContent = status;
   if (undo) $("status").append(" ", Object.assign(fromTemplate("undo"), { onclick: once(undo) }));
   $("problem").hidden = true;
+  $("dismiss").hidden = !status;
 }
 
-export function complain(headline, detail, retry) {
+export function complain(headline, detail, retry, byHand) {
   say("");
   $("problem").querySelector("strong").textContent = headline;
   $("problem").querySelector("span").textContent = detail;
   Object.assign($("retry"), { hidden: !retry, onclick: retry });
-  $("problem").hidden = false;
+  Object.assign($("by-hand"), { hidden: !byHand, onclick: byHand });
+  $("problem").hidden = $("dismiss").hidden = false;
+}
+
+// When the control that had the focus goes, the focus passes to the nearest one around its place.
+export function keepFocus() {
+  let [last, around] = [null, []];
+  const isUsable = (element) => element.isConnected && !element.disabled && element.checkVisibility();
+  document.addEventListener("focusin", (event) => {
+    if (!event.target.closest("#messages")) around = event.composedPath().filter((each) => each instanceof Element);
+    last = event.target;
+  });
+  new MutationObserver(() => {
+    if (!last || isUsable(last) || ![last, document.body].includes(document.activeElement)) return;
+    const controls = around.flatMap((each) => [each, ...each.querySelectorAll("*")].filter((one) => one.matches("input, textarea, button, summary")));
+    (controls.find(isUsable) ?? $("url")).focus({ preventScroll: true });
+  }).observe(document.body, { subtree: true, childList: true, attributeFilter: ["hidden", "disabled"] });
 }
 
 export function fail(headline, error, retry) {

@@ -9,6 +9,10 @@ const restorers = {};
 
 const kept = () => unsaved.get("removed") ?? [];
 
+export const overwrites = (older, newer = {}) =>
+  Object.entries(newer ?? {}).some(([name, value]) => name !== "was" && name in older && JSON.stringify(older[name]) !== JSON.stringify(value));
+
+// `restore` gives the newer typing that it has put aside, if any.
 export function onRestore(kind, restore) {
   restorers[kind] = restore;
 }
@@ -22,12 +26,14 @@ export function keepRemoved(kind, title, value, status) {
 }
 
 async function restore({ id, kind, value }) {
+  let displaced;
   try {
-    await restorers[kind](value);
+    displaced = await restorers[kind](value);
   } catch (error) {
     return fail("Not restored.", error);
   }
   unsaved.set("removed", kept().filter((each) => each.id !== id));
+  if (displaced) return keepRemoved(kind, displaced.title, displaced.value, "Restored, in place of what you typed later.");
   say("Restored.");
   showRemoved();
 }

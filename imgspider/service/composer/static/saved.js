@@ -1,62 +1,42 @@
 // The list of saved links.
 
 import { call } from "./api.js";
-import { $, checkLength, fail, fromTemplate, kindName, once, onSubmit, say, siteOf, unsaved } from "./page.js";
-import { keepRemoved, onRestore, showRemoved } from "./removed.js";
+import { editor } from "./editor.js";
+import { $, fail, fromTemplate, once, say, showCard, unsaved } from "./page.js";
+import { onRestore, overwrites, showRemoved } from "./removed.js";
 
 let olderThan = null;
 let latestLoad = 0;
 
+const rows = () => [...$("saved").children];
+const nameOf = (link) => link.title ?? link.url;
+
 function card(link) {
-  const item = fromTemplate("saved-link");
+  const item = Object.assign(fromTemplate("saved-link"), { link });
   const part = (selector) => item.querySelector(selector);
-  const title = link.title ?? link.url;
-  if (link.thumbnail_href) part("img").src = link.thumbnail_href;
-  else part("img").remove();
-  part(".site bdi").textContent = siteOf(link);
-  part(".facts").textContent = kindName(link.kind);
+  showCard(part("imgspider-card"), link);
   Object.assign(part("time"), { dateTime: link.saved_at, textContent: new Date(link.saved_at).toLocaleDateString(undefined, { dateStyle: "medium" }) });
-  Object.assign(part("a"), { href: link.url, textContent: title });
-  part(".description").textContent = link.description;
-  Object.assign(part(".edit"), { ariaLabel: `Edit ${title}`, onclick: once(() => replace(item, editor(link), "textarea")) });
-  Object.assign(part(".delete"), { ariaLabel: `Delete ${title}`, onclick: once(() => remove(link, item)) });
+  Object.assign(part(".edit"), { ariaLabel: `Edit ${nameOf(link)}`, onclick: once(() => editSaved(link)) });
+  Object.assign(part(".delete"), { ariaLabel: `Delete ${nameOf(link)}`, onclick: once(() => remove(link, item)) });
   return item;
 }
 
-function replace(item, by, focused) {
-  item.replaceWith(by);
-  by.querySelector(focused).focus();
+const form = (link) => Object.assign(editor(link, (saved) => place(card(saved), ".edit")), { link });
+const row = (link) => (unsaved.get(link.id) ? form : card)(link);
+
+// In its link's place, or on top if that is not listed; in view, and with the focus.
+function place(item, focused) {
+  const old = rows().find((each) => each.link.id === item.link.id);
+  old ? old.replaceWith(item) : $("saved").prepend(item);
+  $("nothing").hidden = true;
+  item.querySelector(focused).focus({ preventScroll: true });
+  item.querySelector(focused).scrollIntoView({ block: "nearest" });
 }
 
-function editor(link) {
-  const item = fromTemplate("link-editor");
-  const form = item.querySelector("form");
-  const { title, description } = form.elements;
-  const typed = () => ({ title: title.value, description: description.value });
-  const start = unsaved.get(link.id) ?? link;
-  [title.value, description.value] = [start.title ?? "", start.description ?? ""];
-  [title, description].forEach(checkLength);
-  form.querySelector("bdi").textContent = siteOf(link);
-  form.oninput = () => unsaved.set(link.id, typed());
-  const close = (shown) => {
-    unsaved.remove(link.id);
-    replace(item, card(shown), ".edit");
-  };
-  form.querySelector(".quiet").onclick = once(() => {
-    if (unsaved.get(link.id)) keepRemoved("edit", link.title ?? link.url, { id: link.id, ...typed() }, "Cancelled.");
-    close(link);
-  });
-  onSubmit(form, async () => {
-    form.inert = true;
-    try {
-      close(await call(`links/${link.id}`, { method: "PATCH", body: typed() }));
-      say("Saved.");
-    } catch (error) {
-      form.inert = false;
-      fail("Not saved.", error);
-    }
-  });
-  return item;
+export const editSaved = (link) => place(form(link), "textarea");
+
+async function restore(link) {
+  place(row(await call(`links/${link.id}/restore`, { method: "POST" })), "button:enabled");
 }
 
 // The row keeps its place and its height, so that nothing else moves under the pointer.
@@ -66,23 +46,25 @@ async function remove(link, item) {
   } catch (error) {
     return fail("Not deleted.", error);
   }
-  const gone = fromTemplate("deleted-link");
+  const gone = Object.assign(fromTemplate("deleted-link"), { link });
   gone.style.height = `${item.offsetHeight}px`;
-  gone.querySelector("bdi").textContent = link.title ?? link.url;
+  gone.querySelector("bdi").textContent = nameOf(link);
   gone.querySelector("button").onclick = once(() =>
-    call(`links/${link.id}/restore`, { method: "POST" }).then(
-      (restored) => replace(gone, card(restored), "a"),
+    restore(link).then(
+      () => (say("Restored."), showRemoved()),
       (error) => fail("Not restored.", error),
     ),
   );
-  replace(item, gone, "button");
+  place(gone, "button");
   say("Deleted.");
   showRemoved();
 }
 
 export function addSaved(link) {
+  rows().filter((each) => each.link.url === link.url).forEach((each) => each.remove());
   $("saved").prepend(card(link));
   $("nothing").hidden = true;
+  showRemoved();
 }
 
 export async function loadSaved(before = "") {
@@ -91,23 +73,31 @@ export async function loadSaved(before = "") {
   try {
     const page = await call(`links?${new URLSearchParams({ q: words, ...(before && { before }) })}`);
     if (load !== latestLoad) return;
-    $("saved")[before ? "append" : "replaceChildren"](...page.links.map((link) => (unsaved.get(link.id) ? editor : card)(link)));
+    const listed = new Set(before ? rows().map((each) => each.link.id) : []);
+    const added = page.links.filter((link) => !listed.has(link.id)).map(row);
+    $("saved")[before ? "append" : "replaceChildren"](...added);
     olderThan = page.next_before;
+    if (before) added[0]?.querySelector("button:enabled").focus({ preventScroll: true });
     $("more").hidden = !olderThan;
-    $("nothing").hidden = $("saved").children.length > 0;
+    $("nothing").hidden = rows().length > 0;
     $("nothing").textContent = words ? "No saved link has those words." : "Nothing yet. Links that you save appear here.";
   } catch (error) {
     fail("The saved links could not be loaded.", error, () => loadSaved(before));
   }
 }
 
+async function restoreEdit({ id, was, ...typed }) {
+  const [link, newer] = [await call(`links/${id}`), unsaved.get(id)];
+  unsaved.set(id, { ...newer, ...typed, was: { title: link.title, description: link.description, site_name: link.site_name } });
+  editSaved(link);
+  return overwrites(typed, newer) && { title: nameOf(link), value: { id, ...newer } };
+}
+
 export function startSaved() {
-  onRestore("link", (link) => call(`links/${link.id}/restore`, { method: "POST" }).then(() => loadSaved()));
-  onRestore("edit", ({ id, ...typed }) => {
-    unsaved.set(id, typed);
-    return loadSaved();
-  });
+  onRestore("link", restore);
+  onRestore("edit", restoreEdit);
   $("more").onclick = once(() => loadSaved(olderThan));
   $("search").oninput = () => loadSaved();
+  addEventListener("storage", () => rows().forEach((each) => each.dispatchEvent(new Event("edited"))));
   loadSaved();
 }

@@ -204,3 +204,25 @@ def test_a_long_list_for_a_slow_host_holds_up_no_other_and_can_be_taken_back(url
             assert asked <= 8 and other_web.paths[asked:] == ["/last"]
 
     asyncio.run(main())
+
+
+def test_a_message_is_unfurled_and_previews_come_as_they_are_ready(url, web):
+    release = threading.Event()
+    slow = web.on("/slow", lambda asked: (release.wait(30), asked.reply(page("Slow"))))
+    text = f"({slow}) `{url}code` {url}, {slow}"
+    with imgspider.Previewer(ALLOWED) as previewer:
+        ready = previewer.as_completed([slow, url])
+        assert next(ready).url == url
+        release.set()
+        assert [each.title for each in ready] == ["Slow"]
+        cards = previewer.unfurl(text)
+    assert [(text[each.start : each.end], each.url) for each in cards] == [(slow, slow), (url, url), (slow, slow)]
+    assert cards[1].thumbnail_bytes()
+
+    async def main():
+        async with imgspider.AsyncPreviewer(ALLOWED) as previewer:
+            return [each.url for each in await previewer.unfurl(text)], {
+                each.url async for each in previewer.as_completed([slow, url])
+            }
+
+    assert asyncio.run(main()) == ([slow, url, slow], {slow, url})

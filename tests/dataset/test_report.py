@@ -14,7 +14,7 @@ def test_the_report_opens_from_disk_and_shows_text_as_text(chromium, harvests, t
     command("report", harvests[0].output, "--to", report := tmp_path / "a folder" / "report.html")
     with open_tab(chromium) as tab:
         tab.goto(report.as_uri())
-        expect(tab.locator("#rows b")).to_have_text(["<script>alert(1)</script>", "Deeper"])
+        expect(tab.locator("#rows .title")).to_have_text(["<script>alert(1)</script>", "Deeper"])
         expect(tab.locator("#byDepth tr")).to_have_text(["02", "12"])
         tab.get_by_role("button", name="Kept images").click()
         expect(tab.locator("#rows img")).to_have_count(4)

@@ -48,8 +48,11 @@ def test_the_openapi_document_is_valid_and_lists_every_route(service):
     openapi_spec_validator.validate(service.document)
     served = {(each.method.lower(), re.sub(r"{(\w+):.*}", r"{\1}", each.path)) for each in routes(*[Mock()] * 6)}
     assert served == {(method, path) for path, item in service.document["paths"].items() for method in item}
+    assert len({each["operationId"] for item in service.document["paths"].values() for each in item.values()}) == len(
+        served
+    )
     for method, path in served:
-        service.call(method.upper(), path.format(id="none", name="icon.svg", path="none"))
+        service.call(method.upper(), path.format(id="none", name="icon.svg", path="none", token="none"))
     service.send("GET", "/no/such/route")
     families = {family.name: family for family in text_string_to_metric_families(service.get("/metrics").body.decode())}
     counted = {sample.labels["route"] for sample in families["imgspider_http_requests"].samples}
@@ -128,7 +131,7 @@ def test_oembed_speaks_xml_and_the_specs_status_codes(service, web):
     url = story(web)
     assert service.get("/oembed", url=url).json["version"] == "1.0"
     root = ElementTree.fromstring(service.get("/oembed", url=url, format="xml").body)
-    assert (root.tag, root.findtext("title"), root.findtext("thumbnail_width")) == ("oembed", "Boats & <b>", "400")
+    assert (root.tag, root.findtext("title"), root.findtext("thumbnail_width")) == ("oembed", "Boats & <b>", "1200")
     queries = [{"url": url, "format": "yaml"}, {"url": url + "gone"}, {"url": url, "maxwidth": "wide"}, {}]
     assert [service.get("/oembed", **query).status for query in queries] == [501, 404, 400, 400]
 
@@ -161,7 +164,7 @@ def test_the_cache_and_saved_links_survive_a_restart_and_failures_do_not_last(we
         assert service.get("/preview", url=url).headers["X-Cache"] == "hit"
         assert service.get("/preview", url=url + "later").json["title"] == "Mended"
         assert service.get("/links").json["links"] == [saved]
-        assert size_at(service, "/" + saved["thumbnail_href"]) == (400, 200)
+        assert size_at(service, "/" + saved["thumbnail_href"]) == (1000, 500)
 
 
 def test_the_deadline_gives_the_text_alone_and_overload_is_refused(web, tmp_path):

@@ -49,7 +49,13 @@ def wrk(folder, port, origin, links, seconds, connections):
 
 
 def behind_nginx(folder, origin, pool):
-    block = re.search(r"```nginx\n(.*?)```", (ROOT / "docs/service.md").read_text(), re.S)[1]
+    # With two instances, and without TLS, which is not what is measured.
+    block = re.sub(
+        r"server 127.0.0.1:8000;",
+        "server 127.0.0.1:8001; server 127.0.0.1:8002;",
+        (ROOT / "deploy/nginx.conf").read_text(),
+    )
+    block = re.sub(r"ssl_\w+ .*;", "", block).replace("listen 443 ssl", "listen 127.0.0.1:8000")
     (folder / "nginx.conf").write_text(f"daemon off; pid {folder}/pid; events {{}} http {{ access_log off; {block} }}")
     shared = "-s", "REDIS_URL=redis://127.0.0.1:6379"
     with ExitStack() as stack, ExitStack() as first, ExitStack() as redis:

@@ -28,8 +28,9 @@
     .title, .description { display: -webkit-box; overflow: hidden; -webkit-box-orient: vertical; -webkit-line-clamp: 2; overflow-wrap: anywhere; }
     .title { color: inherit; font-size: inherit; }
     .description { -webkit-line-clamp: 3; white-space: pre-wrap; }
-    .site { display: flex; align-items: center; gap: .35rem; min-width: 0; white-space: nowrap; }
+    .site { display: flex; align-items: center; gap: .35rem; overflow: hidden; white-space: nowrap; }
     .site bdi { overflow: hidden; text-overflow: ellipsis; }
+    .site bdi:first-of-type { flex: none; max-width: calc(100% - 1.4rem); }
     .site img { flex: none; width: 1rem; height: 1rem; }
     .facts { color: var(--accent); font-weight: 600; }
     .picture { position: relative; flex: none; overflow: hidden; background: var(--well); }

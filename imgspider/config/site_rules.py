@@ -45,7 +45,7 @@ def read_site_rules(name: object) -> SiteRules:
     try:
         text = to_text(Path(str(name)).expanduser().read_bytes())
         rules: dict[str, SiteRule] = {}
-        for site, table in tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n")).items():
+        for site, table in _tables(text).items():
             if rules.setdefault((rule := _rule(site, table)).domain, rule) is not rule:
                 raise ValueError(f"there are two tables for {rule.domain}; join them")
     except (OSError, ValueError) as error:
@@ -53,6 +53,18 @@ def read_site_rules(name: object) -> SiteRules:
             f"IMGSPIDER_SITE_RULES={name}: {str(getattr(error, 'strerror', error)).rstrip('.')}."
         ) from None
     return SiteRules(rules)
+
+
+def _tables(text: str) -> dict[str, Any]:
+    lines = re.split(r"\r\n?|\n", text)
+    try:
+        return tomllib.loads("\n".join(lines))
+    except tomllib.TOMLDecodeError as error:
+        # Escaped, since the fault may be a character that looks like a space or a quote.
+        number = re.search(r"line (\d+)", str(error))
+        raise ValueError(
+            f"this is no TOML: {error}" + (f": {lines[int(number[1]) - 1][:100]!a}" if number else "")
+        ) from None
 
 
 def _rule(site: str, table: object) -> SiteRule:

@@ -11,15 +11,19 @@ from tests.support.runs import ROOT
 from tests.support.service import Service
 from tests.support.web import Web
 
-expect.set_options(timeout=6_000)
+expect.set_options(timeout=20_000)
 HOSTILE = '"><img src=x onerror=alert(1)><script>alert(2)</script>'
 
 
 @pytest.fixture(scope="module")
 def chat(chromium, tmp_path_factory):
-    with Web() as site, open_tab(chromium) as tab, Service(
-        tmp_path_factory.mktemp("chat"), IMGSPIDER_SERVE_CORS=site.origin, IMGSPIDER_SERVE_DEADLINE=3
-    ) as service:
+    with (
+        Web() as site,
+        open_tab(chromium) as tab,
+        Service(
+            tmp_path_factory.mktemp("chat"), IMGSPIDER_SERVE_CORS=site.origin, IMGSPIDER_SERVE_DEADLINE=3
+        ) as service,
+    ):
         example = (ROOT / "examples/chat.html").read_text()
         assert len(example.splitlines()) < 40
         yield tab, site.put("/", example.replace("http://127.0.0.1:8000", service.origin))

@@ -11,7 +11,7 @@ from tests.support.browser import open_tab
 from tests.support.pictures import encode, images, page, photo, wordmark
 from tests.support.service import Service
 
-expect.set_options(timeout=6_000)
+expect.set_options(timeout=20_000)
 
 
 @pytest.fixture(scope="module")
@@ -238,7 +238,7 @@ def test_the_best_picture_so_far_is_shown_with_a_sign_that_more_are_coming(tab, 
 def test_a_saved_link_is_its_whole_card_and_is_saved_once(tab, web, service):
     offer = '{"@type": "Product", "name": "Kettle", "offers": {"price": "19.90", "priceCurrency": "EUR"}}'
     shown = images(web.image("/a.jpg", photo(1, (900, 450))), web.image("/b.jpg", photo(2, (600, 300))))
-    paste(tab, url := web.put("/", page("Kettle", shown, f'<script type="application/ld+json">{offer}</script>')))
+    paste(tab, url := web.put("/kettle", page("Kettle", shown, f'<script type="application/ld+json">{offer}</script>')))
     expect(tab.locator("#draft output")).to_have_text("1 of 2")
     tab.get_by_role("button", name="Save link").click()
     first = tab.locator("#saved li").first

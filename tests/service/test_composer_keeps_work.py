@@ -289,7 +289,8 @@ def test_far_down_a_long_list_undo_and_restore_are_in_view_true_and_keep_the_foc
     tab.get_by_role("button", name="Show older").click()
     expect(tab.locator("#saved li")).to_have_count(100)
     row = tab.locator("#saved li").nth(80)
-    for restore in (row.get_by_role("button", name="Undo"), tab.get_by_role("button", name="Restore").first):
+    removed = tab.locator("#removed li", has_text=row.locator(".title").inner_text())
+    for restore in (row.get_by_role("button", name="Undo"), removed.get_by_role("button", name="Restore")):
         row.locator(".delete").click()
         expect(tab.locator("#status")).to_have_text("Deleted.")
         tab.locator("#bin").evaluate("bin => bin.open = true"), restore.click()

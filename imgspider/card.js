@@ -141,7 +141,9 @@
 
     // Later, when the attributes that are set beside it are there too.
     attributeChangedCallback(_, was, url) {
-      if (url !== was) queueMicrotask(() => this.#ask(url, 0));
+      if (url === was) return;
+      if (was !== null) this.#show(null);
+      queueMicrotask(() => this.#ask(url, 0));
     }
 
     async #ask(url, tries) {
@@ -151,10 +153,10 @@
         await new Promise((resolve) => setTimeout(resolve, 500 * tries));
         const [service, token] = [this.getAttribute("service") || ownService, this.getAttribute("token")];
         const headers = token ? { Authorization: `Bearer ${token}` } : {};
-        const reply = await fetch(`${service.replace(/\/$/, "")}/preview?${new URLSearchParams({ url })}`, { headers, signal }).catch(() => null);
+        const reply = await fetch(`${service.replace(/\/$/, "")}/preview?${new URLSearchParams({ url, language: this.getAttribute("language") ?? "" })}`, { headers, signal }).catch(() => null);
         const preview = reply?.ok && (await reply.json().catch(() => null));
         if (signal.aborted) return;
-        this.#show(preview || this.#preview || { url });
+        this.#show((preview?.status === "ok" && preview) || this.#preview || preview || { url });
         if (preview ? !preview.pending : reply?.status !== 503) return;
       }
     }
@@ -168,14 +170,15 @@
     }
 
     #article(preview) {
-      const link = address(preview.final_url ?? preview.url, ["http:", "https:"]);
+      const [asked, final] = [preview.url, preview.final_url].map((each) => address(each, ["http:", "https:"]));
+      const link = asked ?? final;
       const player = playerOf(preview);
       const isLarge = Boolean(player) || (preview.layout === "large" && Boolean(preview.thumbnail_href));
       const title = String(preview.title ?? preview.file_name ?? preview.url ?? "");
       const icon = fileAt(preview.icon_href);
       const anchor = make("a", link ? { href: link, target: "_blank", rel: "noopener noreferrer nofollow ugc" } : {}, title);
-      // The host is shown too, since a page may give itself any name.
-      const [host, facts] = [link?.host.replace(/^www\./, ""), factsOf(preview)];
+      // The host that it ends at is shown too, since a page may give itself any name.
+      const [host, facts] = [((preview.status !== "failed" && final) || link)?.host.replace(/^www\./, ""), factsOf(preview)];
       const names = [host, preview.site_name !== host && preview.site_name].filter(Boolean);
       const site = make("p", { className: "site" }, icon && make("img", { src: icon, alt: "", loading: "lazy", onerror: ({ target }) => target.remove() }));
       site.append(...names.flatMap((name, at) => [...(at ? ["·"] : []), make("bdi", {}, String(name))]));

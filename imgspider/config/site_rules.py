@@ -3,7 +3,7 @@
 import hashlib
 import re
 import tomllib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -27,15 +27,10 @@ class SiteRules:
         names = (host_of(url).removeprefix("www."), *(".".join(labels[at:]) for at in range(len(labels))))
         return next(filter(None, map(self.by_domain.get, names)), None)
 
-    def for_page(self, asked: str, final: str | None) -> SiteRule | None:
-        """A rule that rewrites a link to another site still reads the page that it gets there."""
-        first = self.of(asked)
-        return self.of(final) or (first if first and (not final or first.rewritten(asked) != asked) else None)
-
-    def digest(self, asked: str, final: str | None) -> str:
-        """It changes with the rules that bear on a link."""
-        rules = [(each, each.rewrite and each.rewrite[0].pattern) for each in (self.of(asked), self.of(final)) if each]
-        return hashlib.sha256(repr(rules).encode()).hexdigest()[:12] if rules else ""
+    def digest(self, urls: Iterable[str | None]) -> str:
+        """It changes with the rules that bear on any of them."""
+        rules = sorted({repr((each, each.rewrite and each.rewrite[0].pattern)) for each in map(self.of, urls) if each})
+        return hashlib.sha256("".join(rules).encode()).hexdigest()[:12] if rules else ""
 
 
 def read_site_rules(name: object) -> SiteRules:

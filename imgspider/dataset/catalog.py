@@ -99,7 +99,9 @@ class Catalog:
         with (file := self.scratch / f"{name}.jsonl").open("wb") as lines:
             lines.writelines(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE) for row in rows)
         self.all(
-            f"CREATE TABLE {name} AS FROM read_ndjson(?, columns=?, maximum_object_size=100000000)", str(file), columns
+            f"CREATE OR REPLACE TABLE {name} AS FROM read_ndjson(?, columns=?, maximum_object_size=100000000)",
+            str(file),
+            columns,
         )
         file.unlink()
 

@@ -1,9 +1,12 @@
 """Leave the near copies of some other pictures, such as a benchmark's, out of an export."""
 
+import contextlib
 import os
+import sqlite3
+import uuid
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
+from itertools import islice
 
 from PIL import ImageOps
 
@@ -12,32 +15,28 @@ from imgspider.dataset.annotations.groups import NEIGHBOURS, suspects_among
 from imgspider.dataset.annotations.session import Session
 from imgspider.dataset.catalog import Catalog
 from imgspider.dataset.conditions import leave_out
-from imgspider.dataset.near_copies import near_copies
+from imgspider.dataset.near_copies import fingerprint_of
 from imgspider.dataset.output import Record, warn
 from imgspider.dataset.progress import with_progress
-from imgspider.imaging.copies import is_copy
 from imgspider.imaging.decode import decode
-from imgspider.imaging.fingerprint import Fingerprint, looks_alike
+from imgspider.imaging.fingerprint import Fingerprint, fingerprint, looks_alike
 from imgspider.imaging.process import fingerprint_file
 from imgspider.reasons import LinkError, SetupError
 from imgspider.storage.locations import Location
+from imgspider.storage.picture_index import SCHEMA, Kept, PictureIndex
 
 _WHY = "a near copy of an excluded picture"
-_MARK = {"path": "VARCHAR", "phash": "VARCHAR", "width": "BIGINT", "height": "BIGINT", "is_mirrored": "BOOLEAN"}
-# The others come first, so that each pair names one of them as the picture that stays.
-_BOTH = """
-    SELECT '' AS id, phash, width, height, -1 AS output, path, 0 AS run, -1 - rowid AS rank FROM excluded
-    UNION ALL SELECT sha256, phash, width, height, output, path, 1, place FROM kept"""
+_AT_ONCE = 500
 
 
 def exclude(catalog: Catalog, columns: Columns, folders: Sequence[Location]) -> None:
-    def file_of(output: int, path: str) -> Location:
-        return Location.of(path) if output < 0 else catalog.store_of(output, path) / path
-
-    catalog.create_table("excluded", _MARK, (mark for each in folders for mark in _marks(each, catalog.scratch)))
-    found = {own for own, other in near_copies(catalog.database, _BOTH, file_of, _are_near) if not other}
+    with contextlib.closing(sqlite3.connect("")) as database, ThreadPoolExecutor(os.cpu_count()) as pool:
+        database.executescript(SCHEMA)
+        index = PictureIndex(database)
+        files = [file for folder in folders for file in _add_pictures(index, folder, pool)]
+        found = set(_copies(catalog, index, pool))
     if columns.model:
-        found.update(_variants(Session(catalog, columns.model)))
+        found.update(_variants(Session(catalog, columns.model), files))
     catalog.create_table("near_excluded", {"sha256": "VARCHAR"}, ({"sha256": each} for each in found))
     if columns.model:
         groups = 'SELECT "group" FROM annotated SEMI JOIN near_excluded USING (sha256)'
@@ -45,44 +44,52 @@ def exclude(catalog: Catalog, columns: Columns, folders: Sequence[Location]) -> 
     leave_out(catalog, "SELECT place FROM kept SEMI JOIN near_excluded USING (sha256)", _WHY)
 
 
-def _are_near(first: Fingerprint, second: Fingerprint) -> bool:
-    """Here it is better to lose a picture than to miss a copy."""
-    return is_copy(first, second) or looks_alike(first, second)
+def _add_pictures(index: PictureIndex, folder: Location, pool: ThreadPoolExecutor) -> list[Location]:
+    """Each as it is, and mirrored. Gives the files that are pictures."""
 
-
-def _marks(folder: Location, scratch: Path) -> Iterator[Record]:
-    def of_both_ways(number: int) -> list[Record]:
+    def marks_of(file: Location) -> list[Fingerprint]:
         try:
-            data, mirrored = files[number].read(), scratch / f"mirrored-{hash(folder)}-{number}.jpg"
-            ImageOps.mirror(decode(data, lambda size: 256 / min(size)).pixels).save(mirrored, quality=95)
-            marks = {str(files[number]): fingerprint_file(data), str(mirrored): fingerprint_file(mirrored.read_bytes())}
+            decoded = decode(data := file.read(), lambda size: 256 / min(size))
         except LinkError:
             return []
-        return [
-            {"path": path, "phash": f"{mark.phash:016x}", "is_mirrored": path == str(mirrored), **mark.size._asdict()}
-            for path, mark in marks.items()
-        ]
+        return [fingerprint_file(data), fingerprint(ImageOps.mirror(decoded.pixels), decoded.size, "jpeg")]
 
-    files, unread = folder.files(), []
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        marked = zip(files, pool.map(of_both_ways, range(len(files))), strict=True)
-        for file, marks in with_progress(marked, len(files), "pictures to exclude"):
-            unread += [file] * (not marks)
-            yield from marks
-    if len(unread) == len(files):
+    files, pictures, unread = folder.files(), list[Location](), list[Location]()
+    for file, marks in with_progress(zip(files, pool.map(marks_of, files), strict=True), len(files), "to exclude"):
+        (pictures if marks else unread).append(file)
+        for mark in marks:
+            index.add(Kept(name := uuid.uuid4().hex, name, name, mark))
+    if not pictures:
         raise SetupError(f"--exclude {folder}: there is no picture in it. Name a folder of image files.")
     if unread:
         warn(f"--exclude {folder}: {len(unread)} of its files cannot be read as pictures, such as {unread[0]}.")
+    return pictures
 
 
-def _variants(session: Session) -> Iterator[str]:
+def _copies(catalog: Catalog, index: PictureIndex, pool: ThreadPoolExecutor) -> Iterator[str]:
+    """Here it is better to lose a picture than to miss a copy, so one that only looks alike goes too."""
+
+    def mark_of(row: Record) -> Fingerprint | None:
+        with contextlib.suppress(SetupError):  # the export names what is damaged
+            return fingerprint_of(catalog.file(row))
+        return None
+
+    rows = catalog.rows("SELECT sha256, output, path FROM kept")
+    while batch := list(islice(rows, _AT_ONCE)):
+        for row, mark in zip(batch, pool.map(mark_of, batch), strict=True):
+            alike = (
+                (looks_alike(mark, each.fingerprint) for each in index.suspects(mark.phash, mark.size)) if mark else ()
+            )
+            if any(alike) or (mark and index.copies_of(row["sha256"], mark)):
+                yield row["sha256"]
+
+
+def _variants(session: Session, files: Sequence[Location]) -> Iterator[str]:
     session.embed_the_rest()
     catalog = session.catalog
-    total = catalog.one("SELECT count(*) FROM excluded WHERE NOT is_mirrored")
 
     def suspects() -> Iterator[Record]:
-        rows = catalog.rows("SELECT path FROM excluded WHERE NOT is_mirrored")
-        for row in session.work("embed", ({"file": Location.of(each["path"])} for each in rows), total, "pictures"):
+        for row in session.work("embed", ({"file": file} for file in files), len(files), "pictures"):
             near = session.vectors.neighbours(row["vector"][None], NEIGHBOURS)[0]
             yield from ({"file": str(row["file"]), "key": key} for key in suspects_among(near))
 

@@ -22,7 +22,7 @@ from imgspider.dataset.inputs import KEPT_AND_COPIES, Inputs
 from imgspider.dataset.output import Record, warn
 from imgspider.dataset.progress import with_progress
 from imgspider.dataset.samples import NEEDS_A_PLUGIN, Sample, StoredThumbnails, Treatment, make_sample
-from imgspider.dataset.selection import find_kept
+from imgspider.dataset.selection import find_crops, find_kept
 from imgspider.dataset.splits import assign_sides
 from imgspider.dataset.texts import describe_kept
 from imgspider.extras import optional
@@ -85,7 +85,8 @@ def export_pictures(catalog: Catalog, options: ExportOptions, how: Treatment) ->
 
 
 def _choose(catalog: Catalog, options: ExportOptions) -> PictureRows:
-    find_kept(catalog, match_crops=True)
+    find_kept(catalog)
+    find_crops(catalog)
     inputs, columns = Inputs(catalog, KEPT_AND_COPIES), Columns(catalog)
     pictures = PictureRows(inputs, inputs.caption_column(options.caption_column), columns)
     if subject := "--split" if options.shares else "--exclude" if options.excluded else None:

@@ -37,20 +37,15 @@ def fingerprint_of(file: Location) -> Fingerprint:
 
 
 def near_copies(
-    database: duckdb.DuckDBPyConnection,
-    pictures: str,
-    file_of: Callable[[int, str], Location],
-    matches: Callable[[Fingerprint, Fingerprint], bool] = is_copy,
+    database: duckdb.DuckDBPyConnection, pictures: str, file_of: Callable[[int, str], Location]
 ) -> Iterator[tuple[str, str]]:
     """The id of each copy, and that of a picture that is kept in its place.
 
     `pictures` is a query for `id`, `phash`, `width`, `height`, `run`, `rank`, and the `output` and `path` that
     `file_of` is given. Of two copies, that with the lower rank is kept.
     """
-    database.execute(
-        f"CREATE OR REPLACE TABLE hashed AS SELECT * REPLACE (('0x' || phash)::UBIGINT AS phash) FROM ({pictures})"
-    )
-    database.execute("CREATE OR REPLACE TABLE suspects (rank BIGINT, larger BIGINT, distance INTEGER)")
+    database.execute(f"CREATE TABLE hashed AS SELECT * REPLACE (('0x' || phash)::UBIGINT AS phash) FROM ({pictures})")
+    database.execute("CREATE TABLE suspects (rank BIGINT, larger BIGINT, distance INTEGER)")
     for band in range(BANDS):
         key = f"((phash >> {band * BAND_BITS}) % {1 << BAND_BITS})::INTEGER"
         database.execute(
@@ -77,7 +72,7 @@ def near_copies(
             distinct = {file for row in batch for file in (row[2], row[3])}
             marks = dict(zip(distinct, pool.map(mark_of, distinct), strict=True))
             for own, larger, own_file, larger_file in batch:
-                if own != last and matches(marks[own_file], marks[larger_file]):
+                if own != last and is_copy(marks[own_file], marks[larger_file]):
                     yield (last := own), larger
 
 

@@ -18,7 +18,7 @@ from imgspider.reasons import SetupError
 from imgspider.storage import picture_index
 
 
-def find_kept(catalog: Catalog, *, match_crops: bool = False) -> None:
+def find_kept(catalog: Catalog) -> None:
     """Adds the view `kept`, and the table `copies`: for each other record of a picture, the id of the kept one."""
     run = catalog.all
     load_sightings(catalog)
@@ -45,15 +45,17 @@ def find_kept(catalog: Catalog, *, match_crops: bool = False) -> None:
         "CREATE VIEW kept AS SELECT * FROM images WHERE place IN (SELECT place FROM stored ANTI JOIN copies USING (id))"
     )
     _find_near_copies(catalog)
-    if match_crops:
-        _find_crops(catalog)
     run(
         "INSERT INTO copies SELECT a.id, coalesce(holder.id, duplicate_of) FROM images a LEFT JOIN (SELECT sha256, "
         "min(id) AS id FROM stored GROUP BY 1) holder ON holder.sha256 = duplicate_sha256 WHERE path IS NULL "
         "AND duplicate_of IS NOT NULL AND (holder.id IS NOT NULL OR duplicate_sha256 IS NULL)"
     )
+    _follow_copies(catalog)
+
+
+def _follow_copies(catalog: Catalog) -> None:
     for _ in range(4):  # a copy of a copy
-        run("UPDATE copies SET kept_id = next.kept_id FROM copies AS next WHERE copies.kept_id = next.id")
+        catalog.all("UPDATE copies SET kept_id = next.kept_id FROM copies AS next WHERE copies.kept_id = next.id")
 
 
 def _find_near_copies(catalog: Catalog) -> None:
@@ -65,11 +67,14 @@ def _find_near_copies(catalog: Catalog) -> None:
     insert_pairs(catalog.database, "copies", found)
 
 
-def _find_crops(catalog: Catalog) -> None:
-    """As one run would have. Records hold no hashes of strips, so every picture is read."""
+def find_crops(catalog: Catalog) -> bool:
+    """Among the kept pictures, as one run would have; True if there are any.
+
+    Records hold no hashes of strips, so every picture is read.
+    """
     is_shared = any(note.is_shared for output in catalog.outputs for note in output.notes())
     if not is_shared and catalog.one("SELECT count(DISTINCT (output, crawl_id)) FROM kept") < 2:
-        return
+        return False
 
     def mark_of(row: Record) -> Fingerprint | None:
         with contextlib.suppress(SetupError):  # the export names what is damaged
@@ -91,3 +96,5 @@ def _find_crops(catalog: Catalog) -> None:
                     found |= {other.id: row["id"]} if other else {}
                     index.add(picture_index.Kept(row["id"], row["id"], row["sha256"], mark))
     insert_pairs(catalog.database, "copies", iter(found.items()))
+    _follow_copies(catalog)
+    return bool(found)

@@ -21,16 +21,16 @@ _ENOUGH_WORDS = 12
 _read = lru_cache(maxsize=4096)(read_text)
 
 _MEMBERS = """
-    CREATE TABLE members AS SELECT kept_id, images.* FROM images
+    CREATE OR REPLACE TABLE members AS SELECT kept_id, images.* FROM images
     JOIN (SELECT id, id AS kept_id FROM kept UNION ALL SELECT id, kept_id FROM copies) USING (id)"""
 # Of each page that still shows one of them, its latest word.
 _SHOWN = """
-    CREATE TABLE shown AS SELECT kept_id, url, page_url, min(place) AS place,
+    CREATE OR REPLACE TABLE shown AS SELECT kept_id, url, page_url, min(place) AS place,
         arg_max(texts, (run, place)) AS texts, arg_max(creator, (run, place)) AS creator
     FROM (FROM sightings ANTI JOIN endings USING (url, page))
     JOIN (SELECT DISTINCT url, kept_id FROM members) USING (url) GROUP BY ALL"""
 _TEXTS = """
-    CREATE TABLE said AS SELECT kept_id, text, source, min(place) AS place FROM (
+    CREATE OR REPLACE TABLE said AS SELECT kept_id, text, source, min(place) AS place FROM (
         SELECT kept_id, caption AS text, 'caption' AS source, place FROM members
         UNION ALL SELECT kept_id, alt, 'alt', place FROM members
         UNION ALL SELECT kept_id, unnest(if(json_type(given) = 'ARRAY', given ->> '$[*]', [given ->> '$'])), 'input',
@@ -47,7 +47,7 @@ _BY_PICTURE = f"""
         QUALIFY row_number() OVER (PARTITION BY kept_id ORDER BY pictures, place) <= {_MOST_RANKED}
     ) GROUP BY kept_id"""
 _DETAILS = f"""
-    CREATE TABLE details AS SELECT id, coalesce(text, '') AS text, coalesce(texts, []) AS texts,
+    CREATE OR REPLACE TABLE details AS SELECT id, coalesce(text, '') AS text, coalesce(texts, []) AS texts,
         coalesce(pages, []) AS pages, coalesce(kept.creator, credited.creator) AS creator
     FROM kept LEFT JOIN ranked USING (id) LEFT JOIN (
         SELECT kept_id AS id, list(page_url ORDER BY place, page_url) AS pages FROM (
@@ -72,7 +72,10 @@ def describe_kept(catalog: Catalog, inputs: Inputs, caption_column: str | None) 
     columns = {"id": "VARCHAR", "text": "VARCHAR", "texts": "STRUCT(text VARCHAR, source VARCHAR)[]"}
     catalog.create_table("ranked", columns, map(_ranked, catalog.rows(_BY_PICTURE)))
     catalog.all(_DETAILS)
-    catalog.all("CREATE VIEW described AS SELECT * FROM (SELECT * EXCLUDE (creator) FROM kept) JOIN details USING (id)")
+    catalog.all(
+        "CREATE OR REPLACE VIEW described AS "
+        "SELECT * FROM (SELECT * EXCLUDE (creator) FROM kept) JOIN details USING (id)"
+    )
 
 
 def _ranked(row: Record) -> Record:

@@ -35,7 +35,6 @@ class Fetch(InMeta):
     stored_page: tuple[dict[str, list[str]], bytes] | None = None
     is_private: bool = False
     is_style_sheet: bool = False
-    is_rewritten: bool = False  # by a site rule
 
 
 def as_written(url: str) -> dict[str, bool]:

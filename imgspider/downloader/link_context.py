@@ -42,6 +42,7 @@ class LinkContext:
         self.deny: re.Pattern[str] | None = None
         self.begun = asyncio.Event()
         self.hosts: set[str] = set()  # that were asked
+        self.rewritten_from: str | None = None  # the page's address before a site rule changed it
         self._seconds = self._left = seconds
         self._active = 0
         self._since = 0.0

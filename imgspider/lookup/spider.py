@@ -34,6 +34,7 @@ from imgspider.storage.image_store import NO_STORE, ImageStore
 from imgspider.storage.known_images import KnownImages
 from imgspider.storage.picture_index import Kept
 from imgspider.storage.run import Run
+from imgspider.urls.parsing import host_of
 
 
 @dataclass(slots=True)
@@ -127,7 +128,8 @@ class LookupSpider(LinkSpider):
             lookup.on_progress(candidate_record(judge(with_info(candidate, info), lookup.filters), info))
 
     def _answer(self, done: OpenPage, context: LinkContext) -> Answer:
-        notes = replace(self._open.pop(context).notes, hosts=sorted(context.hosts))
+        hosts = context.hosts | ({host_of(context.rewritten_from)} if context.rewritten_from else set())
+        notes = replace(self._open.pop(context).notes, hosts=sorted(hosts))
         if (found := next((each for each in done.items if as_record(each, "preview") is not None), None)) is None:
             if done.interrupted:
                 error = LinkError(Reason.INTERNAL, self._run.failure or "The previewer is stopping.")

@@ -28,9 +28,9 @@ class RewriteMiddleware:
     def process_request(self, request: Request) -> Response | None:
         """Once a link, since a pattern may match what it has made."""
         fetch, rule = Fetch.carried_by(request), self._rules.of(request.url)
-        if not (fetch and rule and fetch.is_page) or fetch.is_rewritten:
+        if not (fetch and rule and fetch.is_page) or fetch.context.rewritten_from:
             return None
         if (url := rule.rewritten(request.url)) == request.url:
             return None
-        fetch.is_rewritten = True
+        fetch.context.rewritten_from = request.url
         return Response(request.url, 307, {"Location": url}, request=request)

@@ -94,9 +94,14 @@ class PreviewBuilder:
             preview.page.set_sensitive(True, "Rating header")
         return preview
 
+    def _rule_for(self, link: Link, url: str | None) -> site_rules.SiteRule | None:
+        """A rule that rewrites a link to another site still reads the page that it gets there."""
+        rules = self._config.site_rules
+        return rules.of(url or link.request.url) or rules.of(link.context.rewritten_from)
+
     def _with_rule(self, link: Link, preview: Preview) -> Preview:
         """The parts of a site rule that hold for any reply. Its selectors are the parser's."""
-        if not (rule := self._config.site_rules.for_page(link.request.url, preview.item.final_url)):
+        if not (rule := self._rule_for(link, preview.item.final_url)):
             return preview
         preview.page.sources.setdefault(site_rules.SOURCE, rule.domain)
         if rule.sensitive is not None:
@@ -132,7 +137,7 @@ class PreviewBuilder:
             logged_in=link.is_logged_in,
             link_places=link.follows_links and arguments.order is Order.YIELD,
             refresh_seconds=self._refresh_seconds * follow_refresh,
-            rule=self._config.site_rules.for_page(link.request.url, final_url(response)),
+            rule=self._rule_for(link, final_url(response)),
         )
         headers = {name: all_headers(response.headers, name) for name in _PARSED_HEADERS}
         body = rendered.body.decode() if rendered else response.body[: self._config.max_html_bytes]
@@ -154,7 +159,7 @@ class PreviewBuilder:
     async def _read_page(self, link: Link, item: PreviewItem, response: Response, reading: Reading) -> Preview:
         self._with_rule(link, self._with_rating(Preview(item, reading.parsed.page), response))
         self._signals.send_catch_log(text_read, link=link, item=item, page=reading.parsed.page)
-        rule, mode = self._config.site_rules.for_page(link.request.url, item.final_url), link.arguments.render
+        rule, mode = self._rule_for(link, item.final_url), link.arguments.render
         if rule and rule.render is not None and mode is not Render.NEVER:
             mode = Render.ALWAYS if rule.render else Render.NEVER
         read = partial(self._parse, link, response, False)

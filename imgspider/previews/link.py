@@ -28,6 +28,10 @@ class Link(InMeta):
     def must_be_a_picture(self) -> bool:
         return self.arguments.expect is Expect.IMAGES
 
+    def with_its_fragment(self, url: str) -> str:
+        """For a browser, since an app's route may be there."""
+        return url + "".join(self.request.url.partition("#")[1:])
+
     @property
     def is_logged_in(self) -> bool:
         return bool(self.context.login or self.arguments.cookies)

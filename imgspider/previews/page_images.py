@@ -73,7 +73,7 @@ class PageImages:
     files: Mapping[str, ImageFile] = field(default_factory=dict)
     icon_url: str | None = None  # if the icon is wanted
     layout: CardLayout | None = None  # the page's own word
-    screenshot: bool = False  # if it turns out to have no picture of its own
+    screenshot_url: str | None = None  # if it turns out to have no picture of its own
 
 
 @dataclass(frozen=True, slots=True)

@@ -67,7 +67,7 @@ def page_images(link: Link, preview: Preview, ranked: list[Candidate], *, in_sco
     candidates = parsed.classic_candidates if parsed and arguments.picker is Picker.REDDIT else ranked
     if not (has_thumbnail := not preview.rule or preview.rule.thumbnail):
         candidates = ()
-    may_be_shot = parsed and has_thumbnail and arguments.images is not Images.NONE
+    may_be_shot = has_thumbnail and arguments.images is not Images.NONE and arguments.screenshot is Screenshot.FALLBACK
     return PageImages(
         item.final_url or link.request.url,
         arguments,
@@ -77,5 +77,5 @@ def page_images(link: Link, preview: Preview, ranked: list[Candidate], *, in_sco
         files=preview.files,
         icon_url=item.icon_url if arguments.icons and arguments.images is not Images.NONE else None,
         layout=preview.page.layout,
-        screenshot=bool(may_be_shot) and arguments.screenshot is Screenshot.FALLBACK,
+        screenshot_url=link.with_its_fragment(parsed.url) if parsed and may_be_shot else None,
     )

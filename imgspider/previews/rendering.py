@@ -116,9 +116,8 @@ class Renderer:
             return None
         scrolls = link.arguments.render is Render.ALWAYS or link.harvests
         fetch = Fetch(link.context, self._limit, render="scroll" if scrolls else "load")
-        url = static.url + "".join(link.request.url.partition("#")[1:])  # an app's route may be there
         try:
-            response = await self._network.fetch(url, fetch, dont_cache=True)
+            response = await self._network.fetch(link.with_its_fragment(static.url), fetch, dont_cache=True)
         except LinkError:  # a page that the browser cannot finish keeps its static preview
             return None
         return await read(response)

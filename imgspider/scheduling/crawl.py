@@ -49,6 +49,7 @@ class Crawl:
         self._filters = self._config.filters(arguments)
         self._for_pictures: Arguments | None = None
         self._without_sitemap: set[int] = set()
+        self._twins: dict[str, str] = {}  # two hosts are one site where a site rule rewrites the one to the other
 
     def expect_pictures(self) -> None:
         """Of the links that are named like one. The others are still whatever their replies show."""
@@ -154,19 +155,30 @@ class Crawl:
         arguments, parsed = link.arguments, preview.parsed
         if not (parsed and link.follows_links) or preview.nofollow:
             return True, [], []
-        # A seed's site is wherever the seed redirects to.
-        home = link.request.home or host_of(parsed.url)
-        if not following.is_in_scope(parsed.url, home, arguments.scope):
+        if not (homes := self._homes_of(link, parsed.url)):
             return False, [], []
         links = dict.fromkeys(_doubtful_links(link, preview).values(), Place.THUMBNAIL) | dict(parsed.links)
-        followed = (url for url in links if url != parsed.url and following.is_followed(url, home, arguments))
-        keys = {page_key(url): url for url in followed}
+        followed = {
+            url: home for home in reversed(homes) for url in links if following.is_followed(url, home, arguments)
+        }
+        keys = {page_key(url): url for url in links if url in followed and url != parsed.url}
         for key in [key for key, url in keys.items() if following.is_skipped_action(url, parsed, arguments)]:
             self._stats.inc_value("imgspider/action_links")
             del keys[key]
         unseen = self._queue.unseen(list(keys))
         new = {url: links[url] for key, url in keys.items() if key in unseen}
-        return True, list(keys), following.linked_pages(link.request, parsed.url, home, new, arguments)
+        pages = following.linked_pages(link.request, parsed.url, homes[0], new, arguments)
+        return True, list(keys), [replace(each, home=followed[each.url]) for each in pages] if homes[1:] else pages
+
+    def _homes_of(self, link: Link, url: str) -> list[str]:
+        """The hosts whose scope a page's links may be in. None if the page itself is out of scope."""
+        before = link.context.rewritten_from
+        home = link.request.home or host_of(before or url)  # a seed's site is wherever the seed redirects to
+        if not following.is_in_scope(before or url, home, link.arguments.scope):
+            return []
+        if before and host_of(url) != home:
+            self._twins[home], self._twins[host_of(url)] = host_of(url), home
+        return [home, *filter(None, [self._twins.get(home)])]
 
 
 def _doubtful_links(link: Link, preview: Preview) -> dict[int, str]:

@@ -117,7 +117,7 @@ class Lookups:
         is_ok = preview["status"] == Status.OK
         if blocked and is_ok and any(is_within_domains(url, blocked) for url in _sources(key, entry.card)):
             return None
-        if entry.card.notes.rules != self._config.site_rules.digest(key.url, preview["final_url"]):
+        if entry.card.notes.rules != self._config.site_rules.digest(_sources(key, entry.card)):
             return None
         if lost := await self._pictures.missing(preview):
             self._metrics.lost_thumbnails.labels("deleted").inc(len(lost))
@@ -210,7 +210,7 @@ class Lookups:
             is_gone = is_lasting and (not is_asked_for or preview["http_status"] in (404, 410))
             if is_worse and not is_gone:
                 card, expires = earlier.card, max(expires, earlier.expires)
-        notes = replace(card.notes, rules=config.site_rules.digest(key.url, card.preview["final_url"]))
+        notes = replace(card.notes, rules=config.site_rules.digest(_sources(key, card)))
         await self._cache.put(key, Entry(Card(card.preview, notes), expires))
 
 

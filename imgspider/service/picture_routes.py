@@ -29,8 +29,8 @@ def picture_routes(pictures: Pictures, metrics: Metrics) -> list[web.RouteDef]:
         most = Size(min(MAX_WIDTH, query_number(request, "width")), min(_MAX_HEIGHT, query_number(request, "height")))
         is_sized = bool(request.query.get("width") or request.query.get("height"))
         covers = query_choice(request, "fit", ("contain", "cover")) == "cover"
-        if covers and most != (query_number(request, "width"), query_number(request, "height")):
-            raise RefusalError(400, f"fit=cover needs a width up to {MAX_WIDTH} and a height up to {_MAX_HEIGHT}.")
+        if covers and max(query_number(request, "width"), query_number(request, "height")) > MAX_WIDTH:
+            raise RefusalError(400, f"fit=cover needs a width and a height, each up to {MAX_WIDTH}.")
         try:
             if is_sized or format_name != own_format:
                 body = await pictures.rendition(path, most if is_sized else None, format_name, covers=covers)

@@ -27,6 +27,7 @@ logger = logging.getLogger(__name__)
 
 _TOUCH_AFTER_SECONDS = 60
 _TRUST_REMOTE_SECONDS = 30
+_MOST_PIXELS_KEPT = 1_000_000
 
 
 class Pictures:
@@ -74,8 +75,9 @@ class Pictures:
     async def rendition(self, path: str, most: Size | None, format_name: str, *, covers: bool = False) -> bytes | None:
         if not (stored := await self.read(path)):
             return None
+        is_heavy = format_name == "png" or (covers and most and most.area > _MOST_PIXELS_KEPT)
         return await asyncio.get_running_loop().run_in_executor(
-            self._threads, self._resized, path, stored, most, format_name, covers
+            self._threads, self._resize if is_heavy else self._resized, path, stored, most, format_name, covers
         )
 
     def _resize(self, path: str, stored: bytes, most: Size | None, format_name: str, covers: bool) -> bytes:

@@ -94,13 +94,8 @@ class PreviewRoutes:
         query_flag(request, "explain")
         if not (isinstance(urls, list) and len(urls) <= MOST_LINKS and all(isinstance(url, str) for url in urls)):
             raise RefusalError(400, f'The body must be {{"urls": [...]}}, with at most {MOST_LINKS} strings.')
-        hosts: defaultdict[str, asyncio.Semaphore] = defaultdict(
-            lambda: asyncio.Semaphore(self._config.concurrency_per_host)
-        )
         async with self._lines(request) as (response, write):
-            for answer in asyncio.as_completed(
-                [asyncio.create_task(self._in_turn(url, ask, hosts[site_of(url)])) for url in urls]
-            ):
+            for answer in asyncio.as_completed(self._started(urls, ask)):
                 await write(await answer)
         return response
 
@@ -112,9 +107,13 @@ class PreviewRoutes:
             raise RefusalError(400, f'The body must be {{"text": "…"}}, with at most {LONGEST_MESSAGE} characters.')
         links = (await asyncio.to_thread(find_links, text))[:MOST_UNFURLED]
         urls = list(dict.fromkeys(link.url for link in links if wants_previews))
-        cards = await asyncio.gather(*(self._patiently(url, ask) for url in urls))
+        cards = await asyncio.gather(*self._started(urls, ask))
         previews = {url: self._shown(request, card) for url, card in zip(urls, cards, strict=True)}
         return json_reply({"links": [link._asdict() | {"preview": previews.get(link.url)} for link in links]})
+
+    def _started(self, urls: list[str], ask: Ask) -> list[asyncio.Task[Card]]:
+        hosts = defaultdict[str, asyncio.Semaphore](lambda: asyncio.Semaphore(self._config.concurrency_per_host))
+        return [asyncio.create_task(self._in_turn(url, ask, hosts[site_of(url)])) for url in urls]
 
     async def _in_turn(self, url: str, ask: Ask, host: asyncio.Semaphore) -> Card:
         """A link's deadline starts when its host has room for it."""

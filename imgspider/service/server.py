@@ -31,7 +31,7 @@ from imgspider.service.metrics import Metrics
 from imgspider.service.middleware import add_middleware
 from imgspider.service.picture_routes import picture_routes
 from imgspider.service.pictures import Pictures
-from imgspider.service.preview_routes import MOST_LINKS, PreviewRoutes
+from imgspider.service.preview_routes import PreviewRoutes
 from imgspider.service.redis_cache import RedisCache
 from imgspider.service.settings import service_settings
 from imgspider.service.site_routes import site_routes
@@ -40,9 +40,12 @@ from imgspider.service.takedowns import CACHE_FILE, LINKS_FILE
 from imgspider.service.tokens import Tokens
 from imgspider.storage.image_store import ServedImageStore
 from imgspider.storage.locations import Location
+from imgspider.urls.links_in_text import LONGEST_MESSAGE
 from imgspider.urls.parsing import MAX_URL_LENGTH
 
 logger = logging.getLogger(__name__)
+
+_MOST_BODY_BYTES = 12 * LONGEST_MESSAGE + 1000  # JSON may take twelve bytes for one character
 
 
 def serve(given: Mapping[str, str], arguments: Mapping[str, str], host: str, port: int, workers: int) -> int:
@@ -94,7 +97,7 @@ async def _run(settings: Settings, arguments: Arguments, listener: socket.socket
         stack.push_async_callback(workers.stop)
         await workers.start(count)
         lookups = Lookups(config, arguments, workers, cache, pictures, metrics)
-        app = web.Application(client_max_size=MOST_LINKS * (MAX_URL_LENGTH + 100))
+        app = web.Application(client_max_size=_MOST_BODY_BYTES)
         add_middleware(app, config, tokens, metrics, on_loopback := ip_address(host).is_loopback)
         app.middlewares.append((slow_clients := SlowClients(config.serve_deadline + 2)).middleware)
         app.add_routes(routes(config, lookups, links, pictures, workers, metrics))

@@ -24,7 +24,7 @@ _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\u
 _NO_PART = re.compile(
     r"[“”„«»‹›…—،؛؟।\u200b\u2060\u3000-\u3004\u3008-\u301f\uff01-\uff0f\uff1a-\uff20\uff3b-\uff40\uff5b-\uff65"
     r"\u2600-\u27bf\U0001f000-\U0001faff]|\*{2,}|~~|\|\|"
-    rf"|[^\s/=?&%+.\-a-z\d](?=https?://|www\.)|(?<![a-z\d/])[{_UNSPACED}](?=[a-z\d-]+\.(?:com|org|net)\b)",
+    rf"|[^\x00-\x7f](?=https?://|www\.)|[_,;](?=https?://)|(?<![a-z\d/])[{_UNSPACED}](?=[a-z\d-]+\.(?:com|org|net)\b)",
     re.I,
 )
 _PLAIN_START = re.compile(rf"((?:https?://|www\.)[!-~]*+)([{_UNSPACED}]?)", re.I)
@@ -70,7 +70,8 @@ def links_among_words(text: str) -> list[TextLink]:
 def _ended_by_words(found: re.Match[str]) -> str:
     """Behind a plain address, such a letter takes up the sentence again, unless it starts a folder or a value."""
     plain, letter = found.groups()
-    is_a_word = letter and (plain[-1].isalnum() or plain[-1] == ")" or (plain[-1] == "/" and letter in _PARTICLES))
+    particles = _PARTICLES if plain.partition("//")[2].count("/") == 1 else _PARTICLES[0]  # no word starts with that
+    is_a_word = letter and (plain[-1].isalnum() or plain[-1] == ")" or (plain[-1] == "/" and letter in particles))
     return f"{plain} " if is_a_word else found[0]
 
 

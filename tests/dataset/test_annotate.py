@@ -207,6 +207,30 @@ def test_the_next_night_does_what_is_new_and_moves_nothing(say, rows, web, model
     assert len({after[name]["split"] for name in after.keys() - {"b", "b-shifted"}}) == 1
 
 
+def test_a_picture_that_comes_back_is_compared_with_those_that_came_meanwhile(say, rows, web, model, tmp_path):
+    state = {"IMGSPIDER_STATE": tmp_path / "state", "IMAGES_STORE": tmp_path / "store"}
+    for night, names in enumerate((["b"], ["b-shifted"], ["b", "b-shifted"])):
+        url = web.put("/", page(body=images(*(web.image(f"/{name}.jpg", encode(PICTURES[name])) for name in names))))
+        say("annotate", output := crawl(tmp_path / str(night), url, **state).output, "--model", model)
+    assert groups(rows(output)) == {frozenset(["b", "b-shifted"])}
+
+
+def test_another_runs_larger_copy_keeps_the_group_and_its_crops_text_is_scored(say, rows, web, model, tmp_path):
+    def harvest(name, picture, alt):
+        web.image(f"/{name}.jpg", encode(picture))
+        url = web.put("/" + name, page(body=f'<img src="/{name}.jpg" alt="{alt}">'))
+        return crawl(tmp_path / "runs" / name, url).output
+
+    say("annotate", small := harvest("small", PICTURES["a"], "boats"), "--model", model)
+    (
+        harvest("large", PICTURES["a"].resize((960, 640)), ""),
+        harvest("cut", PICTURES["a"].crop((80, 0, 400, 320)), "red boats in a harbour"),
+    )
+    say("annotate", tmp_path / "runs")
+    (row,) = rows(tmp_path / "runs", "--where", "text_score > -1").values()
+    assert (row["width"], row["text"], row["group"]) == (960, "red boats in a harbour", rows(small)["small"]["group"])
+
+
 def test_outputs_that_were_annotated_apart_are_compared_before_a_split(say, rows, output, model, web, tmp_path):
     other = crawl(tmp_path / "other", web.image("/b-mirrored.jpg", encode(mirrored(PICTURES["b"], RNG)))).output
     for each in (output, other):

@@ -82,13 +82,14 @@ def test_splits_load_by_name_and_the_croissant_file_leads_to_every_record(output
         assert sheet.width > 1500
 
 
-def test_resized_and_mirrored_copies_of_excluded_pictures_are_left_out(outputs, tmp_path):
+def test_resized_cut_and_mirrored_copies_of_excluded_pictures_are_left_out(outputs, tmp_path):
     (tmp_path / "deeper").mkdir()
     detailed(3, (240, 160)).resize((480, 320)).save(tmp_path / "deeper/large.png")
     ImageOps.mirror(detailed(5, (240, 160))).save(tmp_path / "mirrored.webp")
+    detailed(7, (240, 160)).crop((40, 0, 200, 160)).save(tmp_path / "square.jpg", quality=95)
     (tmp_path / "labels.txt").write_text("cat")
     left = {row["url"].rpartition("/")[2] for row in exported(outputs[0], options=("--exclude", tmp_path))}
-    assert left == {f"{number}.jpg" for number in range(COUNT // 2)} - {"3.jpg", "5.jpg"}
+    assert left == {f"{number}.jpg" for number in range(COUNT // 2)} - {"3.jpg", "5.jpg", "7.jpg"}
 
 
 @pytest.mark.parametrize(

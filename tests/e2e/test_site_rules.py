@@ -5,7 +5,7 @@ import pytest
 import imgspider
 from imgspider.config.site_rules import read_site_rules
 from imgspider.extract import extract
-from tests.support.pictures import PROSE, encode, images, page, photo, wordmark
+from tests.support.pictures import PROSE, encode, images, links, page, photo, wordmark
 from tests.support.runs import command, crawl
 
 SELECTORS = """["127.0.0.1"]
@@ -142,3 +142,20 @@ def test_a_page_with_no_picture_of_its_own_gets_a_screenshot(chromium, story, we
     assert run.thumbnail("/bare").getpixel((200, 200)) == pytest.approx((0, 128, 128), abs=6) and not canary.requests
     assert run.preview("/")["thumbnail_source"] == "og:image" and len(web.asked("/")) == 1
     assert not [each for each in run.images if each["source"] == "screenshot"]
+
+
+@pytest.mark.parametrize("seed", ["/", "/item"])
+def test_a_rewrite_to_another_host_cuts_no_crawl_short_and_keeps_its_rule_behind_a_redirect(
+    web, other_web, tmp_path, seed
+):
+    web.put("/", page(body=links("/short"))), web.redirect("/short", "/item"), web.put("/last", page())
+    other_web.put("/item", page(body="<b>Kettle</b>" + links("/near", web.origin + "/")))
+    other_web.put("/near", page(body=links(web.origin + "/last")))
+    file = rules(tmp_path, f"[\"{web.origin}\"]\ntitle = 'b'\nrewrite = ['.*/item', '{other_web.origin}/item']")
+    run = crawl(tmp_path, web.origin + seed, depth=5, IMGSPIDER_SITE_RULES=file)
+    assert run.preview("/short")["title"] == "Kettle" and run.preview("/last")["status"] == "ok"
+
+
+def test_an_error_page_that_only_the_browser_gets_is_no_thumbnail(chromium, web, tmp_path):
+    url = web.on("/", lambda asked: asked.reply(page(body=PROSE), status=200 if len(web.asked("/")) == 1 else 403))
+    assert crawl(tmp_path, url, screenshot="fallback").preview()["thumbnail_path"] is None and len(web.asked("/")) == 2

@@ -69,6 +69,8 @@ def test_with_only_an_address_it_asks_the_service(tab, web):
         web.put("/", page("Boats")),
     )
     expect(tab.get_by_role("link", name="Boats")).to_have_attribute("href", web.origin + "/")
+    tab.locator("imgspider-card").evaluate("(card, url) => card.setAttribute('url', url)", web.origin + "/gone#part")
+    expect(tab.get_by_role("link")).to_have_attribute("href", web.origin + "/gone#part")
 
 
 @pytest.mark.parametrize(

@@ -181,6 +181,8 @@ def test_two_people_edit_one_link_and_neither_loses_a_word(tab, web, service):
     assert [(each["title"], each["description"]) for each in saved(service, url)] == [("Mine", "Theirs")]
     tab.locator("#saved .edit").first.click(), tab.get_by_label("Saved title").fill("Mine again")
     service.call("PATCH", address, {"title": "Their title"})
+    tab.get_by_role("button", name="Cancel").click(), tab.locator("#status").get_by_role("button", name="Undo").click()
+    expect(tab.get_by_label("Saved title")).to_have_value("Mine again"), tab.reload()
     tab.get_by_role("button", name="Save changes").click()
     expect(tab.get_by_role("alert")).to_contain_text("Theirs: “Their title”")
     assert saved(service, url)[0]["title"] == "Their title"
@@ -205,6 +207,15 @@ def test_two_tabs_share_one_draft(tab, web, service):
     assert [(each["title"], each["description"]) for each in saved(service, url)] == [
         ("From the first", "From the second")
     ]
+
+
+def test_a_draft_does_not_replace_what_was_saved_meanwhile(tab, web, service):
+    paste(tab, url := web.put("/wiki/Yahoo!", page("Boats")))
+    tab.locator("#description").fill("Mine")
+    service.call("POST", "/links", {"url": url, "title": "Theirs"})
+    tab.get_by_role("button", name="Save link").click(), tab.get_by_role("button", name="Save changes").click()
+    expect(tab.locator("#status")).to_have_text("Saved.")
+    assert [(each["title"], each["description"]) for each in saved(service, url)] == [("Theirs", "Mine")]
 
 
 def test_restoring_a_draft_keeps_what_was_typed_since(tab, web):
@@ -254,7 +265,10 @@ def test_a_saved_link_is_its_whole_card_and_is_saved_once(tab, web, service):
     assert (link["site_name"], link["price"], link["image_url"]) == ("Kitchen", "19.90", web.origin + "/b.jpg")
     service.call("POST", "/links", {"url": url, "title": "Again", "thumbnail_path": None})
     assert [each["title"] for each in saved(service, url)] == ["Again"]
-    assert service.get("/links", url=url, deleted=1).json["links"] == [link]
+    (replaced,) = service.get("/links", url=url, deleted=1).json["links"]
+    assert saved(service, url)[0]["id"] == link["id"]
+    service.call("POST", f"/links/{replaced['id']}/restore")
+    assert [each["site_name"] for each in saved(service, url)] == ["Kitchen"]
 
 
 @pytest.mark.parametrize("message", ["({})", "{} is worth a look", "これ{}を見て", "[Boats]({}).", "Read this:\n<{}>"])
@@ -269,7 +283,9 @@ def test_a_changed_page_is_refreshed_in_a_draft_and_in_a_saved_link(tab, web, se
     tab.locator("#description").fill("Mine"), web.put("/", page("Ships"))
     tab.get_by_role("button", name="Refresh").click()
     expect(tab.locator("#title")).to_have_value("Ships")
-    tab.get_by_role("button", name="Save link").click(), tab.get_by_role("button", name="Edit Ships").first.click()
+    tab.get_by_role("button", name="Save link").click()
+    expect(tab.locator("#status")).to_have_text("Saved.")
+    tab.get_by_role("button", name="Edit Ships").first.click()
     web.put("/", page("Yachts")), tab.locator("#saved").get_by_role("button", name="Refresh").click()
     expect(tab.get_by_label("Saved title")).to_have_value("Yachts")
     tab.get_by_role("button", name="Save changes").click()

@@ -36,7 +36,13 @@ def test_what_stands_around_a_link_stays_out_of_it(message):
             "http://[::1]:8080/a",
         ),
         *("https://my_host.example.com/a_", "https://example.com/?to=https://example.org/", "http://127.0.0.1:8000/#a"),
-        *("https://example.com/web/2020/https://example.org/", "https://ann:secret@example.com/?a[]=1"),
+        *(
+            "https://example.com/web/2020/https://example.org/",
+            "https://ann:secret@www.example.com/?a[]=1",
+            "https://example.com/wiki/となりのトトロ",
+            "https://example.com/?q=site:www.example.org",
+            "https://example.com/#https://example.org/",
+        ),
     ],
 )
 def test_an_unusual_link_stays_whole(url):

@@ -19,15 +19,16 @@ from imgspider.dataset.inputs import KEPT_AND_COPIES, Inputs
 from imgspider.dataset.nights import other_nights
 from imgspider.dataset.output import Record
 from imgspider.dataset.samples import NUMBER_COLUMNS, TEXT_COLUMNS
-from imgspider.dataset.selection import find_kept
+from imgspider.dataset.selection import find_crops, find_kept
 from imgspider.dataset.texts import describe_kept
 from imgspider.reasons import SetupError
 
 _MOST_NIGHTS = 2
 _TAKEN = {*COLUMNS, *TEXT_COLUMNS, *NUMBER_COLUMNS, "texts", "pages", "image", "split", "place", "output", "other"}
+_TAKEN |= {"model", "written", "first_group", "scores", "rowid"}
 # Whichever row of a list an export takes a picture for, its caption has a score.
 _TEXTS = """
-    CREATE TABLE unread AS SELECT sha256, key, text, md5(text) AS text_md5 FROM (
+    CREATE OR REPLACE TABLE unread AS SELECT sha256, key, text, md5(text) AS text_md5 FROM (
         SELECT id, text FROM details UNION SELECT kept_id, text FROM said WHERE source = 'input'
     ) JOIN (SELECT id, sha256 FROM kept) USING (id) JOIN wanted USING (sha256)
     WHERE text <> '' AND (sha256, md5(text)) NOT IN (SELECT (sha256, text_md5) FROM known_texts WHERE model = ?)"""
@@ -48,7 +49,8 @@ def annotate(
     for name in classifiers:
         _check_name(name)
     find_kept(catalog)
-    describe_kept(catalog, inputs := Inputs(catalog, KEPT_AND_COPIES), inputs.caption_column(caption_column))
+    inputs = Inputs(catalog, KEPT_AND_COPIES)
+    describe_kept(catalog, inputs, caption_column := inputs.caption_column(caption_column))
     nights = list(islice((each.home for each in other_nights(catalog.outputs) if manifest_in(each.home)), _MOST_NIGHTS))
     manifest = merged_manifest([*reversed(nights), *catalog.homes])
     manifest.model = model_name(model) if model else manifest.model or IMAGE_TEXT_MODEL
@@ -64,6 +66,9 @@ def annotate(
     for each in manifest.classifiers.values():
         _classify(session, tables, each["model"])
     _group(session, tables, manifest)
+    if find_crops(catalog):  # an export leaves them out, and may give their texts to the whole pictures
+        describe_kept(catalog, inputs, caption_column)
+        _score_texts(session, tables)
     for number, home in enumerate(catalog.homes):
         tables.gather(number)
         manifest.write(home)
@@ -72,7 +77,7 @@ def annotate(
 
 
 def _check_name(name: str) -> None:
-    if not re.fullmatch(r"[a-z][a-z0-9_]*", name) or name.endswith("_label"):
+    if not re.fullmatch(r"[a-z][a-z0-9_]*", name) or name.endswith(("_label", "_is_scored")):
         raise SetupError(f"--classifier {name}=…: name it in small letters, digits and _, and not …_label.")
     if name in _TAKEN or name in columns_of("image"):
         raise SetupError(f"--classifier {name}=…: there is such a column already; choose another name.")
@@ -134,12 +139,16 @@ def _classify(session: Session, tables: Tables, model: str) -> None:
 
 
 def _group(session: Session, tables: Tables, manifest: Manifest) -> None:
-    """Outputs that were annotated apart have yet to be compared. It is enough to look from the smaller ones."""
-    counts = dict(session.catalog.all("SELECT home, count(*) FROM wanted GROUP BY home"))
-    sides: dict[object, list[int]] = {}
-    for home in counts:
-        sides.setdefault((manifest_in(session.places[home]) or Manifest()).comparison or home, []).append(home)
-    last = max(sides, key=lambda side: sum(map(counts.__getitem__, sides[side])), default=None)
-    is_as_it_was = not find_variants(session, tables, sides.get(last, [])) and isinstance(last, str)
-    manifest.comparison = str(last) if is_as_it_was else uuid.uuid4().hex
+    """Only pictures that one run had together were compared. The largest such set stands; the rest is redone."""
+    catalog, runs = session.catalog, dict[object, list[int]]()
+    for number, place in enumerate(session.places):
+        runs.setdefault((manifest_in(place) or Manifest()).comparison or number, []).append(number)
+    # What a killed run of this one output did was done against these same pictures.
+    resumed = runs.get(0, []) if len(catalog.homes) == 1 else []
+    count = (
+        "SELECT count(DISTINCT sha256) FROM stored_matches SEMI JOIN wanted USING (sha256) WHERE list_contains(?, home)"
+    )
+    last = max(runs, key=lambda run: catalog.one(count, runs[run]))
+    is_as_it_was = not find_variants(session, tables, runs[last] + resumed) and isinstance(last, str)
+    manifest.comparison = str(last) if is_as_it_was and runs[last][0] < len(catalog.homes) else uuid.uuid4().hex
     assign_groups(session, tables)

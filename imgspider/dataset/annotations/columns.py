@@ -13,6 +13,9 @@ from imgspider.dataset.output import Record
 from imgspider.reasons import SetupError
 
 COLUMNS = ("sharpness", "text_score", "group")
+_UNSCORED = """
+    SELECT count(*) FROM described WHERE text <> '' AND (sha256, md5(text)) NOT IN
+    (SELECT (sha256, text_md5) FROM text_scores)"""
 
 
 class Columns:
@@ -57,6 +60,8 @@ class Columns:
         names = list(_names_in(condition))
         if used := next((name for _, name in names if name in (*COLUMNS, *self.names)), None):
             self.require(f"The column {used}")
+        if any(name == "text_score" for _, name in names) and (count := self._catalog.one(_UNSCORED)):
+            raise SetupError(f"The column text_score lacks {count} of these pictures' texts. Run: {self.command}")
         for start, _ in reversed([each for each in names if each[1] == "group"]):
             condition = condition[:start] + re.sub(r"(?i)^group\b(?!\s+by\b)", '"group"', condition[start:])
         return condition

@@ -32,6 +32,8 @@ _SUSPECTS = """
 _LINKS = """
     SELECT sha256, unnest(others) FROM known_matches
     UNION ALL SELECT sha256, duplicate_sha256 FROM wanted WHERE duplicate_sha256 IN (SELECT sha256 FROM known_groups)
+    UNION ALL SELECT kept.sha256, copy.sha256 FROM copies JOIN kept ON kept.id = kept_id
+        JOIN (FROM images SEMI JOIN known_groups USING (sha256)) copy ON copy.id = copies.id
     UNION ALL SELECT sha256, min(sha256) OVER (PARTITION BY "group") FROM known_groups
         QUALIFY count(*) OVER (PARTITION BY "group") > 1"""
 _CHANGED = f"""
@@ -45,13 +47,13 @@ def suspects_among(near: Mapping[int, float]) -> list[int]:
     return [key for key, least in zip(ranked, _LEAST_COSINES, strict=False) if near[key] >= least]
 
 
-def find_variants(session: Session, tables: Tables, settled_homes: list[int]) -> int:
-    """For the pictures that are new, and for all those of other homes. Gives their number."""
+def find_variants(session: Session, tables: Tables, settled: list[int]) -> int:
+    """For the pictures that have not been compared in those places. Gives their number."""
     catalog = session.catalog
     catalog.all(
-        "CREATE TABLE unmatched AS FROM wanted WHERE NOT list_contains(?::INTEGER[], home) "
-        "OR sha256 NOT IN (SELECT sha256 FROM known_matches)",
-        settled_homes,
+        "CREATE TABLE unmatched AS FROM wanted WHERE sha256 NOT IN "
+        "(SELECT sha256 FROM stored_matches WHERE list_contains(?::INTEGER[], home))",
+        settled,
     )
     catalog.create_table("near", {"key": "BIGINT", "other": "BIGINT", "cosine": "DOUBLE"}, _neighbours(session))
     catalog.all(_PAIRS, list(_LEAST_COSINES))

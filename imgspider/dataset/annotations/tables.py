@@ -92,18 +92,20 @@ class Tables:
         run("CREATE OR REPLACE TABLE placed AS SELECT home, new_rows.* FROM new_rows JOIN wanted USING (sha256)")
         for (home,) in run("SELECT DISTINCT home FROM placed"):
             self._write(name, home, f"SELECT * EXCLUDE (home) FROM placed WHERE home = {home}")
-        run(f"INSERT INTO stored_{name} FROM placed; DROP TABLE new_rows")
+        run(f"INSERT INTO stored_{name} FROM placed")
 
     def gather(self, home: int) -> None:
         """Into one file a table, with what other nights knew, so that those can be deleted."""
         for name in _TABLES:
             own = f"SELECT * EXCLUDE (home) FROM stored_{name} WHERE home = {home}"
+            # A picture that has gone may come back, and has then not been compared with those that came meanwhile.
+            earlier = f"UNION SELECT sha256 FROM ({own})" * (name != "matches")
             of_its_pictures = (
-                f"FROM known_{name} WHERE sha256 IN "
-                f"(SELECT sha256 FROM wanted WHERE home = {home} UNION SELECT sha256 FROM ({own}))"
+                f"FROM known_{name} WHERE sha256 IN (SELECT sha256 FROM wanted WHERE home = {home} {earlier})"
             )
+            differences = f"({of_its_pictures} EXCEPT {own}) UNION ALL ({own} EXCEPT {of_its_pictures})"
             files = _files(self._places[home], name)
-            if len(files) > 1 or self._catalog.one(f"SELECT count(*) FROM ({of_its_pictures} EXCEPT {own})"):
+            if len(files) > 1 or self._catalog.one(f"SELECT count(*) FROM ({differences})"):
                 self._write(name, home, of_its_pictures)
                 for file in files:
                     file.delete()

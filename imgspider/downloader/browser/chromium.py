@@ -23,6 +23,7 @@ from imgspider.downloader.browser.page_scripts import PageReader
 from imgspider.downloader.browser.proxy import BrowserProxy
 from imgspider.downloader.browser.unprivileged import launcher_for
 from imgspider.downloader.cookie_file import CookieFile
+from imgspider.downloader.failures import http_error
 from imgspider.downloader.link_context import LinkContext
 from imgspider.reasons import LinkError, Reason
 
@@ -114,7 +115,9 @@ class Browser:
                         reader = PageCamera(seconds)
                     inner.meta["playwright_page_init_callback"] = reader.attach
                     async with asyncio.timeout(seconds):
-                        await self._handler.download_request(inner)
+                        status = (await self._handler.download_request(inner)).status
+                        if how == "screenshot" and status >= 400:
+                            raise http_error(status)
                         return await reader.read(inner.meta["playwright_page"], request.url)
             except Error as error:
                 raise LinkError(Reason.CONNECTION, "The browser could not load the page.") from error

@@ -44,8 +44,8 @@ async def fetch_page_images(work: PageWork, add_original: AddOriginal) -> ImageR
             )
         if not opted_out and (page.files or page.arguments.images is not Images.NONE):
             await search.run()
-            if page.screenshot and page.page_url and not any(map(is_its_own, search.ranking()[:1])):
-                await search.try_also(await take_screenshot(work.services.network, page.page_url, page.context))
+            if page.screenshot_url and not any(map(is_its_own, search.ranking()[:1])):
+                await search.try_also(await take_screenshot(work.services.network, page.screenshot_url, page.context))
         icon = await fetching_icon if fetching_icon else None
     except (CrawlStoppingError, *STORAGE_ERRORS):
         raise

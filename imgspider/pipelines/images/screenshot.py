@@ -27,5 +27,5 @@ async def take_screenshot(network: Network, url: str, context: LinkContext) -> C
         data = (await network.fetch(url, fetch, dont_cache=True)).body
     except LinkError:
         return None
-    name = f"{url[: MAX_URL_LENGTH - 40]}#screenshot-{hashlib.sha256(data).hexdigest()[:24]}"
+    name = f"{url.partition('#')[0][: MAX_URL_LENGTH - 40]}#screenshot-{hashlib.sha256(data).hexdigest()[:24]}"
     return Candidate(name, Source.SCREENSHOT, data=data)

@@ -59,8 +59,7 @@ class ComposerRoutes:
         texts: dict[str, Any] = {name: getattr(given, name) or None for name in TEXTS}
         link = SavedLink(url, **texts, facts=given.given(Facts.model_fields))
         link = replace(link, image_url=picture["image_url"], picture=picture["picture"])
-        self._links.add(link, picture["thumbnail"])
-        return json_reply(_shown(link), 201)
+        return json_reply(_shown(self._links.add(link, picture["thumbnail"])), 201)
 
     async def _completed(self, request: web.Request, given: LinkFields) -> LinkFields:
         (preview, _), _ = await self._lookups.preview(given.url or "", replace(ask_of(request), all_candidates=True))

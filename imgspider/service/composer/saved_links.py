@@ -5,7 +5,7 @@ import secrets
 import sqlite3
 import time
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -62,12 +62,19 @@ class SavedLinks:
         self._database.execute("PRAGMA synchronous = FULL")  # a person's work, unlike a cache, must survive a power cut
         self._database.create_function("has_words", 5, _has_words, deterministic=True)
 
-    def add(self, link: SavedLink, thumbnail: bytes | None) -> None:
-        """It takes the place of any with its address, which can then be restored like a deleted one."""
-        row = [*(_stored(name, getattr(link, name)) for name in _NAMES), thumbnail]
+    def add(self, link: SavedLink, thumbnail: bytes | None) -> SavedLink:
+        """It takes the place and the id of any with its address, which can then be restored like a deleted one."""
         with self._writing():
-            self._run("UPDATE links SET deleted_at = ? WHERE url = ? AND deleted_at IS NULL", time.time(), link.url)
+            if old := self._run("SELECT id FROM links WHERE url = ? AND deleted_at IS NULL", link.url).fetchone():
+                self._run("UPDATE links SET id = ? WHERE id = ?", _new_id(), *old)
+                link = replace(link, id=old[0])
+            self._delete_all_at(link.url)
+            row = [*(_stored(name, getattr(link, name)) for name in _NAMES), thumbnail]
             self._run(f"INSERT INTO links ({_COLUMNS}, thumbnail) VALUES ({', '.join('?' * len(row))})", *row)
+        return link
+
+    def _delete_all_at(self, url: str) -> None:
+        self._run("UPDATE links SET deleted_at = ? WHERE url = ? AND deleted_at IS NULL", time.time(), url)
 
     def page(self, before: int, words: str, url: str | None, *, deleted: bool) -> tuple[list[SavedLink], int | None]:
         """The newest links before that place that have these words, and the place to go on from."""
@@ -106,6 +113,8 @@ class SavedLinks:
 
     def restore(self, link_id: str) -> SavedLink | None:
         with self._writing():
+            if row := self._run("SELECT url FROM links WHERE id = ? AND deleted_at IS NOT NULL", link_id).fetchone():
+                self._delete_all_at(*row)
             self._run("UPDATE links SET deleted_at = NULL WHERE id = ?", link_id)
         return self.get(link_id)
 

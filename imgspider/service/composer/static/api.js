@@ -12,10 +12,10 @@ async function request(path, { method = "GET", body, signal } = {}) {
   const response = await fetch(path, { method, headers, signal, body: body && JSON.stringify(body) }).catch(() => {
     throw new Error("The imgspider service is not answering.");
   });
-  if (response.status === 401) {
+  if (response.status === 401 || (response.status === 403 && sessionStorage.token)) {
     const wasWrong = Boolean(sessionStorage.token);
     sessionStorage.removeItem("token");
-    throw new Locked(wasWrong ? "That access token is wrong." : "This service needs its access token.");
+    throw new Locked(wasWrong ? "That access token is wrong, or only reads." : "This service needs its access token.");
   }
   if (response.ok) return response;
   throw new (response.status === 409 ? Conflict : Error)((await response.json().catch(() => null))?.error ?? `The service answered ${response.status}.`);

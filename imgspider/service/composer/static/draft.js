@@ -23,6 +23,9 @@ const PLAIN_WORDS = {
   corrupt: "The file is damaged.",
 };
 
+// An address on its own is taken whole, as a browser would, unless a bracket or a sentence goes on behind it.
+const WORDS_BEHIND = /^[^(]*\)\W*$|^[^[]*\]\W*$|[>"”»。、，！？）」]|,$|\w[\p{Script=Hiragana}\p{Script=Thai}]/u;
+
 let draft = null; // { url, record, isWhole, edits: { title, description, picture, none } }
 let reading = null;
 const failed = new Set();
@@ -98,15 +101,17 @@ function keepIfEdited() {
   if (unsaved.get(keyOf(draft.url))) unsaved.set(keyOf(draft.url), takeStoredEdits(draft));
 }
 
+const savedAt = async (url) => (await call(`links?${new URLSearchParams({ url })}`).catch(() => null))?.links[0];
+
 async function ask(pasted = $("url").value.trim()) {
   if (!pasted) return;
   const typed = $("url").value;
   try {
-    const isBare = /^https?:\/\/[!-~]*[\w/=]$/i.test(pasted) || pasted === draft?.url;
+    const isBare = (/^https?:\/\/\S+$/i.test(pasted) && !WORDS_BEHIND.test(pasted)) || pasted === draft?.url;
     const { links } = isBare ? { links: [] } : await call("unfurl", { method: "POST", body: { text: pasted, previews: false } });
     const url = links[0]?.url ?? pasted;
     const isBegun = url === draft?.url || unsaved.get(keyOf(url));
-    const saved = !isBegun && (await call(`links?${new URLSearchParams({ url })}`).catch(() => null))?.links[0];
+    const saved = !isBegun && (await savedAt(url));
     if ($("url").value !== typed) return;
     if (!saved) return preview(url);
     open(null);
@@ -160,7 +165,10 @@ async function save() {
   edit({});
   const sent = JSON.stringify(draft.edits);
   try {
-    addSaved(await call("links", { method: "POST", body: linkOf(draft) }));
+    const [card, body] = [draft, linkOf(draft)];
+    const saved = await savedAt(url);
+    if (saved) return joinSaved(card, saved);
+    addSaved(await call("links", { method: "POST", body }));
     // Whatever has been typed or pasted since is left alone.
     if (JSON.stringify(unsaved.get(keyOf(url))?.edits) === sent) {
       unsaved.remove(keyOf(url));
@@ -173,6 +181,16 @@ async function save() {
     saving.delete(url);
     show();
   }
+}
+
+// Another tab or another person was quicker. What was typed here becomes a change to theirs.
+function joinSaved(card, saved) {
+  const typed = ["title", "description"].filter((name) => name in card.edits);
+  const was = Object.fromEntries(typed.map((name) => [name, card.record[name]]));
+  if (typed.length) unsaved.set(saved.id, { ...Object.fromEntries(typed.map((name) => [name, card.edits[name]])), was, ...unsaved.get(saved.id) });
+  discard(card);
+  editSaved(saved);
+  say("That link was saved meanwhile. Here it is, with what you typed.");
 }
 
 function startOver() {

@@ -64,7 +64,7 @@ export function editor(link, close) {
 
   async function showConflict(error) {
     const theirs = await call(`links/${link.id}`);
-    const contested = TEXTS.filter((name) => name in edits() && theirs[name] !== link[name]);
+    const contested = TEXTS.filter((name) => name in edits() && theirs[name] !== (edits().was?.[name] || null));
     link = theirs;
     unsaved.set(link.id, { ...edits(), was: only(TEXTS.filter((name) => name in edits()), link) });
     keepRemoved("edit", link.title ?? link.url, { id: link.id, ...only(contested, link) }, "");
@@ -89,7 +89,9 @@ export function editor(link, close) {
     }
   });
   for (const name of TEXTS) form.elements[name].oninput = ({ target }) => edit({ [name]: target.value });
-  form.querySelector(".refresh").onclick = once(() => look(true));
+  // A refresh sent while the first look is under way would share its fetch, and so get the page as it was.
+  const firstLook = look(false);
+  form.querySelector(".refresh").onclick = once(() => firstLook.then(() => look(true)));
   form.querySelector(".cancel").onclick = once(() => {
     if (unsaved.get(link.id)) keepRemoved("edit", link.title ?? link.url, { id: link.id, ...edits() }, "Cancelled.");
     else say("");
@@ -98,7 +100,6 @@ export function editor(link, close) {
   });
   item.querySelector("imgspider-card").after(chooser.element);
   item.addEventListener("edited", show);
-  look(false);
   show();
   return item;
 }

@@ -9,6 +9,7 @@ let olderThan = null;
 let latestLoad = 0;
 
 const rows = () => [...$("saved").children];
+const removeOthers = (link) => rows().filter((each) => each.link.url === link.url && each.link.id !== link.id).forEach((each) => each.remove());
 const nameOf = (link) => link.title ?? link.url;
 
 function card(link) {
@@ -36,7 +37,9 @@ function place(item, focused) {
 export const editSaved = (link) => place(form(link), "textarea");
 
 async function restore(link) {
-  place(row(await call(`links/${link.id}/restore`, { method: "POST" })), "button:enabled");
+  const restored = await call(`links/${link.id}/restore`, { method: "POST" });
+  removeOthers(restored);
+  place(row(restored), "button:enabled");
 }
 
 // The row keeps its place and its height, so that nothing else moves under the pointer.
@@ -61,7 +64,8 @@ async function remove(link, item) {
 }
 
 export function addSaved(link) {
-  rows().filter((each) => each.link.url === link.url).forEach((each) => each.remove());
+  rows().find((each) => each.link.id === link.id)?.remove();
+  removeOthers(link);
   $("saved").prepend(card(link));
   $("nothing").hidden = true;
   showRemoved();
@@ -88,7 +92,7 @@ export async function loadSaved(before = "") {
 
 async function restoreEdit({ id, was, ...typed }) {
   const [link, newer] = [await call(`links/${id}`), unsaved.get(id)];
-  unsaved.set(id, { ...newer, ...typed, was: { title: link.title, description: link.description, site_name: link.site_name } });
+  unsaved.set(id, { ...newer, ...typed, was: { ...newer?.was, ...was } });
   editSaved(link);
   return overwrites(typed, newer) && { title: nameOf(link), value: { id, ...newer } };
 }

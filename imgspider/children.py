@@ -5,6 +5,7 @@ Both ways, a message is its length and then its bytes, as `multiprocessing.Conne
 
 import asyncio
 import contextlib
+import gc
 import os
 import resource
 import socket
@@ -101,6 +102,12 @@ def messages_of(module: str, message: bytes, seconds: float) -> list[bytes]:
 def parent_connection() -> Connection:
     os.set_inheritable(descriptor := int(sys.argv[1]), False)
     return Connection(descriptor)
+
+
+def collect_rarely() -> None:
+    """What has been imported stays for good, and need not be searched for cycles again and again."""
+    gc.freeze()
+    gc.set_threshold(10_000)
 
 
 def limit_process(**limits: int) -> None:

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import gc
 import logging
 import os
 import resource
@@ -16,6 +15,7 @@ from scrapy.utils.conf import init_env
 from scrapy.utils.project import ENVVAR
 from twisted.internet.defer import Deferred
 
+from imgspider.children import collect_rarely
 from imgspider.config.stock_settings import check_typed_settings
 from imgspider.downloader import internals
 from imgspider.reasons import SetupError
@@ -72,9 +72,7 @@ def run_crawl(
 
 
 def _prepare(settings: BaseSettings) -> None:
-    # What has been imported stays for good, and need not be searched for cycles again and again.
-    gc.freeze()
-    gc.set_threshold(10_000)
+    collect_rarely()
     # Scrapy leaves its loggers at DEBUG and filters in the handler, after each record has been built.
     logging.getLogger("scrapy").setLevel(
         "INFO" if settings["LOG_FILE"] and settings["LOG_LEVEL"] == "WARNING" else settings["LOG_LEVEL"]

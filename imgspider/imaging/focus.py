@@ -22,8 +22,8 @@ _TO_YCC = np.array([[0.299, -0.169, 0.5], [0.587, -0.331, -0.419], [0.114, 0.5, 
 def find_subject(square: Array, is_read_whole: bool) -> Subject:
     """`square` is the classifier's: red, green, blue and steepness, whatever the picture's shape."""
     step = len(square) // _CELLS
-    rows = square.reshape(_CELLS, step, -1).sum(1, np.float32)
-    cells = rows.reshape(_CELLS, _CELLS, step, 4).swapaxes(0, 2).sum(0).swapaxes(0, 1) / step**2
+    rows = sum((square[at::step] for at in range(1, step)), square[::step].astype(np.uint16))
+    cells = sum(rows[:, at::step] for at in range(step)) * np.float32(1 / step**2)
     colours, steepness = cells[..., :3], cells[..., 3]
     rim = np.concatenate([colours[0], colours[-1], colours[:, 0], colours[:, -1]])
     ground = np.sort(rim, 0)[len(rim) // 2]

@@ -20,8 +20,7 @@ class Rights(NamedTuple):
     statement: str = ""  # its licence, terms and copyright notice, one after another
 
 
-def rights_in(data: bytes) -> Rights:
-    xmp = xmp_in(data)
+def rights_in(xmp: bytes) -> Rights:
     said = (b"".join(found.groups(b"")).strip() for found in _STATEMENT.finditer(xmp))
     return Rights(bool(_NO_MINING.search(xmp)), b"\n".join(filter(None, said))[:2000].decode(errors="replace"))
 

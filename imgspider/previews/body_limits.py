@@ -10,6 +10,7 @@ from imgspider.imaging.size import probe_size
 
 _ENOUGH_TO_SNIFF = 1024
 MAX_TAG_BYTES = 2 * 1024 * 1024
+_NOT_WORTH_CUTTING = 256 * 1024  # a picture with too many pixels is then refused when it has come
 _FEED_BYTES = 128 * 1024
 _USUAL_TAG_BYTES = 512 * 1024
 
@@ -25,7 +26,7 @@ def link_body_limit(config: Config, *, only_pictures: bool = False) -> BodyLimit
             case Kind.PAGE:
                 return config.max_html_bytes
             case Kind.IMAGE:
-                size = probe_size(head)
+                size = None if length and length < _NOT_WORTH_CUTTING else probe_size(head)
                 too_big = size and size.area > config.max_pixels and sniffed.format != "svg"
                 return len(head) if too_big or (length or 0) > config.max_image_bytes else config.max_image_bytes
             case Kind.PDF:  # its index is at the end, so a part of one is no use

@@ -1,16 +1,15 @@
 """A process that parses pages, one at a time, and is ended by the system if one takes too much."""
 
 import contextlib
-import gc
 import resource
 import signal
 
-from imgspider.children import parent_connection
+from imgspider.children import collect_rarely, parent_connection
 from imgspider.previews.parsed_page import parse_page
 
 if __name__ == "__main__":
     parent = parent_connection()
-    gc.freeze()
+    collect_rarely()
     with contextlib.suppress(EOFError, ConnectionError):
         parent.send(("ready",))
         while True:

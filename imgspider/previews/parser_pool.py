@@ -26,7 +26,8 @@ _MEMORY_BYTES, _MEMORY_FOR_A_BYTE = 100 << 20, 40
 _MOST_PROCESSES = 3
 # No page this small can take long, and a process would cost more than the parsing.
 _SAFE_BYTES, _SAFE_TAGS = 16 * 1024, 600
-_SLOW_SECONDS, _LONG_QUEUE = 0.25, 4
+# An ordinary page can take a quarter of this on a busy machine, when it is the first to need a language's names.
+_SLOW_SECONDS, _LONG_QUEUE = 1, 4
 _SPARE_CORES = max(1, (os.cpu_count() or 1) - 1)
 _END_OF_HEAD = re.compile(rb"</head|<body", re.I)
 

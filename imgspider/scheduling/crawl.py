@@ -27,7 +27,7 @@ from imgspider.previews.page_images import ImageBatch, ImageBatches, PageHarvest
 from imgspider.previews.records import failed_preview, page_images, ranked_pictures
 from imgspider.previews.site_memory import ComparingBuilder
 from imgspider.reasons import LinkError, Reason, is_temporary
-from imgspider.record_format import Status, row_copy_id
+from imgspider.record_format import Status, record_id, row_copy_id
 from imgspider.scheduling import following
 from imgspider.scheduling.queue import PageQueue
 from imgspider.storage.image_cache import image_key
@@ -144,11 +144,13 @@ class Crawl:
 
     def copy_for_row(self, preview: PreviewItem, picture: Candidate, is_claimed: bool) -> list[ImageItem]:
         """Where a page has recorded the picture already, the row that links to it gets a record of its own."""
-        item = image_item(picture, preview.crawl_id, preview.final_url or picture.url, preview.depth, preview.input)
-        item.id = row_copy_id(item.id, preview.input)
+        copy_id = row_copy_id(record_id("image", picture.url), preview.input)
         if is_claimed:
-            self._job.mark_written(item.id)  # or a resumed job would take the row's own claim for a page's
-        return [] if is_claimed else [item]
+            self._job.mark_written(copy_id)  # or a resumed job would take the row's own claim for a page's
+            return []
+        item = image_item(picture, preview.crawl_id, preview.final_url or picture.url, preview.depth, preview.input)
+        item.id = copy_id
+        return [item]
 
     def _follow(self, link: Link, preview: Preview) -> tuple[bool, list[int], list[PageRequest]]:
         """Whether the page is in scope, the keys of the pages that it leads to, and those of them that are new."""

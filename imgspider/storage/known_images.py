@@ -23,7 +23,7 @@ class KnownImages:
         self.claim_content: Callable[[str, str], str] = lambda sha256, image_id: image_id
         self._database = database
         self._cache = ImageCache(database)
-        self._pictures = PictureIndex(database)
+        self._pictures = PictureIndex(database, is_sole_writer=True)
 
     @classmethod
     def temporary(cls, state: CrawlState | None = None) -> Self:

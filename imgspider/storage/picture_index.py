@@ -2,12 +2,15 @@
 
 import sqlite3
 from dataclasses import dataclass
+from functools import cached_property
 
 import orjson
 
 from imgspider.imaging.copies import is_copy
 from imgspider.imaging.crops import strip_hashes
 from imgspider.imaging.fingerprint import (
+    BAND_BITS,
+    BANDS,
     MAX_DISTANCE,
     MOST_COMPARED,
     MOST_SUSPECTS,
@@ -28,6 +31,7 @@ CREATE INDEX pictures_by_content ON pictures (sha256);
 CREATE TABLE bands (band INTEGER, key INTEGER, phash INTEGER, shape REAL, PRIMARY KEY (band, key)) WITHOUT ROWID;
 """
 _SIGN = 1 << 63  # SQLite's integers are signed
+_KINDS_OF_HASH = 3  # of the whole, and of its two strips
 _COLUMNS = "id, first_id, sha256, phash, width, height, lossless, sketch"
 
 
@@ -45,9 +49,32 @@ def _bands(mark: Fingerprint) -> list[tuple[int, int]]:
     return [(band, each) for kind, each in hashes for band in band_keys(each, kind)]
 
 
+class _UsedBands:
+    """A bit for every possible band, 2.4 MB in all. A picture asks for two hundred, most of them empty."""
+
+    def __init__(self) -> None:
+        self._bits = bytearray(_KINDS_OF_HASH * BANDS << BAND_BITS - 3)
+
+    def add(self, band: int) -> None:
+        self._bits[band >> 3] |= 1 << (band & 7)
+
+    def among(self, bands: list[int]) -> list[int]:
+        bits = self._bits
+        return [band for band in bands if bits[band >> 3] >> (band & 7) & 1]
+
+
 class PictureIndex:
-    def __init__(self, database: sqlite3.Connection) -> None:
-        self._database = database
+    def __init__(self, database: sqlite3.Connection, *, is_sole_writer: bool = False) -> None:
+        self._database, self._is_sole_writer = database, is_sole_writer
+
+    @cached_property
+    def _used(self) -> _UsedBands | None:
+        if not self._is_sole_writer:
+            return None
+        used = _UsedBands()
+        for (band,) in self._database.execute("SELECT DISTINCT band FROM bands"):
+            used.add(band)
+        return used
 
     def add(self, kept: Kept) -> None:
         key, mark = key_of(kept.id), kept.fingerprint
@@ -59,6 +86,9 @@ class PictureIndex:
         shape = mark.size.width / mark.size.height
         rows = [(band, key, each - _SIGN, shape) for band, each in _bands(mark)]
         self._database.executemany("INSERT OR REPLACE INTO bands VALUES (?, ?, ?, ?)", rows)
+        if self._used:
+            for band, *_ in rows:
+                self._used.add(band)
 
     def remove(self, key: int) -> None:
         if kept := self.get(key):
@@ -92,12 +122,14 @@ class PictureIndex:
 
     def suspects(self, phash: int, size: Size, kind: int = 0) -> list[Kept]:
         """The pictures with the nearest hashes: of that shape for a whole picture's hash, of another for a strip's."""
-        shape = size.width / size.height
+        shape, bands = size.width / size.height, nearby_keys(phash, kind)
+        if self._used and not (bands := self._used.among(bands)):
+            return []
         rows = self._database.execute(
             "SELECT key, phash FROM bands WHERE band IN (SELECT value FROM json_each(?)) "
             f"AND shape {'NOT' if kind else ''} BETWEEN ? AND ? LIMIT ?",
             (
-                orjson.dumps(nearby_keys(phash, kind)).decode(),
+                orjson.dumps(bands).decode(),
                 shape * (1 - SHAPE_MARGIN),
                 shape * (1 + SHAPE_MARGIN),
                 MOST_SUSPECTS,

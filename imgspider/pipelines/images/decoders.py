@@ -16,8 +16,8 @@ logger = logging.getLogger(__name__)
 _BATCH_FILES, _BATCH_BYTES = 16, 4 << 20
 # A batch that is not full leaves when no file has come for this long.
 _LULL_SECONDS = 0.012
-# Starting a process costs as much as it saves on about this many pictures.
-_PICTURES_FOR_A_PROCESS = 300
+# The first process ends the contest between threads for the interpreter, so it pays sooner than a further one.
+_PICTURES_FOR_THE_FIRST, _PICTURES_FOR_ANOTHER = 40, 300
 _BATCH_SECONDS = 120
 
 
@@ -42,7 +42,8 @@ class Decoders:
         """Of one more picture. A process is added where there is work for it."""
         self._since_last_start += 1
         is_needed = not self._workers or is_backed_up or len(self._waiting) > _BATCH_FILES
-        if is_needed and len(self._workers) < self._most and self._since_last_start >= _PICTURES_FOR_A_PROCESS:
+        is_due = self._since_last_start >= (_PICTURES_FOR_ANOTHER if self._workers else _PICTURES_FOR_THE_FIRST)
+        if is_needed and is_due and len(self._workers) < self._most:
             self._since_last_start = 0
             self._workers.add(worker := asyncio.create_task(self._work()))
             worker.add_done_callback(self._workers.discard)

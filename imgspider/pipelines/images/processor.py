@@ -13,7 +13,7 @@ from imgspider.extract.site_files.opt_outs import OptOut, objection
 from imgspider.imaging.decode import HUGE_AREA, decode
 from imgspider.imaging.fingerprint import Fingerprint
 from imgspider.imaging.process import ProcessedImage, process, recognise
-from imgspider.imaging.rights import rights_in
+from imgspider.imaging.rights import rights_in, xmp_in
 from imgspider.pipelines.images.decoders import Decoders
 from imgspider.pipelines.images.requests import Wanted
 from imgspider.reasons import LinkError
@@ -105,11 +105,11 @@ class ImageProcessor:
         return thumbnail, original
 
     def _read_metadata(self, info: ImageInfo, data: bytes) -> None:
-        rights = rights_in(data)
+        rights = rights_in(xmp := xmp_in(data))
         if rights.forbids_mining and (refusal := objection({OptOut.DATA_MINING}, self._opt_outs, "The file")):
             raise refusal
         info.rights = rights.statement or None
-        info.texts, info.creator = embedded_in(data)
+        info.texts, info.creator = embedded_in(data, xmp)
 
     def _work(
         self, data: bytes, wanted: Wanted, harvest: bool, with_fingerprint: bool

@@ -76,12 +76,18 @@ class _Worker:
         if query is None:
             if context := self._open.get(number):
                 context.give_up()
-        # Large pages that wait for slow images fill Scrapy's scraper slot, and then no request would be sent.
-        elif not query.waits_for_room and self._crawler.engine.needs_backout():
+        elif not query.waits_for_room and self._is_full():
             self._pool.send(Done(number, None))
         else:
             on_progress = partial(self._report, number, query)
             self._open[number] = self._spider.look_up(query, on_progress, partial(self._answer, number))
+
+    def _is_full(self) -> bool:
+        """Large pages that wait for slow images fill Scrapy's scraper slot, and then no request would be sent.
+
+        The engine also backs out until it runs, and a link that waited for this worker can come before that.
+        """
+        return self._crawler.engine.running and self._crawler.engine.needs_backout()
 
     def _report(self, number: int, query: Query, news: Answer | CandidateRecord) -> None:
         if query.reports_progress:

@@ -176,7 +176,10 @@ def test_instances_share_one_fetch_and_their_thumbnails_and_outlive_redis(web, r
 def test_a_worker_that_dies_is_replaced_and_its_link_is_not_lost(web, tmp_path):
     release = threading.Event()
     url = web.on("/", lambda request: (release.wait(30), request.reply(page("Kept"))))
-    with Service(tmp_path, "--workers", 2, warns="being replaced") as service, ThreadPoolExecutor() as callers:
+    with (
+        Service(tmp_path, "--workers", 2, warns="being replaced", IMGSPIDER_SERVE_DEADLINE=60) as service,
+        ThreadPoolExecutor() as callers,
+    ):
         pending = callers.submit(service.get, "/preview", url=url)
         wait_for(lambda: web.requests)
         for pid in subprocess.check_output(["pgrep", "-P", str(service.process.pid)]).split():

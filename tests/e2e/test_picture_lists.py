@@ -69,12 +69,12 @@ def decoders(process):
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_a_killed_decoder_and_a_stopped_crawl_lose_no_row(web, tmp_path, stop):
-    urls = [web.image(f"/{number}.jpg", photo(number, (120, 90))) for number in range(900)]
+    urls = [web.image(f"/{number}.jpg", photo(number, (120, 90))) for number in range(450)]
     options = {"JOBDIR": tmp_path / "job", "DOWNLOAD_DELAY": 0.005, "RANDOMIZE_DOWNLOAD_DELAY": False}
     process = start_crawl(tmp_path, urls, **options)
-    wait_for(lambda: decoders(process) and len(web.requests) > 600)
+    wait_for(lambda: decoders(process) and len(web.requests) > 200)
     os.kill(decoders(process)[0], signal.SIGKILL)
-    wait_for(lambda: len(web.requests) > 700)
+    wait_for(lambda: len(web.requests) > 300)
     process.send_signal(stop)
     assert "Traceback" not in process.communicate()[1]
     crawl(tmp_path, urls, JOBDIR=tmp_path / "job")

@@ -1,21 +1,31 @@
 """What the fork server imports. Nothing here may read the environment, start a thread or install the reactor."""
 
+import gc
 import importlib
+import os
 import sys
 
+import PIL.Image
 from scrapy.utils.misc import walk_modules_iter
+
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # or NumPy would start threads
+# DuckDB imports pandas wherever it finds it, and only the tests' readers of exports bring it here.
+sys.modules["pandas"] = None
 
 for package in ("commands", "downloadermiddlewares", "pipelines", "spidermiddlewares"):
     list(walk_modules_iter(f"scrapy.{package}"))
-for package in ("extract", "middlewares", "pipelines", "previews", "spiders"):
+for package in ("extensions", "extract", "imaging", "middlewares", "pipelines", "previews", "spiders"):
     list(walk_modules_iter(f"imgspider.{package}"))
 for module in (
     "scrapy.cmdline",
     "scrapy.core.downloader.handlers.http11",
     "twisted.internet.asyncioreactor",
+    "imgspider.dataset.catalog",
     "imgspider.scheduling.scheduler",
     "imgspider.service.server",
 ):
     importlib.import_module(module)
+PIL.Image.init()
+gc.freeze()
 
 assert not {"twisted.internet.reactor", "imgspider.settings"} & set(sys.modules)

@@ -8,9 +8,18 @@ import sys
 import PIL.Image
 from scrapy.utils.misc import walk_modules_iter
 
+
+class WithoutPandas:
+    """DuckDB and pyarrow import pandas wherever they find it, and only the tests' readers of exports bring it here."""
+
+    @staticmethod
+    def find_spec(name, *_):
+        if name == "pandas":
+            raise ModuleNotFoundError(name=name)
+
+
+sys.meta_path.insert(0, WithoutPandas)
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # or NumPy would start threads
-# DuckDB imports pandas wherever it finds it, and only the tests' readers of exports bring it here.
-sys.modules["pandas"] = None
 
 for package in ("commands", "downloadermiddlewares", "pipelines", "spidermiddlewares"):
     list(walk_modules_iter(f"scrapy.{package}"))

@@ -32,9 +32,11 @@ def site_routes(workers: Pool, metrics: Metrics, *, has_composer: bool) -> list[
         schemas, record = document["components"]["schemas"], schema_of("preview")
         schemas["Preview"]["required"] += record["required"]
         schemas["Preview"]["properties"] |= record["properties"]
-        for name in ("Link", "LinkFields"):
-            card_fields = (*Facts.model_fields, *Picture.model_fields)
-            schemas[name]["properties"] |= {each: record["properties"][each] for each in card_fields}
+        for model in (Facts, Picture):
+            accepted = model.model_json_schema(ref_template="#/components/schemas/{model}")
+            schemas |= accepted.get("$defs", {})
+            schemas["LinkFields"]["properties"] |= accepted["properties"]
+            schemas["Link"]["properties"] |= {name: record["properties"][name] for name in model.model_fields}
         return json_reply(document)
 
     async def health(_: web.Request) -> web.Response:

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from unittest.mock import Mock
 from xml.etree import ElementTree
 
+import jsonschema
 import micawber
 import openapi_spec_validator
 import pytest
@@ -42,6 +43,14 @@ def story(web, **meta):
             **meta,
         ),
     )
+
+
+@pytest.mark.parametrize("body", [{}, {"url": "a.test", "duration": 10**16}, {"url": "a.test", "price": "9" * 101}])
+def test_the_openapi_document_rules_out_a_link_that_the_service_refuses(service, body):
+    schema = service.document["paths"]["/links"]["post"]["requestBody"]["content"]["application/json"]["schema"]
+    validator = jsonschema.Draft202012Validator(schema | {"components": service.document["components"]})
+    assert service.call("POST", "/links", body).status == 400
+    assert not validator.is_valid(body) and validator.is_valid({"url": "a.test", "duration": 60, "price": "9"})
 
 
 def test_the_openapi_document_is_valid_and_lists_every_route(service):

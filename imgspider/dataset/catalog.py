@@ -113,30 +113,39 @@ class Catalog:
         for number, output in enumerate(self.outputs):
             if not (file := output.folder / name).is_file():
                 continue
-            path, lines = self._lines_of(file)
-            try:
-                self.all(
-                    f"INSERT INTO {table} SELECT ?, r.* FROM (SELECT {fields} AS r FROM (SELECT CASE WHEN "
-                    f"json_valid(line) THEN line END AS line FROM {lines})) WHERE r IS NOT NULL",
-                    *(number, _without_wildcards(path)),
-                )
-            except duckdb.InvalidInputException:
-                raise SetupError(f"{file}: expected one JSON record to a line, in UTF-8.") from None
+            with self._lines_of(file) as (path, lines):
+                try:
+                    self.all(
+                        f"INSERT INTO {table} SELECT ?, r.* FROM (SELECT {fields} AS r FROM (SELECT CASE WHEN "
+                        f"json_valid(line) THEN line END AS line FROM {lines})) WHERE r IS NOT NULL",
+                        *(number, _without_wildcards(path)),
+                    )
+                except duckdb.InvalidInputException:
+                    raise SetupError(f"{file}: expected one JSON record to a line, in UTF-8.") from None
             if self.one(f"SELECT max(schema_version) > ? FROM {table}", SCHEMA_VERSION):
                 raise SetupError(f"{file} is from a newer imgspider; upgrade to read it.")
 
     def load_parquet(self, table: str, number: int, file: Location) -> None:
         """The number goes into the table's first column."""
         try:
-            path = _without_wildcards(file.fetched(self.scratch))
-            self.all(f"INSERT INTO {table} SELECT ?, * FROM read_parquet(?, hive_partitioning = false)", number, path)
+            with self._on_disk(file) as path:
+                query = f"INSERT INTO {table} SELECT ?, * FROM read_parquet(?, hive_partitioning = false)"
+                self.all(query, number, _without_wildcards(path))
         except duckdb.Error:
             raise SetupError(f"{file} is damaged; delete it, and run the command that made it again.") from None
 
-    def _lines_of(self, file: Location) -> tuple[Path, str]:
+    @contextlib.contextmanager
+    def _on_disk(self, file: Location) -> Iterator[Path]:
+        """A copy from S3 goes once it is read, or a cluster's parts would all lie in the scratch folder at once."""
+        yield (path := file.fetched(self.scratch))
+        if not file.local:
+            path.unlink()
+
+    @contextlib.contextmanager
+    def _lines_of(self, file: Location) -> Iterator[tuple[Path, str]]:
         """A local copy, and the query for its lines."""
-        with (path := file.fetched(self.scratch)).open("rb") as read:
-            return path, lines_query(max(map(len, read), default=0))
+        with self._on_disk(file) as path, path.open("rb") as read:
+            yield path, lines_query(max(map(len, read), default=0))
 
     def _load(self, record_type: str) -> None:
         table, columns = f"{record_type}s", columns_of(record_type)
@@ -144,7 +153,8 @@ class Catalog:
         self.all(f"CREATE TABLE all_{table} (output INTEGER, fault VARCHAR, {declared})")
         for number, output in enumerate(self.outputs):
             if (file := output.folder / RECORD_FILES[record_type]).is_file():
-                self._load_file(record_type, number, file)
+                with self._lines_of(file) as (path, lines):  # whole lines are read, so that a bad one can be named
+                    self._load_file(record_type, number, file, path, lines)
         if record_type == "image" and (url := self.one(f"SELECT url FROM all_images WHERE {_DAMAGED} LIMIT 1")):
             raise SetupError(f"The record of {url} has a damaged id, hash or size.")
         self.all(
@@ -156,8 +166,7 @@ class Catalog:
             f"WHERE rowid IN (SELECT place FROM chosen_{table})"
         )
 
-    def _load_file(self, record_type: str, number: int, file: Location) -> None:
-        path, lines = self._lines_of(file)  # whole lines are read, so that a bad one can be named
+    def _load_file(self, record_type: str, number: int, file: Location, path: Path, lines: str) -> None:
         structure, required = orjson.dumps(columns_of(record_type)).decode(), schema_of(record_type)["required"]
         try:
             self.all(

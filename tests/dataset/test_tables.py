@@ -7,6 +7,9 @@ import sys
 import pyarrow.parquet
 import pytest
 
+from imgspider.dataset.catalog import Catalog
+from imgspider.dataset.output import Output
+from imgspider.storage.locations import Location
 from tests.support.pictures import page, photo
 from tests.support.runs import command, crawl, run
 from tests.support.s3 import s3_server
@@ -123,6 +126,17 @@ def test_s3_at_both_ends(web, tmp_path):
         row = json.loads(s3.get_object(Bucket="bucket", Key="set/metadata.jsonl")["Body"].read())
         assert row["text"] == "Boats"
         assert s3.get_object(Bucket="bucket", Key="set/" + row["file_name"])["Body"].read() == photo(1)
+
+
+def test_records_from_s3_leave_no_copy_on_disk_once_they_are_read(runs):
+    records = {name: (runs[1].output / name).read_bytes() for name in ("previews.jsonl", "images.jsonl")}
+    with s3_server() as (s3, account):
+        for name, body in records.items():
+            s3.put_object(Bucket="bucket", Key=f"run/{name}", Body=body)
+        with Catalog([Output(Location.of("s3://bucket/run", account))]) as catalog:
+            assert catalog.one("SELECT count(*) FROM all_images") == len(runs[1].images) > 0
+            on_disk = {each.read_bytes() for each in catalog.scratch.iterdir() if each.is_file()}
+    assert on_disk.isdisjoint(records.values())
 
 
 def test_a_condition_sees_every_row_that_asked_for_a_picture(runs, tmp_path):

@@ -6,7 +6,6 @@ import sqlite3
 import uuid
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import islice
 
 from PIL import ImageOps
 
@@ -15,7 +14,7 @@ from imgspider.dataset.annotations.groups import NEIGHBOURS, suspects_among
 from imgspider.dataset.annotations.session import Session
 from imgspider.dataset.catalog import Catalog
 from imgspider.dataset.conditions import leave_out
-from imgspider.dataset.near_copies import fingerprint_of
+from imgspider.dataset.near_copies import with_fingerprints
 from imgspider.dataset.output import Record, warn
 from imgspider.dataset.progress import with_progress
 from imgspider.imaging.decode import decode
@@ -26,7 +25,6 @@ from imgspider.storage.locations import Location
 from imgspider.storage.picture_index import SCHEMA, Kept, PictureIndex
 
 _WHY = "a near copy of an excluded picture"
-_AT_ONCE = 500
 
 
 def exclude(catalog: Catalog, columns: Columns, folders: Sequence[Location]) -> None:
@@ -34,7 +32,7 @@ def exclude(catalog: Catalog, columns: Columns, folders: Sequence[Location]) -> 
         database.executescript(SCHEMA)
         index = PictureIndex(database)
         files = [file for folder in folders for file in _add_pictures(index, folder, pool)]
-        found = set(_copies(catalog, index, pool))
+        found = set(_copies(catalog, index))
     if columns.model:
         found.update(_variants(Session(catalog, columns.model), files))
     catalog.create_table("near_excluded", {"sha256": "VARCHAR"}, ({"sha256": each} for each in found))
@@ -66,22 +64,12 @@ def _add_pictures(index: PictureIndex, folder: Location, pool: ThreadPoolExecuto
     return pictures
 
 
-def _copies(catalog: Catalog, index: PictureIndex, pool: ThreadPoolExecutor) -> Iterator[str]:
+def _copies(catalog: Catalog, index: PictureIndex) -> Iterator[str]:
     """Here it is better to lose a picture than to miss a copy, so one that only looks alike goes too."""
-
-    def mark_of(row: Record) -> Fingerprint | None:
-        with contextlib.suppress(SetupError):  # the export names what is damaged
-            return fingerprint_of(catalog.file(row))
-        return None
-
-    rows = catalog.rows("SELECT sha256, output, path FROM kept")
-    while batch := list(islice(rows, _AT_ONCE)):
-        for row, mark in zip(batch, pool.map(mark_of, batch), strict=True):
-            alike = (
-                (looks_alike(mark, each.fingerprint) for each in index.suspects(mark.phash, mark.size)) if mark else ()
-            )
-            if any(alike) or (mark and index.copies_of(row["sha256"], mark)):
-                yield row["sha256"]
+    for row, mark in with_fingerprints(catalog, "SELECT sha256, output, path FROM kept"):
+        alike = (looks_alike(mark, each.fingerprint) for each in index.suspects(mark.phash, mark.size))
+        if any(alike) or index.copies_of(row["sha256"], mark):
+            yield row["sha256"]
 
 
 def _variants(session: Session, files: Sequence[Location]) -> Iterator[str]:

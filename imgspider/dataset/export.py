@@ -7,11 +7,12 @@ from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 
 from imgspider.dataset import writers
 from imgspider.dataset.annotations.columns import Columns
+from imgspider.dataset.batches import batched
 from imgspider.dataset.card import card_files
 from imgspider.dataset.catalog import Catalog
 from imgspider.dataset.conditions import PictureRows, choose, choose_pictures
@@ -166,7 +167,7 @@ def _samples(catalog: Catalog, records: Iterator[Record], how: Treatment, damage
     thumbnails, threads = StoredThumbnails(catalog, how), os.cpu_count() or 1
     with ThreadPoolExecutor(threads) as pool:
         waiting: deque[Future[list[Sample]]] = deque()
-        while batch := list(islice(records, 8)):
+        for batch in batched(records, 8):
             waiting.append(pool.submit(make, batch))
             if len(waiting) > threads:
                 yield from waiting.popleft().result()

@@ -3,6 +3,7 @@
 It looks under the same keys as a crawl's own index, and asks the same question of what it finds there.
 """
 
+import contextlib
 import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -11,6 +12,9 @@ from itertools import islice
 
 import duckdb
 
+from imgspider.dataset.batches import batched
+from imgspider.dataset.catalog import Catalog
+from imgspider.dataset.output import Record
 from imgspider.imaging.copies import is_copy
 from imgspider.imaging.fingerprint import (
     BAND_BITS,
@@ -34,6 +38,19 @@ def fingerprint_of(file: Location) -> Fingerprint:
         return fingerprint_file(file.read())
     except LinkError as error:
         raise SetupError(f"{file}: {error.detail}") from None
+
+
+def with_fingerprints(catalog: Catalog, query: str) -> Iterator[tuple[Record, Fingerprint]]:
+    """A query's rows, in order, read on every core. A damaged file is passed over, since the export names it."""
+
+    def mark_of(row: Record) -> Fingerprint | None:
+        with contextlib.suppress(SetupError):
+            return fingerprint_of(catalog.file(row))
+        return None
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        for batch in batched(catalog.rows(query), 500):
+            yield from ((row, mark) for row, mark in zip(batch, pool.map(mark_of, batch), strict=True) if mark)
 
 
 def near_copies(

@@ -1,20 +1,14 @@
 """What a kept picture is, for every command: the largest stored copy of a picture that its site still offers."""
 
 import contextlib
-import os
 import sqlite3
-from concurrent.futures import ThreadPoolExecutor
-from itertools import islice
 
 from imgspider.dataset.catalog import Catalog
-from imgspider.dataset.near_copies import fingerprint_of, insert_pairs, near_copies
-from imgspider.dataset.output import Record
+from imgspider.dataset.near_copies import insert_pairs, near_copies, with_fingerprints
 from imgspider.dataset.removals import mark_removed
 from imgspider.dataset.sightings import load_sightings
 from imgspider.dataset.stored_files import settle_files
 from imgspider.imaging.crops import is_cut_from, is_larger
-from imgspider.imaging.fingerprint import Fingerprint
-from imgspider.reasons import SetupError
 from imgspider.storage import picture_index
 
 
@@ -76,25 +70,19 @@ def find_crops(catalog: Catalog) -> bool:
     if not is_shared and catalog.one("SELECT count(DISTINCT (output, crawl_id)) FROM kept") < 2:
         return False
 
-    def mark_of(row: Record) -> Fingerprint | None:
-        with contextlib.suppress(SetupError):  # the export names what is damaged
-            return fingerprint_of(catalog.file(row))
-        return None
-
-    rows = catalog.rows("SELECT id, output, path, sha256 FROM kept ORDER BY greatest(width, height) DESC, place")
+    query = "SELECT id, output, path, sha256 FROM kept ORDER BY greatest(width, height) DESC, place"
     found: dict[str, str] = {}
-    with contextlib.closing(sqlite3.connect("")) as database, ThreadPoolExecutor(os.cpu_count()) as pool:
+    with contextlib.closing(sqlite3.connect("")) as database:
         database.executescript(picture_index.SCHEMA)
         index = picture_index.PictureIndex(database)
-        while batch := list(islice(rows, 500)):
-            for row, mark in zip(batch, pool.map(mark_of, batch), strict=True):
-                copies = index.copies_of(row["sha256"], mark) if mark else []
-                other = next((each for each in copies if mark and is_cut_from(mark, each.fingerprint)), None)
-                if mark and other and not is_larger(mark, other.fingerprint):
-                    found[row["id"]] = other.id
-                elif mark:
-                    found |= {other.id: row["id"]} if other else {}
-                    index.add(picture_index.Kept(row["id"], row["id"], row["sha256"], mark))
+        for row, mark in with_fingerprints(catalog, query):
+            copies = index.copies_of(row["sha256"], mark)
+            other = next((each for each in copies if is_cut_from(mark, each.fingerprint)), None)
+            if other and not is_larger(mark, other.fingerprint):
+                found[row["id"]] = other.id
+            else:
+                found |= {other.id: row["id"]} if other else {}
+                index.add(picture_index.Kept(row["id"], row["id"], row["sha256"], mark))
     insert_pairs(catalog.database, "copies", iter(found.items()))
     _follow_copies(catalog)
     return bool(found)

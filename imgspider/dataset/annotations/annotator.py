@@ -4,13 +4,13 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, lru_cache
-from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from imgspider.dataset.annotations.kinds import KindNamer
 from imgspider.dataset.annotations.models import Array, Classifier, Embedder
+from imgspider.dataset.batches import batched
 from imgspider.dataset.output import Record
 from imgspider.imaging import alignment, sharpness
 from imgspider.imaging.classifier import observe, probabilities
@@ -37,8 +37,8 @@ def run_here(model: str, tasks: Iterable[Task]) -> Iterator[list[Record]]:
     return map(annotator_for(model).do, tasks)
 
 
-def answers(runner: Runner, model: str, method: str, rows: Iterator[Record]) -> Iterator[Record]:
-    tasks = (Task(method, batch) for batch in iter(lambda: list(islice(rows, BATCH)), []))
+def answers(runner: Runner, model: str, method: str, rows: Iterable[Record]) -> Iterator[Record]:
+    tasks = (Task(method, batch) for batch in batched(rows, BATCH))
     return (row for batch in runner(model, tasks) for row in batch)
 
 

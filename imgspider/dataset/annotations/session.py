@@ -3,13 +3,13 @@
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
 
 import numpy as np
 
 from imgspider.dataset.annotations.annotator import Runner, answers, run_here
 from imgspider.dataset.annotations.tables import Tables
 from imgspider.dataset.annotations.vectors import CONTENT_KEY, Vectors
+from imgspider.dataset.batches import batched
 from imgspider.dataset.catalog import Catalog
 from imgspider.dataset.output import Record, warn
 from imgspider.dataset.progress import with_progress
@@ -44,8 +44,7 @@ class Session:
         return replace(file, address=str(file.local.absolute())) if file.local else file
 
     def batches(self, query: str, *values: object) -> Iterator[list[Record]]:
-        rows = self.catalog.rows(query, *values)
-        return iter(lambda: list(islice(rows, _ROWS_AT_ONCE)), [])
+        return batched(self.catalog.rows(query, *values), _ROWS_AT_ONCE)
 
     def mark_embedded(self) -> None:
         """Adds the table `unembedded`."""
@@ -70,7 +69,7 @@ class Session:
             self.save()
 
     def ask(self, method: str, rows: Iterable[Record]) -> Iterator[Record]:
-        return answers(self._runner, self.model, method, iter(rows))
+        return answers(self._runner, self.model, method, rows)
 
     def keep_vector(self, row: Record) -> None:
         if row.get("vector") is not None:

@@ -157,9 +157,9 @@ class PreviewBuilder:
         return await self.parsers.parse(raw, options)
 
     async def _read_page(self, link: Link, item: PreviewItem, response: Response, reading: Reading) -> Preview:
-        self._with_rule(link, self._with_rating(Preview(item, reading.parsed.page), response))
+        rule = self._with_rule(link, self._with_rating(Preview(item, reading.parsed.page), response)).rule
         self._signals.send_catch_log(text_read, link=link, item=item, page=reading.parsed.page)
-        rule, mode = self._rule_for(link, item.final_url), link.arguments.render
+        mode = link.arguments.render
         if rule and rule.render is not None and mode is not Render.NEVER:
             mode = Render.ALWAYS if rule.render else Render.NEVER
         read = partial(self._parse, link, response, False)

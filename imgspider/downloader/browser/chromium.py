@@ -108,11 +108,11 @@ class Browser:
             try:
                 with context.working() as left:
                     seconds = min(left, self._config.render_timeout)
-                    reader: PageReader | PageCamera = PageReader(
-                        how == "scroll", 0.75 * seconds, self._config.max_html_bytes
+                    reader = (
+                        PageCamera(seconds)
+                        if how == "screenshot"
+                        else PageReader(how == "scroll", 0.75 * seconds, self._config.max_html_bytes)
                     )
-                    if how == "screenshot":
-                        reader = PageCamera(seconds)
                     inner.meta["playwright_page_init_callback"] = reader.attach
                     async with asyncio.timeout(seconds):
                         status = (await self._handler.download_request(inner)).status

@@ -57,9 +57,9 @@ class ComposerRoutes:
             given = await self._completed(request, given)
         picture = await self._picture_of(given, url := _address(given.url or ""))
         texts: dict[str, Any] = {name: getattr(given, name) or None for name in TEXTS}
-        link = SavedLink(url, **texts, facts=given.given(Facts.model_fields))
-        link = replace(link, image_url=picture["image_url"], picture=picture["picture"])
-        return json_reply(_shown(self._links.add(link, picture["thumbnail"])), 201)
+        thumbnail = picture.pop("thumbnail")
+        link = SavedLink(url, **texts, **picture, facts=given.given(Facts.model_fields))
+        return json_reply(_shown(self._links.add(link, thumbnail)), 201)
 
     async def _completed(self, request: web.Request, given: LinkFields) -> LinkFields:
         (preview, _), _ = await self._lookups.preview(given.url or "", replace(ask_of(request), all_candidates=True))

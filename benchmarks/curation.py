@@ -23,10 +23,9 @@ from imgspider.dataset.annotations.groups import assign_groups, find_variants
 from imgspider.dataset.annotations.session import Session
 from imgspider.dataset.annotations.tables import Tables
 from imgspider.dataset.annotations.vectors import Vectors, nearest
-from imgspider.dataset.catalog import Catalog
-from imgspider.dataset.output import find_outputs
-from imgspider.dataset.selection import find_kept
 from imgspider.imaging.decode import decode
+from imgspider.resolver.outputs import find_outputs
+from imgspider.resolver.verdicts import resolved
 from imgspider.storage.locations import Location
 from tests.support.pictures import detailed, encode
 from tests.support.runs import crawl_command
@@ -144,8 +143,7 @@ def grouping_seconds(folder, count):
         measure(crawl_command(folder, [f"{web.origin}/{number}" for number in range(count)], **EVERY_SIZE))
     vectors = made_up_vectors(count, np.random.default_rng(1))
     vectors[49::50] = vectors[48::50]
-    with Catalog(find_outputs([folder / "output"])) as catalog:
-        find_kept(catalog)
+    with resolved(find_outputs([folder / "output"])) as catalog:
         session = Session(catalog, "made up")
         keys = dict(catalog.all("SELECT parse_filename(url)::INTEGER, key FROM wanted JOIN kept USING (place)"))
         start, session.tables = time.perf_counter(), Tables(catalog, session.places)

@@ -17,7 +17,7 @@ from imgspider.imaging.decode import decode
 from imgspider.imaging.process import process
 from imgspider.imaging.size import Size, probe_size
 from imgspider.imaging.thumbnails import Frame
-from imgspider.storage.picture_index import SCHEMA, Kept, PictureIndex
+from imgspider.storage.image_index import SCHEMA, ImageIndex, Kept
 from tests.support.pictures import encode
 
 FRAMES = {"preview": Frame(Size(400, 400))}
@@ -46,7 +46,7 @@ def originals():
 def main():
     database = sqlite3.connect("")
     database.executescript(SCHEMA)
-    index, names, merged, found, wrong = PictureIndex(database), {}, [], Counter(), Counter()
+    index, names, merged, found, wrong = ImageIndex(database), {}, [], Counter(), Counter()
     for path, key, data, _ in originals():
         if (made := process(data, FRAMES)).style is Style.BLANK:
             continue
@@ -54,7 +54,7 @@ def main():
             merged.append((path, names[copies[0].id]))
         else:
             names[key] = path
-            index.add(Kept(key, key, made.sha256, made.fingerprint))
+            index.add(Kept(key, made.sha256, made.fingerprint))
     for _, key, _, pixels in originals():
         for change, (scale, format_name, quality) in CHANGES.items() if key in names else ():
             copy = pixels.resize([round(side * scale) for side in pixels.size], Image.Resampling.LANCZOS)

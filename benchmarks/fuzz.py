@@ -11,6 +11,8 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["imgspider"]):
+    from imgspider.downloader.archives import replay
+    from imgspider.downloader.archives.index import ArchiveIndex
     from imgspider.extract import sniff
     from imgspider.extract.fields import dates
     from imgspider.extract.html import walls
@@ -25,7 +27,13 @@ with atheris.instrument_imports(include=["imgspider"]):
     from imgspider.seeds.lists.text import text_rows
     from imgspider.urls.parsing import InvalidUrlError, parse_link
 
+from scrapy import Request
+
+from imgspider.downloader.body_reader import BodyLimit
+from imgspider.reasons import LinkError
+from imgspider.storage.locations import Location
 from tests.support import files
+from tests.support.archives import capture
 from tests.support.pictures import PROSE, page, photo
 
 URL = "https://a.example/news/boats"
@@ -57,6 +65,22 @@ def replies(data):
         oembed.merge(Page(), reply, URL)
 
 
+def archives(data):
+    with tempfile.NamedTemporaryFile() as file, contextlib.closing(ArchiveIndex(None, Location.of("."))) as index:
+        file.write(data), file.flush()
+        index.add(Location.of(file.name), str), index.finish()
+        for headers in ({}, {"Range": "bytes=2-5"}):
+            with contextlib.suppress(LinkError, *replay.DAMAGE):
+                if found := index.find(URL):
+                    replay._replayed(Request(URL, headers=headers), found, BodyLimit(1000))
+
+
+RECORDS = [
+    capture(URL, "<p>text", headers={"Content-Length": "7"}, gzip=False) + capture(URL, type="revisit", status=304, day=2, gzip=False),
+    capture(URL, "3\r\n<p>\r\n0\r\n\r\n", headers={"Transfer-Encoding": "chunked", "Content-Encoding": "br"}, gzip=False),
+    capture(URL, "text", status=206, headers={"Content-Range": "bytes 0-3/9"}, Truncated="length", gzip=False),
+    capture(URL, "<p>text") * 2,
+]  # fmt: skip
 ARTICLE = {
     "@type": "Article",
     "@id": "a",
@@ -72,6 +96,7 @@ HEAD = f'<script type=application/ld+json>{json.dumps(ARTICLE)}</script><meta ht
 TARGETS = {
     "html": (html, [page("Boats | X", BODY, HEAD, og_image="/o.jpg", og_video="https://v/"), page("", BODY, "<style>p{background:url(x)}</style>")]),
     "text": (text, ["2021-03-03T10:00:00+01:00", "Wed, 03 Mar 2021 10:00:00 GMT", "3. März 2021", "01/02/2024", "a.jpg 1x, b.jpg 20w", "<http://a:b@c.d/2021/may/03/>"]),
+    "archives": (archives, RECORDS),
     "lists": (lists, ['sep=;\nname;url\n"a";http://a.b/\n', '{"url": "a.bc"}\n', "# c\nhttp://a/\tb\n"]),
     "replies": (replies, [files.svg(""), *(photo(1, (9, 9), name) for name in ("JPEG", "WEBP", "AVIF", "TIFF")), "<urlset><url><loc>/a</loc></url></urlset>", '{"html": "<iframe src=https://a>", "width": 1, "type": "photo", "url": "a"}', '[{"location": "/*"}]']),
 }  # fmt: skip

@@ -5,11 +5,11 @@ from PIL import Image, ImageEnhance
 from benchmarks.measure import SITES, folder_route, measure, print_table, scratch, served
 from imgspider.dataset.annotations.models import IMAGE_MODEL
 from imgspider.dataset.annotations.session import Session
-from imgspider.dataset.catalog import Catalog
 from imgspider.dataset.conditions import choose_kept
-from imgspider.dataset.output import find_outputs
 from imgspider.dataset.search import ContentSearch, copies, embed_queries
 from imgspider.imaging.decode import decode
+from imgspider.resolver.outputs import find_outputs
+from imgspider.resolver.verdicts import resolved
 from imgspider.storage.locations import Location
 from tests.support.runs import crawl_command
 
@@ -40,9 +40,8 @@ def recall(catalog, folder):
         for record in queries:
             change(decode(catalog.file(record).read(), lambda _: 1).pixels).save(query.local, quality=85)
             by_hash += record["id"] in [result["id"] for result in copies(catalog, query, 5)]
-            by_model += record["id"] in [
-                result["id"] for result in index.find(*embed_queries(IMAGE_MODEL, [query], []), 5)
-            ]
+            (vector,) = embed_queries(IMAGE_MODEL, [query], [])
+            by_model += record["id"] in [result["id"] for result in index.find(vector, 5)]
         rows.append((name, f"{by_hash / len(queries):.0%}", f"{by_model / len(queries):.0%}"))
     print_table(
         f"Recall at 5: {len(queries)} queries among {len(kept)} pictures", ("query", "by hash", "--similar"), rows
@@ -53,7 +52,7 @@ def main():
     with scratch() as folder:
         with served(folder_route(SITES["python-skimage-doc"])) as (origin,):
             measure(crawl_command(folder, origin + "/index.html", depth=20, render="never"))
-        with Catalog(find_outputs([str(folder / "output")], None)) as catalog:
+        with resolved(find_outputs([str(folder / "output")], None)) as catalog:
             recall(catalog, folder)
 
 

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from imgspider.spiders.guest import preview_response
     from imgspider.urls.links_in_text import find_links
 
-__version__ = "0.2.0"
+__version__ = "0.4.0"
 __all__ = [
     "Addon",
     "AsyncPreviewer",

@@ -17,7 +17,7 @@ from scrapy.utils.spider import DefaultSpider
 
 from imgspider import settings as project
 from imgspider.config import stock_settings
-from imgspider.config.arguments import Images
+from imgspider.config.arguments import Arguments, Images, Missing
 from imgspider.config.model import Config
 from imgspider.extensions.exporters import with_fixed_columns
 from imgspider.extensions.log_secrets import hide_secrets
@@ -25,7 +25,7 @@ from imgspider.lookup.spider import LookupSpider
 from imgspider.previews.oembed import read_providers
 from imgspider.reasons import SetupError
 from imgspider.spiders import guest
-from imgspider.spiders.base import LinkSpider
+from imgspider.spiders.base import ABOVE_COMMAND_LINE, LinkSpider
 from imgspider.spiders.preview import PreviewSpider
 
 _STOCK = "scrapy.downloadermiddlewares."
@@ -37,6 +37,7 @@ _REPLACED_MIDDLEWARES = {
     _STOCK + "redirect.MetaRefreshMiddleware": _OURS + "meta_refresh.MetaRefreshMiddleware",
     _STOCK + "redirect.RedirectMiddleware": _OURS + "redirect.RedirectMiddleware",
     _STOCK + "cookies.CookiesMiddleware": _OURS + "session.SessionMiddleware",
+    _STOCK + "stats.DownloaderStats": _OURS + "stats.DownloaderStats",
     _STOCK + "httpproxy.HttpProxyMiddleware": _OURS + "proxy.ProxyMiddleware",
 }
 _PREVIEW_COMPONENTS = {
@@ -54,11 +55,6 @@ _PREVIEW_COMPONENTS = {
         _OURS + "image_batch.ImageBatchMiddleware": -1,
     },
 }
-_OWN_QUEUE = ("imgspider.scheduling.disk_queue.DiskPageQueue",)
-_SHARED_QUEUE = (
-    "imgspider.distributed.redis.queue.RedisPageQueue",
-    "imgspider.distributed.redis.delays.RedisHostDelays",
-)
 _JSON_LINES = "imgspider.pipelines.jsonlines."
 _IMAGE_PIPELINE = "imgspider.pipelines.images.ImagePipeline"
 # These are read before there is a crawler, or name the project that we are a guest in.
@@ -84,8 +80,12 @@ class Addon:
         if isinstance(spider, LinkSpider):
             _apply_project_defaults(settings)
         config = Config.parse(settings)
-        if config.guard_all_requests or isinstance(spider, LinkSpider):
+        if config.contact:
+            settings.set("USER_AGENT", config.agent_with_contact, ABOVE_COMMAND_LINE)
+        if has_downloader := config.guard_all_requests or isinstance(spider, LinkSpider):
             _add_downloader(settings)
+        arguments = spider.arguments if isinstance(spider, LinkSpider) else Arguments.parse(config.arguments)
+        _add_archives(settings, arguments, has_downloader=has_downloader)
         if isinstance(spider, LinkSpider):
             _add_page_tracking(settings)
             read_providers(config.oembed_providers)  # so that a bad list stops the start
@@ -111,11 +111,22 @@ def _add_downloader(settings: BaseSettings) -> None:
     if not settings.getbool("REMOTE_CONTROL_ENABLED"):  # Scrapy would import aiohttp only to switch it off
         settings["EXTENSIONS_BASE"].pop("scrapy.extensions.remote_control.RemoteControl", None)
     settings.set("DOWNLOADER", "imgspider.downloader.downloader.PoliteDownloader", "cmdline")
-    handlers = dict.fromkeys(("http", "https"), "imgspider.downloader.handler.DownloadHandler")
+    handlers = dict.fromkeys(("http", "https"), "imgspider.middlewares.download_handler.DownloadHandler")
     off = dict.fromkeys(("data", "file", "ftp", "s3"))
     settings.set("DOWNLOAD_HANDLERS", off | settings.getdict("DOWNLOAD_HANDLERS") | handlers, "cmdline")
     for stock, ours in _REPLACED_MIDDLEWARES.items():
         _replace(settings, "DOWNLOADER_MIDDLEWARES", stock, ours)
+
+
+def _add_archives(settings: BaseSettings, arguments: Arguments, *, has_downloader: bool) -> None:
+    if (arguments.archive or arguments.record) and not has_downloader:
+        raise SetupError("With a spider of your own, archive and record need IMGSPIDER_GUARD_ALL_REQUESTS=true.")
+    if arguments.record:
+        _add(settings, "DOWNLOADER_MIDDLEWARES", _OURS + "archives.RecordMiddleware", 950)
+    if arguments.archive:
+        _add(settings, "DOWNLOADER_MIDDLEWARES", _OURS + "archives.ReplayMiddleware", 960)
+        if arguments.missing is Missing.FAIL:  # it would answer the same
+            settings.set("RETRY_ENABLED", False, ABOVE_COMMAND_LINE)
 
 
 def _add_page_tracking(settings: BaseSettings) -> None:
@@ -127,12 +138,12 @@ def _add_page_tracking(settings: BaseSettings) -> None:
 
 
 def _add_job(settings: BaseSettings, spider: PreviewSpider, config: Config) -> None:
-    settings.set("SCHEDULER", "imgspider.scheduling.scheduler.Scheduler", "cmdline")
+    settings.set("SCHEDULER", "imgspider.crawl.scheduler.Scheduler", "cmdline")
     _add(settings, "SPIDER_MIDDLEWARES", _OURS + "start.StartBatchMiddleware", -3)
     # After redirects, so that each hop has its own validators.
     _add(settings, "DOWNLOADER_MIDDLEWARES", _OURS + "conditional.ConditionalRequestMiddleware", 650)
-    for extension in _SHARED_QUEUE if config.redis_url else _OWN_QUEUE:
-        _add(settings, "EXTENSIONS", extension, 0)
+    if config.redis_url:
+        _add(settings, "EXTENSIONS", "imgspider.distributed.redis.queue.RedisPageQueue", 0)
     _replace(settings, "EXTENSIONS", "scrapy.extensions.logstats.LogStats", "imgspider.extensions.monitor.Monitor")
     _replace(
         settings, "EXTENSIONS", "scrapy.extensions.feedexport.FeedExporter", "imgspider.extensions.feeds.FeedExporter"

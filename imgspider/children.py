@@ -5,20 +5,34 @@ Both ways, a message is its length and then its bytes, as `multiprocessing.Conne
 
 import asyncio
 import contextlib
+import ctypes
 import gc
 import os
 import resource
+import shutil
 import socket
 import subprocess
 import sys
 from collections.abc import Awaitable, Callable
 from multiprocessing.connection import Connection
+from pathlib import Path
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+
+
+def python() -> str:
+    """Where Python is embedded, as in uWSGI, `sys.executable` is the host program."""
+    if Path(sys.executable or "").name.lower().startswith(("python", "pypy")):
+        return sys.executable
+    name = f"python{sys.version_info.major}.{sys.version_info.minor}"
+    places = [f"{prefix}/bin" for prefix in (sys.prefix, sys.base_prefix, sys.base_exec_prefix)]
+    return shutil.which(name, path=os.pathsep.join(places)) or shutil.which(name) or sys.executable
 
 
 class Child:
     """Raises OSError if no process can be started. The module calls `parent_connection`."""
 
-    def __init__(self, module: str, *, is_quiet: bool = False) -> None:
+    def __init__(self, module: str, *arguments: str, is_quiet: bool = False) -> None:
         # The search path is passed on because under scrapyd the package is in an egg that only this process knows.
         search_path = [*(entry or os.getcwd() for entry in sys.path), __file__.rsplit(os.sep, 2)[0]]  # noqa: PTH109
         self.socket, theirs = socket.socketpair()
@@ -27,7 +41,7 @@ class Child:
             self.socket.setblocking(False)
             try:
                 self.process = subprocess.Popen(
-                    [sys.executable, "-m", module, str(theirs.fileno())],
+                    [python(), "-m", module, str(theirs.fileno()), *arguments],
                     env=os.environ | {"PYTHONPATH": os.pathsep.join(search_path), "PYTHONSAFEPATH": "1"},
                     pass_fds=[theirs.fileno()],
                     stdin=subprocess.DEVNULL,
@@ -104,10 +118,15 @@ def parent_connection() -> Connection:
     return Connection(descriptor)
 
 
-def collect_rarely() -> None:
-    """What has been imported stays for good, and need not be searched for cycles again and again."""
+def tune_memory() -> None:
+    """For a process that has done its imports, and goes on to many like tasks."""
+    # What has been imported stays for good, and need not be searched for cycles again and again.
     gc.freeze()
-    gc.set_threshold(10_000)
+    gc.set_threshold(40_000)
+    # glibc would give each picture's buffers back to the system, and fault their pages in again for the next.
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(_M_MMAP_THRESHOLD, 2 << 20)
+        mallopt(_M_TRIM_THRESHOLD, 32 << 20)
 
 
 def limit_process(**limits: int) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import orjson
 from itemadapter import ItemAdapter
@@ -45,8 +45,8 @@ class Record:
 
     schema_version: Annotated[int, "The version of this format.", {"const": 1}] = SCHEMA_VERSION
     type: str
-    id: Annotated[str, "A hash of the type and the URL: the same in every crawl.", _hex(32)]
-    crawl_id: Annotated[str, "The run that made the record."]
+    id: Annotated[str, "A hash of the type and the URL: the same in every crawl.", _hex(32)] = ""
+    crawl_id: Annotated[str, "The run that made the record."] = "none"
     fetched_at: Annotated[str, "ISO 8601, UTC.", {"pattern": r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d"}] = field(
         default_factory=now
     )
@@ -58,6 +58,17 @@ class Record:
     detail: Annotated[str | None, "A sentence that a person can act on."] = None
     http_status: Annotated[int | None, "Of the last response."] = None
     content_type: Annotated[str | None, "The media type, from the first bytes where they tell.", _most(200)] = None
+
+    def __post_init__(self) -> None:
+        self.id = self.id or record_id(self.type, self.url)
+
+    def keys(self) -> list[str]:
+        """For `dict(record)`. With `__iter__`, Scrapy would take a record that a callback returns for a list."""
+        return [name for name in vars(self) if not name.startswith("_")]
+
+    def to_dict(self) -> dict[str, Any]:
+        """As its line of JSON has it."""
+        return dict(json.loads(to_json(self)))
 
     def __getitem__(self, name: str) -> Any:
         return vars(self)[name]
@@ -71,7 +82,9 @@ class Record:
 
 
 @dataclass(kw_only=True)
-class CandidateRecord:
+class CandidateRecord(dict[str, Any]):
+    """A dict too, so that `dict(preview)` is plain data."""
+
     url: Annotated[str, "Where the picture is.", _URL]
     source: Annotated[str, "Where it was found.", Source]
     width: Annotated[int | None, "Measured; null if it was not looked at."]
@@ -80,13 +93,21 @@ class CandidateRecord:
     why: Annotated[str, "Each signal and its points."]
     thumbnail_path: Annotated[str | None, "Relative to IMAGES_STORE, if it was downloaded."]
 
-    def __getitem__(self, name: str) -> Any:
-        return vars(self)[name]
+    def __setattr__(self, name: str, value: object) -> None:
+        self[name] = value
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            if name not in self:
+                raise AttributeError(name)
+            return self[name]
 
 
 class CardFiles(NamedTuple):
     thumbnail: bytes | Path | None = None
     icon: bytes | None = None
+    source: bytes | None = None  # what a larger thumbnail is made from
 
 
 @dataclass(kw_only=True)
@@ -140,13 +161,18 @@ class PreviewItem(Record):
     sensitive: Annotated[
         bool | None, "Whether the page, its headers or a site rule say that it is for adults.", LATER
     ] = False
-    pending: Annotated[bool, "Whether the service answered before the pictures came: ask again.", LATER] = False
+    pending: Annotated[bool, "Whether it was given before the page or its pictures came: ask again.", LATER] = False
+    retryable: Annotated[bool, "Whether trying again later may give a better result.", LATER] = False
     _files = CardFiles()
 
-    def thumbnail_bytes(self) -> bytes | None:
-        """The thumbnail's JPEG; None if there is none, or if it is only in a remote store."""
-        thumbnail = self._files.thumbnail
-        return thumbnail.read_bytes() if isinstance(thumbnail, Path) else thumbnail
+    def thumbnail_bytes(self, width: int | None = None) -> bytes | None:
+        """The thumbnail's JPEG, or with `width` one of at most that width. None if there is none at hand."""
+        from imgspider.imaging.renditions import LARGEST, at_width
+
+        if width is not None and not 1 <= width <= LARGEST.width:
+            raise ValueError(f"width is from 1 to {LARGEST.width}.")
+        thumbnail = file.read_bytes() if isinstance(file := self._files.thumbnail, Path) else file
+        return at_width(thumbnail, self._files.source or thumbnail, width) if thumbnail and width else thumbnail
 
     def icon_bytes(self) -> bytes | None:
         """The site's icon as a PNG, if it was asked for and could be had."""
@@ -156,7 +182,7 @@ class PreviewItem(Record):
 @dataclass(kw_only=True)
 class ImageItem(Record):
     type: str = "image"
-    page_url: Annotated[str, "The first page that was seen to have it.", _URL]
+    page_url: Annotated[str, "Of the pages that show it, the one that says most about it.", _URL]
     source: Annotated[str, "Where on the page it was found.", Source]
     alt: Annotated[str | None, "Its alt text.", _most(1000)] = None
     caption: Annotated[str | None, "Its caption.", _most(1000)] = None
@@ -175,9 +201,7 @@ class ImageItem(Record):
         str | None, "The original or, where none was kept, the first thumbnail; relative to IMAGES_STORE."
     ] = None
     thumbnail_path: Annotated[str | None, "Relative to IMAGES_STORE."] = None
-    duplicate_of: Annotated[
-        str | None, "The id of the copy that was kept; on a larger copy, of the first one.", _hex(32)
-    ] = None
+    duplicate_of: Annotated[str | None, "The id of the copy that was kept.", _hex(32)] = None
     input: Annotated[dict[str, Any] | None, "The other columns of the row that asked for it.", LATER] = None
     license_id: Annotated[str | None, "The licence's SPDX id, if it has one.", LATER] = None
     license_source: Annotated[str | None, "Where the licence was stated.", LicenceSource, LATER] = None
@@ -189,6 +213,7 @@ class ImageItem(Record):
     embedded_texts: Annotated[
         list[dict[str, str]] | None, "What the file says that it shows: each a text and its source.", LATER
     ] = None
+    retryable: Annotated[bool, "Whether trying again later may give a better result.", LATER] = False
 
 
 @dataclass(kw_only=True)
@@ -197,6 +222,14 @@ class Sighting:
     shown_url: Annotated[str, "What the page itself shows, which may be a smaller copy.", _URL]
     texts: Annotated[list[Text] | None, "What this page says of it. Null if a pipeline dropped its record."] = None
     creator: Annotated[str | None, "By its credit."] = None
+    source: Annotated[str | None, "Where on the page it was found.", Source, LATER] = None
+    aliases: Annotated[list[str] | None, "The other addresses that the page has for it.", LATER] = None
+    clues: Annotated[list[str] | None, "What its place and its markup say of it.", LATER] = None
+    license: Annotated[str | None, "As this page states it.", _most(500), LATER] = None
+    license_id: Annotated[str | None, "The licence's SPDX id, if it has one.", LATER] = None
+    license_source: Annotated[str | None, "Whether it is the picture's or the page's.", LicenceSource, LATER] = None
+    heading: Annotated[str | None, "The heading that it stands under.", LATER] = None
+    context: Annotated[str | None, "The paragraphs before and after it.", LATER] = None
 
 
 @dataclass(kw_only=True)
@@ -208,10 +241,14 @@ class SightingsItem:
     id: Annotated[str, "That of the page's preview.", _hex(32)]
     crawl_id: Annotated[str, "The run that made the record."]
     url: Annotated[str, "The page, after redirects.", _URL]
-    pictures: Annotated[list[Sighting], "Without those that 50 of the run's pages have listed already."]
+    pictures: Annotated[list[Sighting], "In the order of their promise."]
     over_limit: Annotated[int, "How many more max_images left out.", {"minimum": 0}]
     is_whole: Annotated[bool, "Whether all that could show a picture was read."]
     reach: Annotated[str, "The same for runs whose arguments let them see the same."]
+    unread: Annotated[list[str] | None, "What is not whole: markup, rendering, style_sheet.", LATER] = None
+    opted_out: Annotated[str | None, "Why the page's pictures have opted out, if they have.", LATER] = None
+    cut_off: Annotated[list[str] | None, "The addresses of those that max_images left out.", LATER] = None
+    has_input: Annotated[bool, "Whether its pictures get the columns of its row.", LATER] = True
 
 
 class RecordAdapter(DataclassAdapter):
@@ -241,7 +278,7 @@ class RecordAdapter(DataclassAdapter):
         del vars(self.item)[field_name]
 
     def __iter__(self) -> Iterator[str]:
-        return iter([name for name in vars(self.item) if not name.startswith("_")])
+        return iter(Record.keys(self.item))
 
     def __len__(self) -> int:
         return sum(1 for _ in self)

@@ -34,6 +34,11 @@ class Memo(Generic[Key, Value]):
                 self._entries.popitem(last=False)
         return task
 
+    def peek(self, key: Key) -> Value | None:
+        """The value, if it is ready."""
+        expires, task = self._entries.get(key, (0, None))
+        return task.result() if task and time.monotonic() < expires < math.inf else None
+
     def forget(self, key: Key) -> None:
         self._entries.pop(key, None)
 

@@ -18,6 +18,8 @@ class Reason(StrEnum):
     BOT_WALL = "bot_wall"
     CONSENT_WALL = "consent_wall"
     LOGIN_WALL = "login_wall"
+    NO_CONTENT = "no_content"
+    NOT_ARCHIVED = "not_archived"
     TOO_LARGE = "too_large"
     NOT_IMAGE = "not_image"
     CORRUPT = "corrupt"
@@ -30,29 +32,45 @@ class Reason(StrEnum):
     INTERNAL = "internal"
 
 
-# In a record, only these words of its detail tell a robots.txt that says no from one that could not be read.
-ROBOTS_FORBID = "robots.txt forbids"
 NETWORK_FAULTS = frozenset({Reason.DNS, Reason.CONNECTION, Reason.TLS, Reason.TIMEOUT})
+# An image that ends so was not wanted. With any other reason, it could not be had.
+REJECTIONS = frozenset(
+    {
+        *(Reason.TOO_SMALL, Reason.BAD_ASPECT, Reason.TOO_LARGE, Reason.NOT_IMAGE),
+        *(Reason.SPRITE, Reason.PLACEHOLDER, Reason.FURNITURE, Reason.OPTED_OUT),
+    }
+)
 
 
-def is_temporary(reason: Reason | None, http_status: int | None) -> bool:
-    """Whether asking again a little later could end differently."""
-    if reason is Reason.HTTP_ERROR and http_status:
+def is_temporary(reason: str | None, http_status: int | None) -> bool:
+    """Whether asking again a little later could end differently, as far as these two tell."""
+    if reason == Reason.HTTP_ERROR and http_status:
         return http_status >= 500 or http_status in (408, 425, 429)
-    return reason in NETWORK_FAULTS or reason in (Reason.ROBOTS, Reason.INTERNAL)
+    return reason in NETWORK_FAULTS or reason == Reason.INTERNAL
+
+
+def was_retryable(reason: str | None, http_status: int | None, detail: str | None) -> bool:
+    """Convert what was stored before there was such a field. Only `detail` told a ban from an unread robots.txt."""
+    return "robots.txt forbids" not in (detail or "") if reason == Reason.ROBOTS else is_temporary(reason, http_status)
 
 
 class LinkError(Exception):
     """Ends the work on one URL. `detail` is a sentence that a person can act on."""
 
-    def __init__(self, reason: Reason, detail: str, http_status: int | None = None) -> None:
+    def __init__(
+        self, reason: Reason, detail: str, http_status: int | None = None, retryable: bool | None = None
+    ) -> None:
         super().__init__(detail)
-        self.reason = reason
-        self.detail = detail
-        self.http_status = http_status
+        self.reason, self.detail, self.http_status = reason, detail, http_status
+        self.retryable = is_temporary(reason, http_status) if retryable is None else retryable
+
+    @property
+    def parts(self) -> tuple[Reason, str, int | None, bool]:
+        """What a copy needs. A copy holds none of the frames that this one was raised through."""
+        return self.reason, self.detail, self.http_status, self.retryable
 
     def __reduce__(self) -> tuple[type["LinkError"], tuple[object, ...]]:
-        return LinkError, (self.reason, self.detail, self.http_status)
+        return LinkError, self.parts
 
 
 class SetupError(Exception):

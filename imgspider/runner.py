@@ -15,11 +15,11 @@ from scrapy.utils.conf import init_env
 from scrapy.utils.project import ENVVAR
 from twisted.internet.defer import Deferred
 
-from imgspider.children import collect_rarely
+from imgspider.children import tune_memory
 from imgspider.config.stock_settings import check_typed_settings
+from imgspider.context import CrawlerContext
 from imgspider.downloader import internals
 from imgspider.reasons import SetupError
-from imgspider.storage.run import Run
 
 
 def project_settings(
@@ -68,21 +68,18 @@ def run_crawl(
     is_cut_short = stats.get("finish_reason") in ("start_error", "memusage_exceeded")
     if received and stats.get("finish_reason") in (None, "shutdown"):
         return 128 + received[0]
-    return int(bool(Run.of(crawler).failure or Run.of(crawler).loss or lost_feed or is_cut_short))
+    run = CrawlerContext.of(crawler).run
+    return int(bool(run.failure or run.loss or lost_feed or is_cut_short))
 
 
 def _prepare(settings: BaseSettings) -> None:
-    collect_rarely()
+    tune_memory()
     # Scrapy leaves its loggers at DEBUG and filters in the handler, after each record has been built.
     logging.getLogger("scrapy").setLevel(
         "INFO" if settings["LOG_FILE"] and settings["LOG_LEVEL"] == "WARNING" else settings["LOG_LEVEL"]
     )
     warnings.filterwarnings("ignore", module="PIL")  # about strangers' files; the record says what matters
     raise_file_limit()
-    if sys.platform != "linux":
-        import certifi
-
-        os.environ.setdefault("SSL_CERT_FILE", certifi.where())  # OpenSSL finds the system's roots only on Linux
 
 
 def raise_file_limit() -> None:

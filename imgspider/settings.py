@@ -6,7 +6,7 @@ import sys
 from imgspider import __version__
 
 BOT_NAME = "imgspider"
-USER_AGENT = f"imgspider/{__version__} (link preview and image crawler)"
+USER_AGENT = f"imgspider/{__version__} (link preview and image bot)"
 SPIDER_MODULES = ["imgspider.spiders"]
 NEWSPIDER_MODULE = "" if "site-packages" in __file__ else "imgspider.spiders"
 COMMANDS_MODULE = "imgspider.commands"
@@ -30,6 +30,7 @@ HTTPPROXY_ENABLED = False  # whether to take a proxy from the environment; IMGSP
 
 # Limits.
 DOWNLOAD_TIMEOUT = 20
+DNS_TIMEOUT = 10
 REDIRECT_MAX_TIMES = 10
 METAREFRESH_MAXDELAY = 11  # a longer delay is a page that reloads while it is read, not a forwarding address
 URLLENGTH_LIMIT = 8192
@@ -58,8 +59,6 @@ RETRY_GIVE_UP_LOG_LEVEL = "DEBUG"  # the record says so
 CONCURRENT_ITEMS = 1
 # Pages that wait for their images count against this.
 SCRAPER_SLOT_MAX_ACTIVE_SIZE = 64 * 1024 * 1024
-# These threads only wait for DNS, and a dead name holds one for many seconds.
-REACTOR_THREADPOOL_MAXSIZE = 32
 WARN_ON_GENERATOR_RETURN_VALUE = False
 if sys.platform != "win32":
     ASYNCIO_EVENT_LOOP = "uvloop.Loop"

@@ -15,7 +15,7 @@ settings.load_profile("seeded")
 
 def pytest_collection_modifyitems(items):
     """The files that take longest come first, so that the quick ones fill the end."""
-    slow = ("tests/distributed", "tests/service", "tests/test_api", "tests/e2e", "tests/dataset", "")
+    slow = ("tests/distributed", "tests/service", "tests/api", "tests/e2e", "tests/dataset", "")
     items.sort(key=lambda item: next(at for at, start in enumerate(slow) if item.nodeid.startswith(start)))
 
 

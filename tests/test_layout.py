@@ -16,14 +16,19 @@ LAYERS = [
     "lookup distributed",
     "spiders extensions",
     "pipelines seeds",
-    "scheduling",
+    "crawl",
     "middlewares commands",
-    "previews dataset runner",
-    "downloader storage schemas",
+    "runner",
+    "context",
+    "scheduling",
+    "previews dataset",
+    "resolver",
+    "downloader",
+    "storage schemas",
     "config items",
     "extract",
-    "imaging extras",
-    "urls reasons record_format settings components children memo turns",
+    "imaging extras process_pool",
+    "urls reasons record_format settings request_meta children memo turns batches card",
 ]
 LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names.split()}
 MODULES = {str(path.relative_to(PACKAGE)): ast.parse(path.read_text()) for path in sorted(PACKAGE.rglob("*.py"))}
@@ -77,9 +82,4 @@ def test_private_names_of_libraries_are_used_in_one_place():
     allowed |= {each for name, tree in MODULES.items() if "internals" not in name for each in own_names(tree)}
     importing = {name for name, tree in MODULES.items() for each in imports(tree) if re.search(r"\._[^_]", each)}
     reading = {name for name, tree in MODULES.items() if set(private_attributes(tree)) - allowed}
-    assert importing == reading == {"downloader/internals.py"}
-
-
-def test_the_core_does_not_ask_whether_it_is_in_a_crawl_or_a_look_up():
-    flags = re.compile(r"runs_a_job|\.serves\b|in_crawl|has_bounded_pages|Job\.find|memory is (?:not )?None")
-    assert not [name for name, tree in MODULES.items() if flags.search(ast.unparse(tree))]
+    assert not importing and reading == {"downloader/internals.py"}

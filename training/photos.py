@@ -46,7 +46,7 @@ def _subject(studio: Studio) -> Image.Image:
     return thing
 
 
-def _in_a_catalogue(studio: Studio, thing: Image.Image) -> Image.Image:
+def in_a_catalogue(studio: Studio, thing: Image.Image) -> Image.Image:
     if studio.one_in(10):
         put(thing, studio.pick("logos"), (0.35, 0.35, 0.65, 0.6))
     if studio.one_in(4):
@@ -64,12 +64,12 @@ def cut_out(studio: Studio) -> Image.Image:
     if studio.one_in(5):  # head and shoulders
         thing = thing.crop((0, 0, thing.width, round(thing.height * studio.uniform(0.4, 0.7))))
         return put(studio.ground(studio.size((1, 1, 0.8)), 0.2, 0.2), thing, (0, 0.1, 1, 1.1))
-    return _in_a_catalogue(studio, thing)
+    return in_a_catalogue(studio, thing)
 
 
 def render(studio: Studio) -> Image.Image:
     thing = _graded(studio, studio.pick("renders"))
-    return _in_a_catalogue(studio, _with_texture(studio, thing, studio.uniform(0.1, 0.4)))
+    return in_a_catalogue(studio, _with_texture(studio, thing, studio.uniform(0.1, 0.4)))
 
 
 def _with_texture(studio: Studio, thing: Image.Image, strength: float) -> Image.Image:
@@ -81,22 +81,24 @@ def _with_texture(studio: Studio, thing: Image.Image, strength: float) -> Image.
 
 def garment(studio: Studio) -> Image.Image:
     """Clothes, shoes and bags from their 28-pixel silhouettes, with folds and a colour."""
+    return in_a_catalogue(studio, lit(studio, *garment_mask(studio)))
+
+
+def garment_mask(studio: Studio) -> tuple[Image.Image, Image.Image]:
+    """A garment's outline, and its shading."""
     grey = ImageOps.expand(studio.pick("garments").convert("L"), 2)
     mask = grey.point(lambda value: 255 * (value > 24)).resize((352, 352), Image.Resampling.BICUBIC)
     mask = mask.filter(ImageFilter.BoxBlur(6)).point(lambda value: min(255, max(0, (value - 150) * 20)))
-    shading = ImageOps.invert(grey.resize(mask.size, Image.Resampling.BICUBIC))
-    return _in_a_catalogue(studio, _lit(studio, mask, shading))
+    return mask, ImageOps.invert(grey.resize(mask.size, Image.Resampling.BICUBIC))
 
 
 def moulded(studio: Studio) -> Image.Image:
     """A smooth thing in the shape of an emoji, so that light and texture, and no outline, must tell them apart."""
     shape = fitted(studio.pick("emoji", "cut-outs"), 352, 352)
-    return _in_a_catalogue(
-        studio, _lit(studio, shape.getchannel("A"), shape.convert("L").filter(ImageFilter.BoxBlur(2)))
-    )
+    return in_a_catalogue(studio, lit(studio, shape.getchannel("A"), shape.convert("L").filter(ImageFilter.BoxBlur(2))))
 
 
-def _lit(studio: Studio, mask: Image.Image, relief: Image.Image) -> Image.Image:
+def lit(studio: Studio, mask: Image.Image, relief: Image.Image) -> Image.Image:
     folds = studio.noise((mask.width // 3 + 1, mask.height), studio.randint(5, 22)).resize(mask.size)
     bulge = mask.filter(ImageFilter.GaussianBlur(studio.uniform(6, 24)))
     height = sum(
@@ -109,6 +111,6 @@ def _lit(studio: Studio, mask: Image.Image, relief: Image.Image) -> Image.Image:
     colour = np.array(studio.choice((studio.dark, studio.dark, studio.vivid, studio.pastel, studio.pale))()) + 18
     gloss = studio.uniform(0, 110) * facing.clip(0) ** 4
     thing = filled(mask, (0, 0, 0))
-    lit = Image.fromarray((light[..., None] * colour + gloss[..., None]).clip(0, 255).astype(np.uint8))
-    thing = _with_texture(studio, recoloured(thing, lambda _: lit), studio.uniform(0.1, 0.6))
+    shaded = Image.fromarray((light[..., None] * colour + gloss[..., None]).clip(0, 255).astype(np.uint8))
+    thing = _with_texture(studio, recoloured(thing, lambda _: shaded), studio.uniform(0.1, 0.6))
     return thing.crop(mask.getbbox())

@@ -10,7 +10,7 @@ from PIL import Image
 from imgspider.imaging.classifier import observe
 from imgspider.imaging.decode import decode
 from imgspider.imaging.kinds import PictureKind
-from training import documents, furniture, illustrations, photos
+from training import documents, furniture, goods, illustrations, photos
 from training.sources import gather
 from training.studio import Studio, fitted
 
@@ -22,6 +22,10 @@ RECIPES = (
     (photos.garment, 3, "photo"),
     (photos.moulded, 2, "photo"),
     (photos.render, 2, "photo"),
+    (goods.plain, 3, "photo"),
+    (goods.laid_flat, 2, "photo"),
+    (goods.vessel, 1.5, "photo"),
+    (goods.slab, 1.5, "photo"),
     (illustrations.clip_art, 4, "illustration"),
     (illustrations.drawing, 1.5, "illustration"),
     (illustrations.painting, 1, "illustration"),

@@ -36,18 +36,16 @@ def largest_files(folder):
 
 
 def score(records, originals):
-    """A stored copy that a larger one has replaced is not kept twice, but it is counted apart."""
     stored = [record for record in records if record["status"] == "ok" and photo_of(record)]
     by_id = {record["id"]: record for record in records}
-    pictures = Counter(photo_of(record) for record in stored if not record["duplicate_of"])
+    pictures = Counter(photo_of(record) for record in stored)
     merged = {
         photo_of(record)
         for record in records
         if record["duplicate_of"] and photo_of(record) != photo_of(by_id[record["duplicate_of"]])
     }
     kept = len({photo_of(record) for record in stored if record["sha256"] in originals})
-    replaced = sum(bool(record["duplicate_of"]) for record in stored)
-    return kept, sum(count > 1 for count in pictures.values()), len(merged), replaced
+    return kept, sum(count > 1 for count in pictures.values()), len(merged)
 
 
 def main(keep, names, pictures):
@@ -61,7 +59,7 @@ def main(keep, names, pictures):
             counts = score(read_lines(folder / name / "output/images.jsonl"), originals)
             spent = sum(seen.sent for seen in web.requests) / sum(each.stat().st_size for each in photos.rglob("*.jpg"))
             rows.append((name, *counts, len(web.requests), spent, round(cost.wall)))
-    header = "site", "originals", "twice", "wrongly merged", "replaced", "requests", "bytes ÷ originals'", "seconds"
+    header = "site", "originals", "twice", "wrongly merged", "requests", "bytes ÷ originals'", "seconds"
     print_table("Harvests of 120 known photos", header, rows)
 
 

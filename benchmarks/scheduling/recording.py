@@ -75,6 +75,6 @@ def record(seed):
             shown = [each.url for each in (*parsed.page.candidates, *parsed.others.listed)]
             pages[preview["url"]] = {
                 "links": {} if "nofollow" in " ".join((*said, *parsed.robots_tags)) else dict(parsed.links),
-                "pictures": [known[url] for url in (*shown, *parsed.linked_pictures) if url in known],
+                "pictures": [known[url] for url in (*shown, *parsed.linked_images) if url in known],
             }
     return {"seed": seed, "pages": pages}

@@ -3,6 +3,7 @@
 import argparse
 import importlib
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
@@ -46,6 +47,15 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser.add_argument("--version", action="version", version=f"imgspider {__version__}")
     command = importlib.import_module(f"imgspider.cli.{name}")
     command.add_arguments(parser)
+    stopped_by = int(signal.SIGINT)
+
+    def unwind(number: int, _: object) -> None:
+        """As Ctrl-C does, so that no temporary file stays. Crawls and the service set their own handlers."""
+        nonlocal stopped_by
+        stopped_by = number
+        raise KeyboardInterrupt
+
+    usual = signal.signal(signal.SIGTERM, unwind)
     try:
         return int(command.run(parser.parse_args(arguments)))
     except SetupError as error:
@@ -58,4 +68,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"imgspider: {error.filename or 'error'}: {error.strerror or error}.", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
-        return 130
+        return 128 + stopped_by
+    finally:
+        signal.signal(signal.SIGTERM, usual)

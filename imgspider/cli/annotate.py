@@ -8,9 +8,11 @@ from imgspider.cli.outputs import add_output_arguments, outputs_to_read
 from imgspider.dataset.annotations.annotate import annotate
 from imgspider.dataset.annotations.annotator import Runner, run_here
 from imgspider.dataset.annotations.models import IMAGE_TEXT_MODEL
-from imgspider.dataset.catalog import Catalog
-from imgspider.dataset.output import warn
-from imgspider.storage.run_notes import lock_for_writing
+from imgspider.dataset.conditions import DescribedImages
+from imgspider.resolver.outputs import warn
+from imgspider.resolver.verdicts import resolved
+from imgspider.storage.locations import Location
+from imgspider.storage.manifests import lock_for_writing
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,13 +27,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="NAME=MODEL",
         help="add an image classifier's scores as the column NAME; may be repeated",
     )
+    add("--where", metavar="SQL", help="annotate only the pictures that meet this condition, as in export")
+    add("--join", type=Location.of, metavar="FILE", help="a table of your own columns, as in export")
     add("--caption-column", metavar="NAME", help="the list's column that is each picture's text")
     add("--address", help="run on Ray: local starts it here; auto, or host:port, joins a cluster")
 
 
 def run(options: argparse.Namespace) -> int:
     with contextlib.ExitStack() as stack:
-        catalog = stack.enter_context(Catalog(outputs_to_read(options)))
+        catalog = stack.enter_context(resolved(outputs_to_read(options)))
         for folder in filter(None, (home.local for home in catalog.homes)):
             stack.enter_context(lock_for_writing(folder))
         runner: Runner = run_here
@@ -40,7 +44,8 @@ def run(options: argparse.Namespace) -> int:
             from imgspider.distributed.ray.annotators import annotators
 
             runner = stack.enter_context(annotators(options.address))
-        done = annotate(catalog, options.model, dict(options.classifier), options.caption_column, runner)
+        pictures = DescribedImages(catalog, options.caption_column, options.join)
+        done = annotate(catalog, pictures, options.where, options.model, dict(options.classifier), runner)
     print(f"Annotated {done.pictures} pictures, {done.new} of them new, in {done.groups} groups.")
     for fault in done.faults:
         warn(f"could not read {fault}")

@@ -6,7 +6,7 @@ from collections import Counter
 import orjson
 
 from imgspider.dataset.changes import compare
-from imgspider.dataset.output import Record, find_outputs, unfinished, warn
+from imgspider.resolver.outputs import Record, find_outputs, unfinished, warn
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,8 +22,10 @@ def run(options: argparse.Namespace) -> int:
         counts[change["change"]] += 1
         print(orjson.dumps(change).decode())
 
-    yields = compare(find_outputs(options.old), new := find_outputs([options.new]), report)
+    yields, untold = compare(find_outputs(options.old), new := find_outputs([options.new]), report)
     warn(", ".join(f"{count} {change.replace('_', ' ')}" for change, count in counts.items()) + ".")
+    if untold:
+        warn(f"{untold} more could not be told: a page or a host that may have them failed, or was not read.")
     faults = unfinished(new)
     faults += [
         f"{each.site} gave {each.now} pictures, down from {each.before}." for each in yields if each.has_collapsed

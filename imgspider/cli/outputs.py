@@ -2,7 +2,7 @@
 
 import argparse
 
-from imgspider.dataset.output import Output, find_outputs, unfinished, warn
+from imgspider.resolver.outputs import Output, find_outputs, unfinished, warn
 
 
 def add_output_arguments(parser: argparse.ArgumentParser, count: str | None = None) -> None:

@@ -28,12 +28,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     process = AsyncCrawlerProcess(project_settings(dict(options.settings), {"IMGSPIDER_SUMMARY": False}))
     crawler = process.create_crawler("preview")
-    previews: list[PreviewItem] = []
+    previews: dict[str, PreviewItem] = {}  # by id, since a card may be built again
     sources: dict[str, str] = {}
 
     def collect(item: Any) -> None:
         if as_record(item, "preview") is not None:
-            previews.append(as_preview_item(item))
+            preview = as_preview_item(item)
+            previews[preview.id] = preview
 
     def note_sources(preview: Preview) -> None:
         sources.update(preview.page.sources)
@@ -41,11 +42,11 @@ def run(options: argparse.Namespace) -> int:
     crawler.signals.connect(collect, signals.item_scraped)
     crawler.signals.connect(note_sources, preview_built)
     status = run_crawl(process, crawler, {"images": "best", **dict(options.arguments), "url": options.url})
-    for preview in previews:
+    for preview in previews.values():
         if options.explain:
             output = explain(preview, sources, crawler.settings["IMAGES_STORE"]).encode()
         else:
             output = to_json(preview, orjson.OPT_INDENT_2)
         sys.stdout.buffer.write(output + b"\n")
     sys.stdout.flush()
-    return status or int(not previews or previews[0].status != Status.OK)
+    return status or int([each.status for each in previews.values()][:1] != [Status.OK])

@@ -4,9 +4,8 @@ import argparse
 from pathlib import Path
 
 from imgspider.cli.outputs import add_output_arguments, outputs_to_read
-from imgspider.dataset.catalog import Catalog
-from imgspider.dataset.report import write_report
-from imgspider.dataset.selection import find_kept
+from imgspider.dataset.report.page import write_report
+from imgspider.resolver.verdicts import resolved
 from imgspider.storage.locations import Location
 
 
@@ -16,12 +15,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    first = Location.of(options.output[0])
+    outputs, first = outputs_to_read(options), Location.of(options.output[0])
     target = Path(options.to or first.local or "")
-    if target.is_dir() or options.to.endswith("/"):
+    if target.is_dir() or (options.to or "").endswith("/"):
         target /= "report.html"
-    with Catalog(outputs_to_read(options)) as catalog:
-        find_kept(catalog)
+    with resolved(outputs) as catalog:
         write_report(catalog, first.name, target)
     print(target)
     return 0

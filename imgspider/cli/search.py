@@ -9,12 +9,13 @@ from imgspider.cli.outputs import add_output_arguments, positive
 from imgspider.dataset.annotations.models import IMAGE_MODEL, IMAGE_TEXT_MODEL, model_name
 from imgspider.dataset.annotations.session import Session
 from imgspider.dataset.annotations.tables import merged_manifest
-from imgspider.dataset.catalog import Catalog
 from imgspider.dataset.conditions import choose_kept
-from imgspider.dataset.output import Record, find_outputs, warn
 from imgspider.dataset.search import ContentSearch, copies, embed_queries
-from imgspider.dataset.sheet import MOST_PICTURES, contact_sheet
+from imgspider.dataset.sheet import MOST_IMAGES, contact_sheet
 from imgspider.reasons import SetupError
+from imgspider.resolver.catalog import Catalog
+from imgspider.resolver.outputs import Record, find_outputs, warn
+from imgspider.resolver.verdicts import resolved
 from imgspider.storage.locations import Location
 
 _SHEET_FORMATS = {".jpg": "jpeg", ".jpeg": "jpeg", ".png": "png"}
@@ -33,10 +34,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    folders, pictures = _folders_and_pictures(options)
+    folders, pictures = _folders_and_images(options)
     queries = [*map(str, pictures), *options.text]
     sheet_format = options.sheet and _sheet_format(options.sheet, len(queries) * options.limit)
-    with Catalog(find_outputs(folders, options.store)) as catalog:
+    with resolved(find_outputs(folders, options.store)) as catalog:
         choose_kept(catalog, options.where)
         by_hash = [] if options.similar or options.model else pictures
         found = [copies(catalog, each, options.limit) for each in by_hash]
@@ -66,7 +67,7 @@ def _by_content(
     return [search.find(vector, options.limit) for vector in vectors]
 
 
-def _folders_and_pictures(options: argparse.Namespace) -> tuple[list[Location], list[Location]]:
+def _folders_and_images(options: argparse.Namespace) -> tuple[list[Location], list[Location]]:
     first, *rest = map(Location.of, options.output)
     pictures = [each for each in rest if each.is_file()] or ([] if options.text else rest[-1:])
     if not all(map(str.strip, options.text)) or not (pictures or options.text):
@@ -77,8 +78,8 @@ def _folders_and_pictures(options: argparse.Namespace) -> tuple[list[Location], 
 def _sheet_format(name: str, count: int) -> str:
     if not (found := _SHEET_FORMATS.get(Path(name).suffix.lower())):
         raise SetupError(f"--sheet {name}: name a .jpg or .png file.")
-    if count > MOST_PICTURES:
-        raise SetupError(f"--sheet holds up to {MOST_PICTURES} pictures; lower --limit, or give fewer queries.")
+    if count > MOST_IMAGES:
+        raise SetupError(f"--sheet holds up to {MOST_IMAGES} pictures; lower --limit, or give fewer queries.")
     return found
 
 

@@ -6,14 +6,15 @@ import re
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, field_validator, model_validator
-from scrapy.crawler import Crawler
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
 from imgspider.config import values
 from imgspider.config.arguments import Arguments
-from imgspider.config.site_rules import SiteRules, read_site_rules
+from imgspider.config.signing_key import SignatureAgent, read_agent, read_key
+from imgspider.config.site_rules import read_site_rules
 from imgspider.config.values import Keyword, Listed, Text, UserPath
 from imgspider.extract.site_files.opt_outs import OptOut, robot_token
+from imgspider.extract.site_rules.tables import SiteRules
 from imgspider.imaging.decode import MAX_PIXELS
 from imgspider.imaging.filters import Filters
 from imgspider.imaging.size import Size
@@ -21,6 +22,10 @@ from imgspider.imaging.thumbnails import Frame
 from imgspider.urls.address_policy import IpNetwork, parse_network
 from imgspider.urls.parsing import domain_in
 
+ASK_FOR_A_CONTACT = (
+    "Sites such as Wikimedia's ask a bot for its operator's address, and may refuse it otherwise. "
+    "Set IMGSPIDER_CONTACT to a web or e-mail address."
+)
 _MEGABYTE = 1024 * 1024
 _FROM_JSON = BeforeValidator(lambda value: json.loads(value) if isinstance(value, str) else value)
 _Side = Annotated[int, Field(ge=1, le=8000)]
@@ -44,6 +49,9 @@ class Config(BaseModel):
     block_domains: Listed[frozenset[_Domain]] = frozenset()
     site_headers: Annotated[dict[_Domain, dict[_HeaderName, _HeaderValue]], _FROM_JSON] = {}
     site_rules: Annotated[SiteRules, PlainValidator(read_site_rules)] = SiteRules()
+    contact: Text = None
+    signing_key: Annotated[bytes | None, PlainValidator(read_key)] = Field(default=None, repr=False)
+    signature_agent: Annotated[SignatureAgent | None, PlainValidator(read_agent)] = None
     proxy: Text = None
     opt_outs: Listed[frozenset[Keyword[OptOut]]] = frozenset(OptOut) - {OptOut.NOINDEX}
     oembed_providers: UserPath = None
@@ -106,6 +114,19 @@ class Config(BaseModel):
             raise ValueError("expected http://[user:password@]host:port")
         return value
 
+    @field_validator("contact")
+    @classmethod
+    def _check_contact(cls, value: str | None) -> str | None:
+        if value and not re.fullmatch(r"(?=.*[.@])(?:(?![()\\])[!-~]){4,200}", value := value.strip().strip("<>")):
+            raise ValueError("expected one web or e-mail address, in ASCII and without brackets")
+        return value
+
+    @model_validator(mode="after")
+    def _check_key_has_an_agent(self) -> Self:
+        if bool(self.signing_key) != bool(self.signature_agent):
+            raise ValueError("IMGSPIDER_SIGNING_KEY and IMGSPIDER_SIGNATURE_AGENT are needed together")
+        return self
+
     @field_validator("serve_public_url")
     @classmethod
     def _check_public_url(cls, value: str | None) -> str | None:
@@ -119,7 +140,7 @@ class Config(BaseModel):
         return value or 10_000
 
     @model_validator(mode="after")
-    def _check_whole_picture_is_kept(self) -> Self:
+    def _check_whole_image_is_kept(self) -> Self:
         if self.thumbnail_crop and not self.keep_originals:
             raise ValueError(
                 "IMGSPIDER_THUMBNAIL_CROP needs IMGSPIDER_KEEP_ORIGINALS, since a crop cannot be matched with its "
@@ -139,16 +160,22 @@ class Config(BaseModel):
         with values.validating(given):
             return cls.model_validate(given)
 
-    @classmethod
-    def of(cls, crawler: Crawler) -> "Config":
-        if "_imgspider_config" not in vars(crawler):
-            vars(crawler)["_imgspider_config"] = cls.parse(crawler.settings)
-        config: Config = vars(crawler)["_imgspider_config"]
-        return config
-
     @property
     def frames(self) -> dict[str, Frame]:
         return {name: Frame(Size(*box), self.thumbnail_crop) for name, box in self.boxes.items()}
+
+    @property
+    def agent_with_contact(self) -> str:
+        agent = self.user_agent or ""
+        if not self.contact or self.contact in agent:
+            return agent
+        contact = "+" * self.contact.startswith("http") + self.contact
+        return f"{agent[:-1]}; {contact})" if agent.endswith(")") else f"{agent} ({contact})"
+
+    @property
+    def is_reachable(self) -> bool:
+        """Whether a site's operator can tell whom to write to."""
+        return bool(self.contact or re.search(r"@|https?://", self.user_agent or ""))
 
     @property
     def robot_name(self) -> str:
@@ -161,9 +188,3 @@ class Config(BaseModel):
 
     def filters(self, arguments: Arguments) -> Filters:
         return Filters(arguments.min_area, arguments.min_side, arguments.max_aspect, self.min_width, self.min_height)
-
-
-def arguments_of(crawler: Crawler) -> Arguments:
-    """The preview spider's own, or for any other spider those in IMGSPIDER_ARGUMENTS."""
-    own = getattr(crawler.spider, "arguments", None)
-    return own if isinstance(own, Arguments) else Arguments.parse({"images": "best", **Config.of(crawler).arguments})

@@ -18,7 +18,7 @@ DOWNLOADER_EXCEPTIONS = {
     "DOWNLOADER": "ours holds the limits for each host; use a downloader middleware",
     "DOWNLOAD_HANDLERS": "another handler for http or https would bypass the address guard; use a downloader "
     "middleware, IMGSPIDER_PROXY or -a render=",
-    "DOWNLOADER_CLIENTCONTEXTFACTORY": "connections share one TLS context; use DOWNLOAD_TLS_MIN_VERSION, "
+    "DOWNLOADER_CLIENTCONTEXTFACTORY": "requests go through libcurl; use DOWNLOAD_TLS_MIN_VERSION, "
     "DOWNLOADER_CLIENT_TLS_CIPHERS or SSL_CERT_FILE",
     "CONCURRENT_REQUESTS_PER_IP": "limits are kept by host; use CONCURRENT_REQUESTS_PER_DOMAIN or DOWNLOAD_SLOTS",
     "TWISTED_DNS_RESOLVER": _RESOLVER,

@@ -38,7 +38,7 @@ def validating(given: Mapping[str, object]) -> Iterator[None]:
         name = first["loc"][0] if first["loc"] else None
         if name not in given:
             raise SetupError(f"{problem}.") from None
-        if str(name).endswith("_HEADERS"):  # they may be keys
+        if str(name).endswith("_HEADERS") or "PRIVATE KEY" in str(given[str(name)]):  # they may be secrets
             raise SetupError(f"{name} is not valid: {problem[0].lower()}{problem[1:]}.") from None
         shown = without_secrets(str(given[str(name)]))[:80]
         raise SetupError(f"{name}={shown!r} is not valid: {problem[0].lower()}{problem[1:]}.") from None
@@ -60,3 +60,10 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> SetupError:
     return SetupError(
         f"Unknown {kind} {name!r}. " + (f"Did you mean {close[0]}?" if close else f"Known: {', '.join(known)}.")
     )
+
+
+def language_tag(name: str, value: str | None) -> str | None:
+    """Raises SetupError."""
+    if (tag := (value or "").lower().replace("_", "-")) and not re.fullmatch(r"[a-z]{2,3}(?:-[a-z0-9]{2,8}){0,3}", tag):
+        raise SetupError(f"{name} is one tag, such as de or pt-BR.")
+    return tag or None

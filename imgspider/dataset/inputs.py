@@ -7,11 +7,15 @@ from typing import Any
 
 import orjson
 
-from imgspider.dataset.catalog import Catalog
 from imgspider.reasons import SetupError
+from imgspider.resolver.catalog import Catalog
+from imgspider.resolver.outputs import warn
+from imgspider.resolver.scratch import quoted
 
 _CAPTION_COLUMN = re.compile(r"captions?|te?xt|alt(?:[_ ]?text)?|description", re.I)
-KEPT_AND_COPIES = "(SELECT input FROM images WHERE path IS NOT NULL OR duplicate_of IS NOT NULL)"
+_UNNAMED_COLUMN = re.compile(r"column_\d+")
+_PHRASE = re.compile(r"[^\W\d_]{2}\W* +\W*[^\W\d_]|[\u0e00-\u0eff\u3040-\u9fff]{4}")
+KEPT_AND_COPIES = "(SELECT id, input FROM images WHERE reason IS NULL)"
 _NUMBERS = frozenset({int, float})
 _EXACT_IN_A_FLOAT, _LARGEST_BIGINT = 2**53, 2**63 - 1
 
@@ -23,6 +27,8 @@ class Column:
     kinds: set[type] = field(default_factory=set)
     least: int = 0
     most: int = 0
+    values: int = 0
+    phrases: int = 0  # the values that are several words
     members: dict[str, "Column"] = field(default_factory=dict)
     element: "Column | None" = None
 
@@ -30,6 +36,8 @@ class Column:
         if value is None:
             return
         self.kinds.add(kind := type(value))
+        self.values += 1
+        self.phrases += isinstance(value, str) and bool(_PHRASE.search(value[:200])) and "://" not in value[:10]
         if isinstance(value, dict):
             for name, each in value.items():
                 (self.members.get(name) or self.members.setdefault(name, Column())).add(each)
@@ -61,12 +69,13 @@ class Column:
             return value if isinstance(value, str) else orjson.dumps(value).decode()
         return float(value) if self.type == "DOUBLE" else value
 
-    def as_sql(self) -> object:
+    def shape(self, *, for_sql: bool = True) -> object:
         """For `json_transform`. SQL's names ignore case and cannot be empty, so a struct with such names is text."""
         if self.type == "STRUCT":
+            members = {name: each.shape(for_sql=for_sql) for name, each in self.members.items()}
             is_usable = "" not in self.members and len(set(map(str.lower, self.members))) == len(self.members)
-            return {name: each.as_sql() for name, each in self.members.items()} if is_usable else "VARCHAR"
-        return [self.element.as_sql()] if self.type == "LIST" and self.element else self.type
+            return members if is_usable or not for_sql else "VARCHAR"
+        return [self.element.shape(for_sql=for_sql)] if self.type == "LIST" and self.element else self.type
 
     def as_arrow(self, arrow: Any) -> Any:
         if self.type == "STRUCT":
@@ -80,7 +89,7 @@ class Column:
 class Inputs:
     def __init__(self, catalog: Catalog, table: str) -> None:
         given = Column()
-        for row in catalog.rows(f"SELECT input FROM {table} WHERE json_type(input) = 'OBJECT'"):
+        for row in catalog.rows(f"SELECT input FROM {table} WHERE json_type(input) = 'OBJECT' ORDER BY id"):
             given.add(orjson.loads(row["input"]))
         # The name that each column is exported by, and the one that the list gave it.
         self.names: dict[str, str] = {}
@@ -107,7 +116,7 @@ class Inputs:
         source = "input"
         for own in (each for each in names if self.names[each] != each):
             source = f"json_merge_patch({source}, json_object({quoted(own)}, {member(self.names[own])}))"
-        fields = orjson.dumps({own: self.struct.members[own].as_sql() for own in names}).decode()
+        fields = orjson.dumps({own: self.struct.members[own].shape() for own in names}).decode()
         return f"json_transform({source}, {quoted(fields)})" if names else "NULL::VARCHAR"
 
     def caption_column(self, wanted: str | None = None) -> str | None:
@@ -116,11 +125,17 @@ class Inputs:
                 f"--caption-column {wanted}: the list had no such column, only: {', '.join(self.names) or 'links'}."
             )
         likely = sorted(filter(_CAPTION_COLUMN.fullmatch, self.names), key=lambda name: "ctad".index(name[0].lower()))
-        return wanted or next(iter(likely), None)
+        return wanted or next(iter(likely), None) or self._unnamed_captions()
 
-
-def quoted(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"
+    def _unnamed_captions(self) -> str | None:
+        """In a list with no header, the one column that mostly holds several words."""
+        if not all(map(_UNNAMED_COLUMN.fullmatch, columns := self.struct.members)):
+            return None
+        wordy = [name for name, each in columns.items() if each.phrases > each.values / 2]
+        if len(wordy) > 1 or (not wordy and any(each.kinds == {str} for each in columns.values())):
+            names = ", ".join(wordy or columns)
+            warn(f"The list had no header. If it has captions, name one of {names} with --caption-column.")
+        return wordy[0] if len(wordy) == 1 else None
 
 
 def member(name: str) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import orjson
 
-from imgspider.dataset.output import Output
+from imgspider.resolver.outputs import Output
 from imgspider.storage.locations import Location
 from imgspider.storage.state import CrawlState
 
@@ -31,7 +31,7 @@ def other_nights(outputs: Sequence[Output]) -> Iterator[Output]:
 
 
 def _known_to(outputs: Sequence[Output]) -> Iterator[list[Output]]:
-    for path in {Path(note.state) for each in outputs for note in each.notes() if note.state}:
+    for path in {Path(manifest.state) for each in outputs for manifest in each.manifests() if manifest.state}:
         if path.is_file():
             with contextlib.closing(CrawlState(path, 0)) as state:
                 names = state.places("outputs")

@@ -8,19 +8,21 @@ from imgspider.dataset.annotations.annotator import annotator_for
 from imgspider.dataset.annotations.models import Array
 from imgspider.dataset.annotations.session import Session
 from imgspider.dataset.annotations.vectors import nearest
-from imgspider.dataset.catalog import Catalog
-from imgspider.dataset.near_copies import DISTANCE, fingerprint_of
-from imgspider.dataset.output import Record
 from imgspider.imaging.fingerprint import MAX_DISTANCE
 from imgspider.reasons import SetupError
+from imgspider.resolver.catalog import Catalog
+from imgspider.resolver.old_files import fingerprint_of
+from imgspider.resolver.outputs import Record
 from imgspider.storage.locations import Location
 
-_CHOSEN = "(SELECT * FROM kept SEMI JOIN chosen USING (place))"
+DISTANCE = "bit_count(xor(('0x' || phash)::UBIGINT, ?::UBIGINT))"
 
 
 def copies(catalog: Catalog, picture: Location, limit: int) -> list[Record]:
     """Among the chosen pictures, by perceptual hash. The score is the share of its bits that agree."""
-    query = f"SELECT *, {DISTANCE} AS distance FROM {_CHOSEN} WHERE distance <= ? ORDER BY distance, width DESC LIMIT ?"
+    query = (
+        f"SELECT *, {DISTANCE} AS distance FROM chosen WHERE distance <= ? ORDER BY distance, width DESC, id LIMIT ?"
+    )
     found = catalog.rows(query, fingerprint_of(picture).phash, MAX_DISTANCE, limit)
     return [_result(catalog, record, 1 - record["distance"] / 64) for record in found]
 
@@ -46,7 +48,7 @@ class ContentSearch:
 
     def find(self, vector: Array, limit: int) -> list[Record]:
         scores = {int(self._places[number]): score for number, score in nearest(self._rows, vector, limit)}
-        query = "SELECT rowid AS place, * FROM all_images WHERE rowid IN (SELECT unnest(?::BIGINT[]))"
+        query = "FROM kept WHERE place IN (SELECT unnest(?::BIGINT[]))"
         records = {record["place"]: record for record in self._catalog.rows(query, [*scores])}
         return [_result(self._catalog, records[place], score) for place, score in scores.items()]
 

@@ -11,7 +11,7 @@ from imgspider.imaging.decode import decode
 from imgspider.reasons import LinkError
 from imgspider.storage.locations import Location
 
-MOST_PICTURES = 500
+MOST_IMAGES = 500
 _SIDE, _GAP, _LINE, _MOST_COLUMNS = 192, 8, 24, 8
 
 

@@ -1,47 +1,25 @@
-"""The name resolver of our connections. It hands out only allowed addresses, so the check and the connection agree."""
+"""Which hosts and addresses may be connected to."""
 
-import asyncio
-import socket
-from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache, partial
-from typing import Any
-
-from ada_url import idna_to_ascii
-from scrapy.exceptions import CannotResolveHostError
-from scrapy.settings import BaseSettings
-from twisted.internet.address import IPv4Address, IPv6Address
-from twisted.internet.interfaces import IHostnameResolver
-from zope.interface import implementer
 
 from imgspider.config.model import Config
-from imgspider.memo import Memo
+from imgspider.downloader.dns import NameResolver, UnknownHostError
 from imgspider.reasons import LinkError, Reason
 from imgspider.urls.address_policy import is_allowed
 from imgspider.urls.parsing import hostname_of, is_within_domains
 
-_CACHE_SECONDS = 300
 
-
-class UnknownHostError(LinkError, CannotResolveHostError):
-    """Also of Scrapy's type, for RETRY_EXCEPTIONS and for errbacks."""
-
-
-@implementer(IHostnameResolver)
 class AddressGuard:
-    def __init__(self, config: Config, settings: BaseSettings) -> None:
-        self._blocked_domains = config.block_domains
-        self._is_allowed = lru_cache(4096)(partial(is_allowed, allowed_networks=config.allow_networks))
-        seconds = _CACHE_SECONDS if settings.getbool("DNSCACHE_ENABLED") else 0
-        self._known: Memo[str, list[str]] = Memo(settings.getint("DNSCACHE_SIZE"), lambda _: seconds)
-        self._timeout = settings.getfloat("DNS_TIMEOUT")
-        self._threads = ThreadPoolExecutor(settings.getint("REACTOR_THREADPOOL_MAXSIZE"), "dns")
+    def __init__(self, config: Config, resolver: NameResolver) -> None:
+        self._blocked_domains, self.resolver = config.block_domains, resolver
+        self.is_allowed = lru_cache(4096)(partial(is_allowed, allowed_networks=config.allow_networks))
 
     async def addresses(self, hostname: str) -> list[str]:
         """The addresses of a host that may be connected to. Raises LinkError if there is none."""
         found = await self._look_up(hostname)
-        if allowed := [address for address in found if self._is_allowed(address)]:
+        if allowed := [address for address in found if self.is_allowed(address)]:
             return allowed
-        raise _blocked(hostname, found)
+        raise blocked(hostname, found)
 
     def check_domain(self, url: str) -> None:
         if self._blocked_domains and is_within_domains(url, self._blocked_domains):
@@ -53,50 +31,16 @@ class AddressGuard:
             found = await self._look_up(hostname)
         except UnknownHostError:
             return
-        if refused := [address for address in found if not self._is_allowed(address)]:
-            raise _blocked(hostname, refused)
+        if refused := [address for address in found if not self.is_allowed(address)]:
+            raise blocked(hostname, refused)
 
     async def _look_up(self, hostname: str) -> list[str]:
         if self._blocked_domains:
             self.check_domain(f"http://{f'[{hostname}]' if ':' in hostname else hostname}/")
-        return await self._known.get(hostname, lambda: self._resolve(hostname))
-
-    async def _resolve(self, hostname: str) -> list[str]:
-        try:
-            async with asyncio.timeout(self._timeout):
-                answers = await asyncio.get_running_loop().run_in_executor(
-                    self._threads, lambda: socket.getaddrinfo(hostname, None, type=socket.SOCK_STREAM)
-                )
-        except (OSError, UnicodeError):
-            detail = f"The name {hostname} could not be resolved; check its spelling."
-            raise UnknownHostError(Reason.DNS, detail) from None
-        return list(dict.fromkeys(str(answer[4][0]) for answer in answers))
-
-    def resolveHostName(
-        self,
-        resolutionReceiver: Any,
-        hostName: str,
-        portNumber: int = 0,
-        addressTypes: Any = None,
-        transportSemantics: str = "TCP",
-    ) -> Any:
-        def deliver(task: "asyncio.Task[list[str]]") -> None:
-            for address in () if task.cancelled() or task.exception() else task.result():
-                kind = IPv6Address if ":" in address else IPv4Address
-                resolutionReceiver.addressResolved(kind("TCP", address, portNumber))
-            resolutionReceiver.resolutionComplete()
-
-        hostname = hostName if hostName.isascii() else idna_to_ascii(hostName).decode()
-        task = asyncio.ensure_future(self.addresses(hostname))
-        resolutionReceiver.resolutionBegan(task)
-        task.add_done_callback(deliver)
-        return task
-
-    def close(self) -> None:
-        self._threads.shutdown(wait=False, cancel_futures=True)
+        return await self.resolver.look_up(hostname)
 
 
-def _blocked(hostname: str, addresses: list[str]) -> LinkError:
+def blocked(hostname: str, addresses: list[str]) -> LinkError:
     address = min(addresses, key=lambda address: ":" in address)
     return LinkError(
         Reason.BLOCKED_ADDRESS,

@@ -31,7 +31,7 @@ class BodyLimit:
 
 
 class BodyReader:
-    """Scrapy keeps the bytes as they were sent. This keeps a copy only of what it has to decompress."""
+    """The client keeps the bytes as they were sent. This keeps a copy only of what it has to decompress."""
 
     def __init__(self, limit: BodyLimit) -> None:
         self._limit = limit
@@ -51,12 +51,22 @@ class BodyReader:
 
     @property
     def size(self) -> int:
-        """The bytes that are held for it."""
-        return self._received + len(self._decoded)
+        """The bytes that are held for it, or are going to be."""
+        return max(self._received + len(self._decoded), self.final_size or 0)
 
-    def begin(self, headers: Headers, length: object) -> None:
+    @property
+    def final_size(self) -> int | None:
+        """Where it is known."""
+        is_known = self._expected is not None and self._start is None and not self._decode
+        return min(self._expected or 0, self._wanted + _WORTH_DRAINING) if is_known else None
+
+    @property
+    def has_enough(self) -> bool:
+        return self.cut or (self._start is None and self._received >= self._wanted)
+
+    def begin(self, headers: Headers, length: int | None) -> None:
         self._headers = headers
-        self._expected = length if isinstance(length, int) else None
+        self._expected = length
         self._encoding = b",".join(headers.getlist("Content-Encoding"))
         self._decode = decompress.decoder(self._encoding)
 

@@ -5,9 +5,10 @@ from typing import Any
 from scrapy import Request, Spider
 from scrapy.core.downloader import Downloader
 from scrapy.http import Response
-from twisted.internet.defer import Deferred
+from twisted.internet.defer import Deferred, succeed
 
-from imgspider.components import META_PREFIX
+from imgspider.downloader.fetch import Fetch
+from imgspider.request_meta import META_PREFIX
 from imgspider.urls.parsing import host_of, hostname_of
 
 OPEN_PAGE = META_PREFIX + "OpenPage"
@@ -37,6 +38,8 @@ class PageDownloader(PoliteDownloader):
         return False
 
     def fetch(self, request: Request, spider: Spider | None = None) -> Deferred[Response | Request]:
+        if (fetch := Fetch.carried_by(request)) and fetch.known_reply:
+            return succeed(fetch.known_reply.replace(request=request))
         fetching: Deferred[Response | Request] = super().fetch(request)
         return fetching.addCallback(self._follow, request) if OPEN_PAGE in request.meta else fetching
 

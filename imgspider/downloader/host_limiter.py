@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
 from imgspider.config.model import Config
+from imgspider.downloader.gate import Gate
 from imgspider.reasons import LinkError, Reason
 
 
@@ -47,18 +48,12 @@ class _HostQueue:
 class HostLimiter:
     """Scrapy's slots overshoot both of their limits when a pipeline sends requests, so they are held here."""
 
-    def __init__(self, config: Config, delays: HostDelays) -> None:
+    def __init__(self, config: Config, delays: HostDelays, gate: Gate) -> None:
         self.delays = delays
-        self._all, self._in_all = asyncio.Semaphore(config.concurrency), config.concurrency
+        self._all = gate
         self._concurrency_of = config.concurrency_of
         self._longest_wait = config.max_wait
         self._queues: dict[str, _HostQueue] = {}
-
-    def allow_in_all(self, requests: int) -> None:
-        """It only ever rises. Each host's own limit stays."""
-        while self._in_all < requests:
-            self._in_all += 1
-            self._all.release()
 
     def is_paused(self, host: str) -> bool:
         """Whether another request to this host would only wait."""
@@ -79,7 +74,7 @@ class HostLimiter:
                 try:
                     yield
                 finally:
-                    self._all.release()
+                    self._all.leave()
                     self.delays.release(host)
         finally:
             queue.length -= 1
@@ -88,10 +83,10 @@ class HostLimiter:
 
     async def _claim(self, host: str, gap: float) -> None:
         while True:
-            await self._all.acquire()
+            await self._all.enter()
             if not (wait := self.delays.claim(host, gap)):
                 return
-            self._all.release()
+            self._all.leave()
             if wait > self._longest_wait:
                 detail = (
                     f"{host} asks for a pause of {wait:.0f} s or more, over IMGSPIDER_MAX_WAIT={self._longest_wait:g}."

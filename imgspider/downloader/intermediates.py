@@ -1,72 +1,71 @@
 """Complete a certificate chain that a server sends without its intermediate, as browsers do.
 
-A fetched certificate is added to the store only after it has been verified up to a root that was trusted already.
-It cannot end a chain by itself, so nothing comes to be trusted that was not.
+A chain is used only after it has been verified up to a root that was trusted already, and only for its own host.
 """
 
 import asyncio
 import contextlib
 import ssl
 from collections.abc import Awaitable, Callable
+from functools import cached_property
 from itertools import islice
-from typing import Any
 
 from cryptography import x509
 from cryptography.hazmat.primitives.serialization import pkcs7
 from OpenSSL import crypto
 
-from imgspider.downloader.address_guard import AddressGuard
+from imgspider.downloader.curl.tls import trust_store
 from imgspider.memo import Memo
 
-_MOST_FETCHES, _MOST_IN_A_FILE, _MOST_ADDED = 5, 20, 1000
-_SECONDS, _TRY_AGAIN_SECONDS = 8, 300
+_MOST_FETCHES, _MOST_IN_A_FILE = 5, 20
+_SECONDS, _KEEP_SECONDS, _TRY_AGAIN_SECONDS = 8, 86_400, 300
+
+Presented = Callable[[float], Awaitable[list[bytes]]]
 
 
 class Intermediates:
-    def __init__(self, guard: AddressGuard, store: Callable[[], Any], fetch: Callable[[str], Awaitable[bytes]]) -> None:
-        self._guard, self._store, self._fetch = guard, store, fetch
-        self._tried: Memo[tuple[str, int], bool] = Memo(1000, lambda _: _TRY_AGAIN_SECONDS)
-        self._added: set[x509.Certificate] = set()
+    def __init__(self, fetch: Callable[[str], Awaitable[bytes]]) -> None:
+        self._fetch = fetch
+        self._chains: Memo[str, bytes | None] = Memo(1000, lambda chain: _KEEP_SECONDS if chain else _TRY_AGAIN_SECONDS)
 
-    async def complete(self, hostname: str, port: int) -> bool:
-        """Whether the connection is worth another try."""
-        return await self._tried.get((hostname, port), lambda: self._complete(hostname, port))
+    def known_chain(self, host: str) -> bytes | None:
+        return self._chains.peek(host)
 
-    async def _complete(self, hostname: str, port: int) -> bool:
+    async def find_chain(self, host: str, presented: Presented) -> bytes | None:
+        """The authorities from the host's certificate up to the root, in PEM."""
+        return await self._chains.get(host, lambda: self._find(presented))
+
+    def forget(self, host: str) -> None:
+        self._chains.forget(host)
+
+    @cached_property
+    def _store(self) -> crypto.X509Store:
+        (store := crypto.X509Store()).load_locations(trust_store(), ssl.get_default_verify_paths().capath)
+        return store
+
+    async def _find(self, presented: Presented) -> bytes | None:
         with contextlib.suppress(Exception):  # whatever goes wrong, the first failure stands
             async with asyncio.timeout(_SECONDS):
-                leaf, fetched = await self._leaf(hostname, port), list[x509.Certificate]()
-                addresses = _issuer_addresses(leaf)
-                for address in islice(addresses, _MOST_FETCHES if len(self._added) < _MOST_ADDED else 0):
+                known = x509.load_pem_x509_certificates(b"".join(await presented(_SECONDS)))[:_MOST_IN_A_FILE]
+                if chain := self._verified(known):  # by a root that is only in the folder of authorities
+                    return chain
+                addresses = list(dict.fromkeys(address for each in known for address in _issuer_addresses(each)))
+                for address in islice(addresses, _MOST_FETCHES):
                     with contextlib.suppress(Exception):  # the next address may do
                         async with asyncio.timeout(_SECONDS / 2):
-                            fetched += (found := _parse(await self._fetch(address))[:_MOST_IN_A_FILE])
-                        if self._add_if_verified([leaf, *fetched]):
-                            return True
+                            known += (found := _parse(await self._fetch(address))[:_MOST_IN_A_FILE])
+                        if chain := self._verified(known):
+                            return chain
                         addresses += [new for each in found for new in _issuer_addresses(each) if new not in addresses]
-        return False
+        return None
 
-    async def _leaf(self, hostname: str, port: int) -> x509.Certificate:
-        """Nothing is sent or believed on this connection; it only shows the certificate."""
-        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
-        address = min(await self._guard.addresses(hostname), key=lambda each: ":" in each)
-        _, writer = await asyncio.open_connection(address, port, ssl=context, server_hostname=hostname)
-        certificate = writer.get_extra_info("ssl_object").getpeercert(True)
-        writer.transport.abort()
-        return x509.load_der_x509_certificate(certificate)
-
-    def _add_if_verified(self, chain: list[x509.Certificate]) -> bool:
-        leaf, *fetched = map(crypto.X509.from_cryptography, chain)
+    def _verified(self, certificates: list[x509.Certificate]) -> bytes | None:
+        leaf, *others = map(crypto.X509.from_cryptography, certificates)
         try:
-            verified = crypto.X509StoreContext(self._store(), leaf, fetched).get_verified_chain()
+            verified = crypto.X509StoreContext(self._store, leaf, others).get_verified_chain()
         except crypto.X509StoreContextError:
-            return False
-        for certificate in verified[1:-1]:
-            if (parsed := certificate.to_cryptography()) not in self._added:
-                self._added.add(parsed)
-                self._store().add_cert(certificate)
-        return True
+            return None
+        return b"".join(crypto.dump_certificate(crypto.FILETYPE_PEM, each) for each in verified[1:] or verified)
 
 
 def _issuer_addresses(certificate: x509.Certificate) -> list[str]:

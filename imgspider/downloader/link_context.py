@@ -42,9 +42,12 @@ class LinkContext:
         self.deny: re.Pattern[str] | None = None
         self.begun = asyncio.Event()
         self.hosts: set[str] = set()  # that were asked
+        self.addresses: list[str] = []  # of the page, hop by hop, whether or not each answered
         self.rewritten_from: str | None = None  # the page's address before a site rule changed it
+        self.opted_out: LinkError | None = None  # what the page says of its pictures, for a recording
         self._seconds = self._left = seconds
         self._active = 0
+        self.was_held_up = self._has_given_up = False
         self._since = 0.0
 
     def renewed(self) -> "LinkContext":
@@ -53,8 +56,14 @@ class LinkContext:
         context.cookies = self.cookies
         return context
 
+    def excuse(self, seconds: float) -> None:
+        """Give back time that went to waiting for our own resources."""
+        self.was_held_up = True
+        if not self._has_given_up:
+            self._left += min(seconds, max(0, self._seconds - self.seconds_left))
+
     def give_up(self) -> None:
-        self._left = 0
+        self._left, self._has_given_up = 0, True
 
     @property
     def seconds_left(self) -> float:

@@ -1,36 +1,66 @@
 """The one way to the network: a request passes the guard, waits for its host and is read under a limit."""
 
 import asyncio
-import contextlib
 import math
-import sys
-from typing import Any
+import time
+from collections.abc import Sequence
+from functools import partial
 
 from scrapy import Request, signals
-from scrapy.core.downloader.handlers.http11 import HTTP11DownloadHandler
 from scrapy.crawler import Crawler
-from scrapy.exceptions import DownloadTimeoutError, ResponseDataLossError, StopDownload
+from scrapy.exceptions import DownloadTimeoutError, ResponseDataLossError
 from scrapy.http import Headers, Response
 from scrapy.responsetypes import responsetypes
 from scrapy.utils.httpobj import urlparse_cached
 
 from imgspider.config.model import Config
-from imgspider.downloader import internals
 from imgspider.downloader.address_guard import AddressGuard
 from imgspider.downloader.body_reader import CUT, BodyLimit, BodyReader
 from imgspider.downloader.browser.chromium import Browser
-from imgspider.downloader.failures import is_verification_failure
+from imgspider.downloader.curl.client import CurlClient
+from imgspider.downloader.curl.reply import REDIRECTS
+from imgspider.downloader.dns import NoAnswerError
+from imgspider.downloader.failures import NoFilesError, UntrustedError
 from imgspider.downloader.fetch import CRAWL_DELAY, Fetch, header
 from imgspider.downloader.host_limiter import HostLimiter
-from imgspider.downloader.http_quirks import REDIRECTS
 from imgspider.downloader.intermediates import Intermediates
 from imgspider.downloader.link_context import LinkContext
 from imgspider.downloader.memory_budget import MemoryBudget, NoMemoryError
+from imgspider.downloader.signatures import Signer
+from imgspider.downloader.width import Width, most_connections
 from imgspider.extract.sniff import Kind, sniff
 from imgspider.reasons import LinkError, Reason
 from imgspider.urls.parsing import host_of
 
 _DATALOSS = "download_fail_on_dataloss"
+_MOST_EXCUSES = 4
+_LONG_WAIT_SECONDS = 0.5
+
+
+class _CongestionError(Exception):
+    """The failure that is its cause may be our own doing."""
+
+
+class _Meter:
+    """Counts a body for the width and the memory budget. Only our own requests have a reader."""
+
+    def __init__(self, width: Width, memory: MemoryBudget, reader: BodyReader | None, reserved: int) -> None:
+        self._width, self._memory, self._reader, self._reserved = width, memory, reader, reserved
+        self.counted = 0
+
+    def begin(self, headers: Headers, length: int | None) -> None:
+        if self._reader:
+            self._reader.begin(headers, length)
+
+    def take(self, data: bytes) -> bool:
+        self._width.received += len(data)
+        if not (reader := self._reader):
+            return True
+        wants_more = reader.take(data, max(self._reserved, self._memory.room_for(self.counted)))
+        if not reader.over_budget:
+            self._memory.arriving += (size := reader.size) - self.counted
+            self.counted = size
+        return wants_more
 
 
 class GuardedTransport:
@@ -40,143 +70,179 @@ class GuardedTransport:
         config: Config,
         guard: AddressGuard,
         limiter: HostLimiter,
+        width: Width,
         budget: MemoryBudget,
         browser: Browser,
     ) -> None:
         self._crawler, self._config, settings = crawler, config, crawler.settings
-        self._guard, self._limiter, self._memory, self._browser = guard, limiter, budget, browser
-        self._http = HTTP11DownloadHandler(crawler)
-        internals.tune_handler(self._http, crawler, self._guard)
-        self._intermediates = Intermediates(self._guard, lambda: internals.trust_store(self._http), self._certificate)
+        self._guard, self._limiter, self._width, self._memory, self._browser = guard, limiter, width, budget, browser
+        self._client = CurlClient(crawler, guard, Signer(config), most_connections())
+        self._intermediates = Intermediates(self._certificate)
         self._shows_cut_pages = not settings.getpriority("DOWNLOAD_FAIL_ON_DATALOSS")
-        self._reserved: set[Request] = set()
-        self._readers: dict[Request, BodyReader] = {}
         # Scrapy's defaults would refuse a large file whose first bytes are all that a body limit asks for.
         self._size_limits = {
             key: settings.getint(key.upper()) if settings.getpriority(key.upper()) else 0
             for key in ("download_maxsize", "download_warnsize")
         }
-        crawler.signals.connect(self._headers_received, signals.headers_received)
-        crawler.signals.connect(self._bytes_received, signals.bytes_received)
         crawler.signals.connect(self._close, signals.engine_stopped)
 
     async def download(self, request: Request) -> Response:
-        try:
-            return await self._download_within_budget(request)
-        except Exception as error:
-            parts = urlparse_cached(request)
-            is_untrusted = is_verification_failure(error) and not request.meta.get("proxy")
-            if not (is_untrusted and await self._intermediates.complete(parts.hostname or "", parts.port or 443)):
-                raise
-        return await self._download_within_budget(request)
+        """What fails for want of our own resources is tried again, and the link is given its time back."""
+        for _ in range(_MOST_EXCUSES):
+            try:
+                return await self._download_within_budget(request)
+            except _CongestionError as error:
+                self._crawler.stats.inc_value("imgspider/congestion_retries")
+                failure = error.__cause__
+        assert failure
+        raise failure
 
-    async def _certificate(self, url: str) -> bytes:
-        """Past the middlewares and the host limits, but through the guard."""
-        request = Request(url, meta={"download_timeout": 5})
-        await self._check_address(request)
-        return (await self._read(request, Fetch(LinkContext(5), BodyLimit(64 * 1024)))).body
+    def check_address(self, request: Request) -> None:
+        """Raises LinkError for what the user has blocked by name."""
+        self._guard.check_domain(request.url)
+        if (fetch := Fetch.carried_by(request)) and fetch.context.deny and fetch.context.deny.search(request.url):
+            raise LinkError(Reason.BLOCKED_ADDRESS, "The address matches the deny argument.")
 
     async def _download_within_budget(self, request: Request) -> Response:
-        # Not an `except` block, in which the traceback would hold the abandoned body for the whole wait.
-        with contextlib.suppress(NoMemoryError):
-            return await self._download(request)
-        self._reserved.add(request)
         try:
-            async with self._memory.reservation():
-                return await self._download(request)
-        finally:
-            self._reserved.remove(request)
+            return await self._download(request)
+        except NoMemoryError as error:  # the wait is outside, where no traceback holds the abandoned body
+            sizes = error.size, None
+        for size in sizes:
+            async with self._memory.reservation(size) as reserved:
+                try:
+                    return await self._download(request, reserved)
+                except NoMemoryError:  # it has grown since
+                    continue
+        raise AssertionError("A reservation for any size was not enough.")
 
-    async def _download(self, request: Request) -> Response:
+    async def _download(self, request: Request, reserved: int = 0) -> Response:
         meta, host, fetch = request.meta, host_of(request.url), Fetch.carried_by(request)
         context = fetch.context if fetch else LinkContext(math.inf)
-        self._guard.check_domain(request.url)
-        if context.deny and context.deny.search(request.url):
-            raise LinkError(Reason.BLOCKED_ADDRESS, "The address matches the deny argument.")
-        timeout = meta.get("download_timeout") or self._config.download_timeout
+        self.check_address(request)
+        timeout, asked = meta.get("download_timeout") or self._config.download_timeout, time.monotonic()
         async with self._limiter.acquire(host, meta.get(CRAWL_DELAY, 0), meta.get("download_slot")):
             if fetch and fetch.render:
-                return await self._browser.render(request, context, fetch.render)
-            with context.working() as left:
-                context.hosts.add(host)
-                meta["download_timeout"] = min(left, timeout)
-                try:
-                    await self._check_address(request)
-                    return await (self._read(request, fetch) if fetch else self._send(request))
-                finally:
-                    meta["download_timeout"] = timeout
+                return await self._browser.render(request, fetch)
+            start, congested = time.monotonic(), self._width.congested_seconds
+            context.was_held_up |= context.begun.is_set() and start - asked > _LONG_WAIT_SECONDS
+            try:
+                with context.working() as left:
+                    context.hosts.add(host)
+                    response = await self._request(request, fetch, min(left, timeout), reserved)
+            except (DownloadTimeoutError, NoAnswerError, NoFilesError, NoMemoryError) as error:
+                if not self._is_our_doing(error, start, congested):
+                    raise
+                context.excuse(time.monotonic() - start)
+                if isinstance(error, NoMemoryError):
+                    self._width.note_reply(time.monotonic() - start, error.size or 0)
+                    raise
+                raise _CongestionError from error
+            self._width.note_reply(time.monotonic() - start, len(response.body))
+            return response
 
-    async def _check_address(self, request: Request) -> None:
-        """The resolver enforces the policy, but to Twisted its refusal looks like a failed look-up."""
-        check = self._guard.check_for_proxy if request.meta.get("proxy") else self._guard.addresses
+    def _is_our_doing(self, error: Exception, start: float, congested: float) -> bool:
+        if isinstance(error, NoFilesError):
+            self._width.note_lack_of_files()
+        return (
+            isinstance(error, NoFilesError | NoMemoryError)
+            or self._width.takes_the_blame(congested, time.monotonic() - start)
+            or (isinstance(error, NoAnswerError) and self._guard.resolver.was_strained_since(start))
+        )
+
+    async def _request(self, request: Request, fetch: Fetch | None, seconds: float, reserved: int) -> Response:
+        end, host = time.monotonic() + seconds, host_of(request.url)
+        addresses = await self._addresses(request, seconds)
+        chain = self._intermediates.known_chain(host)
         try:
-            async with asyncio.timeout(request.meta["download_timeout"]):
-                await check(urlparse_cached(request).hostname or "")
+            return await self._read(request, fetch, addresses, end, reserved, chain)
+        except UntrustedError:
+            if chain:  # the host has another certificate now
+                self._intermediates.forget(host)
+                chain = None
+            else:
+                presented = partial(self._client.certificates, request, addresses)
+                if not (chain := await self._intermediates.find_chain(host, presented)):
+                    raise
+        return await self._read(request, fetch, addresses, end, reserved, chain)
+
+    async def _addresses(self, request: Request, seconds: float) -> Sequence[str]:
+        """None where a proxy chooses them."""
+        hostname = urlparse_cached(request).hostname or ""
+        if not request.meta.get("proxy") and self._guard.resolver.knows(hostname):
+            return await self._guard.addresses(hostname)
+        try:
+            async with asyncio.timeout(seconds):
+                if not request.meta.get("proxy"):
+                    return await self._guard.addresses(hostname)
+                await self._guard.check_for_proxy(hostname)
+                return ()
         except TimeoutError:
             raise DownloadTimeoutError(f"Resolving the host of {request.url} took too long.") from None
 
-    async def _send(self, request: Request) -> Response:
-        try:
-            return await self._http.download_request(request)
-        except ValueError:
-            raise LinkError(Reason.INVALID_URL, "The address has a host or a path that cannot be requested.") from None
+    async def _certificate(self, url: str) -> bytes:
+        """Past the middlewares and the host limits, but through the guard."""
+        request, fetch = Request(url, meta={"proxy": self._config.proxy}), Fetch(LinkContext(5), BodyLimit(64 * 1024))
+        return (await self._read(request, fetch, await self._addresses(request, 5), time.monotonic() + 5)).body
 
-    async def _read(self, request: Request, fetch: Fetch) -> Response:
+    async def _read(
+        self,
+        request: Request,
+        fetch: Fetch | None,
+        addresses: Sequence[str],
+        end: float,
+        reserved: int = 0,
+        chain: bytes | None = None,
+    ) -> Response:
+        if not fetch:
+            meter = _Meter(self._width, self._memory, None, 0)
+            return await self._client.download(request, addresses, end - time.monotonic(), meter, chain)
         for key, limit in self._size_limits.items():
             request.meta.setdefault(key, limit)
-        self._readers[request] = reader = BodyReader(fetch.body_limit)
+        meter = _Meter(self._width, self._memory, reader := BodyReader(fetch.body_limit), reserved)
         is_lenient = self._shows_cut_pages and fetch.is_page and _DATALOSS not in request.meta
         request.meta.update({_DATALOSS: False} if is_lenient else {})
         finished = False
         try:
-            response = await self._send(request)
+            response = await self._client.download(request, addresses, end - time.monotonic(), meter, chain)
             finished = True
         finally:
-            del self._readers[request]
             if is_lenient:
                 del request.meta[_DATALOSS]
-            self._memory.release(reader.size, abandoned=not finished or reader.cut or reader.over_budget)
+            self._memory.release(meter.counted, abandoned=not finished or reader.cut or reader.over_budget)
         self._crawler.stats.inc_value("imgspider/bytes", len(response.body))
         if reader.over_budget:
-            raise NoMemoryError
-        body = reader.body(response.body)
-        if reader.undecodable and response.status not in REDIRECTS:
-            raise LinkError(Reason.CORRUPT, "The reply is not compressed the way that it says.", response.status)
-        if 0 < request.meta["download_maxsize"] < len(body):
-            raise LinkError(Reason.TOO_LARGE, "The reply, decompressed, is over DOWNLOAD_MAXSIZE.", response.status)
-        if (
-            is_lenient
-            and "dataloss" in response.flags
-            and not (body and sniff(body, header(response.headers, "Content-Type")).kind is Kind.PAGE)
-        ):
-            raise ResponseDataLossError  # a browser shows what came of a page; a cut file is worth asking for again
-        flags = [flag for flag in response.flags if flag != "download_stopped"]
-        if reader.cut or "dataloss" in flags:
-            flags.append(CUT)
-            request.meta["dont_cache"] = True  # Scrapy's HTTP cache would serve it later as the whole body
-        if response.headers.pop("Content-Encoding", None):
-            response.headers.pop("Content-Length", None)
-        elif body is response.body and flags == response.flags:
-            return response
-        return response_like(response, body, flags)
-
-    def _headers_received(self, headers: Headers, body_length: Any, request: Request) -> None:
-        if reader := self._readers.get(request):
-            reader.begin(headers, body_length)
-
-    def _bytes_received(self, data: bytes, request: Request) -> None:
-        if not (reader := self._readers.get(request)):
-            return
-        room = sys.maxsize if request in self._reserved else self._memory.room_for(reader.size)
-        before, wants_more = reader.size, reader.take(data, room)
-        self._memory.grow(before, reader.size)
-        if not wants_more:
-            raise StopDownload(fail=False)
+            raise NoMemoryError(reader.final_size)
+        return _decoded(request, response, reader, is_lenient)
 
     async def _close(self) -> None:
-        await self._http.close()
+        await self._client.close()
         await self._browser.close()
-        self._guard.close()
+        await self._guard.resolver.close()
+
+
+def _decoded(request: Request, response: Response, reader: BodyReader, is_lenient: bool) -> Response:
+    body = reader.body(response.body)
+    if reader.undecodable and response.status not in REDIRECTS:
+        raise LinkError(Reason.CORRUPT, "The reply is not compressed the way that it says.", response.status)
+    if 0 < request.meta["download_maxsize"] < len(body):
+        raise LinkError(Reason.TOO_LARGE, "The reply, decompressed, is over DOWNLOAD_MAXSIZE.", response.status)
+    is_broken = "dataloss" in response.flags
+    if (
+        is_lenient
+        and is_broken
+        and not (body and sniff(body, header(response.headers, "Content-Type")).kind is Kind.PAGE)
+    ):
+        raise ResponseDataLossError  # a browser shows what came of a page; a cut file is worth asking for again
+    flags = [flag for flag in response.flags if flag != "download_stopped"]
+    if reader.cut or is_broken:
+        flags.append(CUT)
+        request.meta["dont_cache"] = True  # Scrapy's HTTP cache would serve it later as the whole body
+    if response.headers.pop("Content-Encoding", None):
+        response.headers.pop("Content-Length", None)
+    elif body is response.body and flags == response.flags:
+        return response
+    return response_like(response, body, flags)
 
 
 def response_like(response: Response, body: bytes, flags: list[str]) -> Response:

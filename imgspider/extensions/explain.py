@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from imgspider.extensions.wording import table
 from imgspider.extract.html.text import shorten
-from imgspider.extract.site_rules import SOURCE
+from imgspider.extract.site_rules.rule import SOURCE
 from imgspider.items import PreviewItem
 from imgspider.previews.records import PAGE_FIELDS
 

@@ -1,8 +1,8 @@
-"""Scrapy's feed exports, refused at the start if they cannot be written, and whole after a crash with JOBDIR."""
+"""Scrapy's feed exports, refused at the start if they cannot be written, and written when the records are final."""
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 from urllib.parse import urlparse
 
 from scrapy import Spider
@@ -10,12 +10,12 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.extensions import feedexport
 
+from imgspider.context import CrawlerContext
 from imgspider.downloader import internals
+from imgspider.extensions.settled_items import SettledFields, final_items
 from imgspider.items import SightingsItem
-from imgspider.previews.signals import sightings_written
+from imgspider.previews.signals import run_settled, sightings_written
 from imgspider.reasons import SetupError
-from imgspider.storage.feed_journal import FeedJournal
-from imgspider.storage.job import Job
 from imgspider.urls.parsing import without_secrets
 
 
@@ -40,22 +40,27 @@ class FeedExporter(feedexport.FeedExporter):
             raise
         finally:
             feedexport.logger.disabled = False
-        self._job = Job.of(crawler)
+        self._context = context = CrawlerContext.of(crawler)
+        assert context.journal
+        self._journal = context.journal
         asking = {
             uri for uri, options in self.feeds.items() if SightingsItem in feedexport.ItemFilter(options).item_classes
         }
         self.filters |= {uri: _WithoutSightings(each) for uri, each in self.filters.items() if uri not in asking}
+        self._verdicts = SettledFields()
+        crawler.signals.connect(self._verdicts.load, run_settled)
         if asking:
             crawler.signals.connect(self._sightings_written, sightings_written)
+        self.storages = {
+            scheme: WholeFileFeedStorage if each is feedexport.FileFeedStorage else each
+            for scheme, each in self.storages.items()
+        }
         for uri, options in self.feeds.items():
             if path := _local_path(internals.feed_storage(self, uri, options)):
                 _check_writable(Path(path.partition("%(")[0] + "_" * ("%(" in path)))
 
     def _sightings_written(self, item: SightingsItem) -> None:
-        if journal := FeedJournal.if_needed(self.crawler):
-            journal.add(item)
-        assert self.crawler.spider
-        self.item_scraped(item, self.crawler.spider)
+        self._journal.add(item)
 
     def _fault(self) -> str:
         for uri, options in self.feeds.items():
@@ -71,19 +76,48 @@ class FeedExporter(feedexport.FeedExporter):
         return "A feed with batch_item_count needs %(batch_id)d or %(batch_time)s in its name."
 
     def open_spider(self, spider: Spider) -> None:
-        """What a killed run wrote to a feed is in doubt, so the feed is written again from the job's journal."""
+        """A resumed job writes its feeds again, so they are cut back to what they held before it began."""
         super().open_spider(spider)
-        if not (journal := FeedJournal.if_needed(self.crawler)):
-            return
-        job = self._job
-        for slot in self.slots:
+        job = self._context.job
+        for slot in self.slots if self._context.config.job_folder else ():
             if (path := _local_path(slot.storage)) and Path(path).is_file():
                 os.truncate(path, min(size := Path(path).stat().st_size, int(job.fact(f"feed {path}", str(size)))))
             elif path:
                 job.fact(f"feed {path}", "0")
         job.database.commit()
-        for item in journal.items():
-            self.item_scraped(item, spider)
+
+    def item_scraped(self, item: Any, spider: Spider) -> None:
+        if not self._journal.is_fed_by_pipeline:
+            self._journal.add(item)
+
+    async def close_spider(self, spider: Spider) -> None:
+        try:
+            for item in final_items(self._journal.path, self._verdicts):
+                try:
+                    super().item_scraped(item, spider)
+                except (TypeError, ValueError) as error:
+                    self._context.run.note_loss(f"A feed cannot hold one of the items: {error}")
+        except OSError as error:
+            self._context.run.note_loss(f"A feed cannot be written: {error.strerror}.")
+            return
+        await super().close_spider(spider)
+
+
+class WholeFileFeedStorage(feedexport.FileFeedStorage):
+    """A feed that is new or replaced appears all at once."""
+
+    def open(self, spider: Spider) -> IO[bytes]:
+        target = Path(self.path).resolve()
+        if target.exists() and not (target.is_file() and (self.write_mode == "wb" or not target.stat().st_size)):
+            return super().open(spider)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        self._partial, self._target = target.with_name(f".{target.name}.partial"), target
+        return self._partial.open("wb")
+
+    def store(self, file: IO[bytes]) -> None:
+        file.close()
+        if hasattr(self, "_partial"):
+            self._partial.replace(self._target)
 
 
 def _local_path(storage: Any) -> str | None:

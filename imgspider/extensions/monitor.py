@@ -12,31 +12,34 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.utils.asyncio import create_looping_call
 
-from imgspider.config.model import Config
+from imgspider.config.model import ASK_FOR_A_CONTACT
+from imgspider.context import CrawlerContext
 from imgspider.extensions import wording
 from imgspider.extensions.summary import COUNTERS, SUMMARY_FILE, Summary, finished_summary
 from imgspider.items import as_record
 from imgspider.pipelines.jsonlines import AlreadyWrittenError
 from imgspider.previews.page_images import CrawlStoppingError
+from imgspider.previews.signals import run_settled
 from imgspider.scheduling.queue import PageQueue
-from imgspider.storage.job import Job
 from imgspider.storage.locations import Location
-from imgspider.storage.run import Run
 from imgspider.urls.parsing import without_secrets
 
 logger = logging.getLogger(__name__)
 
+_LARGE_CRAWL = 1000  # links
 _CLEAR_LINE = "\r\x1b[K"
 
 
 class Monitor:
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
-        self._config, self._run, self._job = Config.of(crawler), Run.of(crawler), Job.of(crawler)
-        self._summary = Summary()
+        self._context = context = CrawlerContext.of(crawler)
+        self._config, self._run, self._job = context.config, context.run, context.job
+        self._summary, self._has_scraped = Summary(), False
         self._queue: PageQueue | None = None  # known once the spider has opened
         settings = crawler.settings
         self._speaks = self._config.summary and settings.getbool("LOG_ENABLED")
+        self._lacks_contact = self._speaks and not self._config.is_reachable
         self._to_file = bool(settings.get("LOG_FILE"))
         self._live = self._speaks and sys.stderr.isatty()
         self._clocks = [
@@ -47,6 +50,7 @@ class Monitor:
         crawler.signals.connect(self._scraped, signals.item_scraped)
         crawler.signals.connect(self._dropped, signals.item_dropped)
         crawler.signals.connect(self._failed, signals.item_error)
+        crawler.signals.connect(self._summary.recount, run_settled)
         crawler.signals.connect(self._closed, signals.spider_closed)
 
     @classmethod
@@ -54,7 +58,7 @@ class Monitor:
         return cls(crawler)
 
     def _opened(self) -> None:
-        self._queue = PageQueue.of(self._crawler)
+        self._queue = self._context.queue
         if self._config.output and not self._job.resumed:
             with self._run.watching_storage():  # an earlier run's would say that this one has finished
                 (self._config.output / SUMMARY_FILE).unlink(missing_ok=True)
@@ -65,6 +69,10 @@ class Monitor:
     def _scraped(self, item: Any) -> None:
         if (record := as_record(item)) is not None:
             self._summary.add(record)
+            self._has_scraped = True
+        if self._lacks_contact and self._crawler.stats.get_value("scheduler/enqueued", 0) >= _LARGE_CRAWL:
+            self._lacks_contact = False
+            logger.warning(ASK_FOR_A_CONTACT)
 
     def _dropped(self, exception: Exception) -> None:
         if not isinstance(exception, AlreadyWrittenError | CrawlStoppingError):
@@ -108,7 +116,7 @@ class Monitor:
         ending = "storage_error" if run.failure else reason
         if errors := summary.counters["item_errors"]:
             run.note_loss(f"A pipeline failed on {errors} items. With JOBDIR, the same command does them again.")
-        did_nothing = not (summary.sites or self._crawler.stats.get_value("scheduler/dequeued"))
+        did_nothing = not (self._has_scraped or self._crawler.stats.get_value("scheduler/dequeued"))
         if self._job.resumed and ending == "finished" and did_nothing and finished_summary(folder):
             logger.warning("The job in JOBDIR was finished already. To crawl again, use a new JOBDIR.")
             return

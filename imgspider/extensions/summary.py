@@ -1,23 +1,24 @@
-"""What a run did, as summary.json says it. The summaries of a cluster's parts merge into one."""
+"""What a run did, as summary.json says it."""
 
 import time
-from collections import Counter, OrderedDict, defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from datetime import UTC, datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import orjson
 
-from imgspider.reasons import Reason
 from imgspider.record_format import Status
 from imgspider.storage.locations import Location
 from imgspider.urls.parsing import site_of
+
+if TYPE_CHECKING:
+    from imgspider.resolver.catalog import Catalog
 
 Record = Mapping[str, Any]
 
 SUMMARY_VERSION = 1
 MOST_SITES = 10_000
-_MOST_RECENT = 5000
 _OTHER_SITES = "(other)"
 SUMMARY_FILE = "summary.json"
 # What is counted beside the records, each with its name among Scrapy's stats.
@@ -32,6 +33,7 @@ COUNTERS = {
             "images_over_limit",
             "rendered_on_trial",
             "images_from_trials",
+            "renderings_failed",
             "sitemaps_failed",
             "items_dropped",
             "item_errors",
@@ -40,36 +42,25 @@ COUNTERS = {
 }
 
 
-def _is_kept(record: Record) -> bool:
-    return bool(record.get("path") and not record.get("duplicate_of"))
-
-
 class Counts:
     def __init__(self) -> None:
         self.previews: Counter[str] = Counter()
         self.images: Counter[str] = Counter()
         self.reasons: Counter[str] = Counter()
-        # As the commands that read the output count them: a larger copy takes the place of the first.
         self.kept = 0
 
     def add(self, record: Record) -> None:
         (self.images if record["type"] == "image" else self.previews)[str(record.get("status"))] += 1
-        self.kept += _is_kept(record)
+        self.kept += bool(record.get("path"))
         if reason := record.get("reason"):
             self.reasons[str(reason)] += 1
-
-    def merge(self, other: "Counts") -> None:
-        self.previews += other.previews
-        self.images += other.images
-        self.reasons += other.reasons
-        self.kept += other.kept
 
     def as_dict(self) -> dict[str, dict[str, int]]:
         """Every status is present, so that an alert can compare it with a number."""
         return {
             "previews": {status.value: self.previews[status] for status in (Status.OK, Status.FAILED)},
             "images": {status.value: self.images[status] for status in Status},
-            "reasons": dict(self.reasons.most_common()),
+            "reasons": dict(sorted(self.reasons.items(), key=lambda each: (-each[1], each[0]))),
         }
 
 
@@ -83,7 +74,6 @@ class Summary:
         self.first_preview: Record | None = None
         self.thumbnails = 0
         self.bytes_stored = 0
-        self._recently_kept: OrderedDict[object, str] = OrderedDict()
 
     @property
     def seconds(self) -> float:
@@ -95,29 +85,23 @@ class Summary:
         self._counts_of(site).add(record)
         if reason := record.get("reason"):
             self.examples.setdefault(str(reason), str(record.get("detail")))
-        # A host's stand-in is known only once it has come from several addresses, and by then the first is stored.
-        if _is_kept(record):
-            self._recently_kept[record.get("sha256")] = site
-            if len(self._recently_kept) > _MOST_RECENT:
-                self._recently_kept.popitem(last=False)
-        elif reason == Reason.PLACEHOLDER and (first_site := self._recently_kept.pop(record.get("sha256"), None)):
-            self.total.kept -= 1
-            self._counts_of(first_site).kept -= 1
         if record["type"] == "preview":
             self.first_preview = self.first_preview or record
             self.thumbnails += bool(record.get("thumbnail_url") or record.get("thumbnail_path"))
         elif record.get("status") == Status.OK and record.get("path") != record.get("thumbnail_path"):
             self.bytes_stored += record.get("byte_size") or 0
 
-    def merge(self, other: "Summary") -> None:
-        self.counters += other.counters
-        self.total.merge(other.total)
-        for site, counts in other.sites.items():
-            self._counts_of(site).merge(counts)
-        self.examples = other.examples | self.examples
-        self.first_preview = self.first_preview or other.first_preview
-        self.thumbnails += other.thumbnails
-        self.bytes_stored += other.bytes_stored
+    def recount(self, catalog: "Catalog") -> None:
+        """Count the settled records in place of those that streamed by."""
+        self.total, self.sites, self.examples = Counts(), defaultdict(Counts), {}
+        self.first_preview, self.thumbnails, self.bytes_stored = None, 0, 0
+        shared = "type, url, final_url, status, reason, detail, thumbnail_path"
+        for query in (
+            f"{shared}, title, description, thumbnail_url FROM previews",
+            f"{shared}, page_url, path, byte_size FROM images",
+        ):
+            for record in catalog.rows(f"SELECT {query}"):
+                self.add(record)
 
     def write(self, output: Location, crawl_id: str, ending: str, error: str | None, store: str) -> None:
         summary = {

@@ -67,6 +67,11 @@ def closing_words(run: Summary, ending: str, output: Path | str, store: str) -> 
     if tried := run.counters["rendered_on_trial"]:
         found = run.counters["images_from_trials"]
         lines += ["", f"{tried} pages with almost no pictures were rendered in a browser, which found {found} more."]
+    if failed := run.counters["renderings_failed"]:
+        lines += [
+            "",
+            f"The browser could not finish {failed} pages, which may lack images. `-a retry` tries them again.",
+        ]
     if any(lost := (run.counters["items_dropped"], run.counters["item_errors"])):
         lines += ["", f"Pipelines dropped {lost[0]} items, and failed on {lost[1]}."]
     lines += ["", *table([("records", f"{output}/previews.jsonl, {output}/images.jsonl"), ("images", store)])]

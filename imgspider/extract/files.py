@@ -4,6 +4,7 @@ import io
 import re
 from email.message import Message
 from email.utils import collapse_rfc2231_value
+from urllib.parse import unquote
 
 from tinytag import TinyTag
 
@@ -31,7 +32,11 @@ def _stated_name(content_disposition: str) -> str:
         names = []
     # An encoded name comes as a tuple. The plain one beside it is for clients that cannot read that.
     stated = max(names, key=lambda name: isinstance(name, tuple), default="")
-    return collapse_rfc2231_value(stated).strip()
+    if isinstance(stated, tuple):
+        return collapse_rfc2231_value(stated).strip()
+    # Browsers undo percent-encoding in a plain name, if that gives UTF-8.
+    name = collapse_rfc2231_value(stated).strip()
+    return name if "\ufffd" in (decoded := unquote(name)) else decoded
 
 
 def describe_pdf(page: Page, data: bytes) -> bytes | None:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from imgspider.extract.fields.authors import find_authors
+from imgspider.extract.fields.dates import parse_date
 from imgspider.extract.fields.description import find_description
 from imgspider.extract.fields.duration import find_duration
 from imgspider.extract.fields.embeds import Embed, declared_embed
@@ -13,19 +14,25 @@ from imgspider.extract.fields.rating import find_adult_rating
 from imgspider.extract.fields.rules import Found, first
 from imgspider.extract.fields.site import CANONICAL, LANGUAGE, find_icon, language_tag
 from imgspider.extract.fields.site_name import find_site_name
-from imgspider.extract.fields.title import find_title, shown_heading
+from imgspider.extract.fields.threads import named_post
+from imgspider.extract.fields.title import SITE_NAME, find_title, shown_heading
 from imgspider.extract.html.document import Document
 from imgspider.extract.html.layout import Layout
-from imgspider.extract.html.site_wide import mark_of
+from imgspider.extract.html.reading_order import ReadingOrder
+from imgspider.extract.html.site_wide import checksum
 from imgspider.extract.html.text import shorten, squash
 from imgspider.extract.images.body_images import BodyImages
+from imgspider.extract.images.context import add_context
 from imgspider.extract.images.declared_images import asked_layout, declared_images
 from imgspider.extract.images.emblems import mark_logos, mark_site_wide
-from imgspider.extract.images.fragments import named_picture
+from imgspider.extract.images.fragments import named_image
 from imgspider.extract.images.licences import Credits, attach_licences
 from imgspider.extract.images.page_texts import add_declared_texts
 from imgspider.extract.images.style_sheets import style_sheet_images
-from imgspider.extract.site_rules import SOURCE, TEXT_FIELDS, SiteRule
+from imgspider.extract.images.subjects import mark_subjects
+from imgspider.extract.main_content import Part, main_content
+from imgspider.extract.site_rules.rule import SOURCE, TEXT_FIELDS, SiteRule
+from imgspider.extract.site_rules.tables import SiteRules
 from imgspider.imaging.candidates import IMPLAUSIBLE, Candidate, Clue
 from imgspider.imaging.card_layout import CardLayout
 from imgspider.imaging.rank import MOST_FOR_THE_BODY, Ranked, rank
@@ -59,6 +66,9 @@ class Page:
     sources: dict[str, str] = field(default_factory=dict)
     # False where the candidates are the declared pictures alone, and the body may have others.
     has_fallbacks: bool = True
+    # For a harvest: the addresses that a site rule leaves out, and the main content if it was asked for.
+    skipped: frozenset[str] = frozenset()
+    parts: tuple[Part, ...] = ()
 
     @property
     def thumbnail_alt(self) -> str | None:
@@ -77,6 +87,20 @@ class Page:
         if embed:
             self.embed, self.sources["embed"] = embed, embed.source
 
+    def of_its_site(self) -> "Page":
+        """What still holds where the page's own content is missing."""
+        known = {name: getattr(self, name) for name in ("site_name", "language", "icon_url", "sensitive")}
+        return Page(**known, sources={name: self.sources[name] for name in self.sources.keys() & {*known, SOURCE}})
+
+    def drop_repetition(self) -> None:
+        if self.description and squash(self.description[:400]) == squash(self.title or ""):
+            self.description = None
+            self.sources.pop("description", None)
+
+    @property
+    def has_own_words(self) -> bool:
+        return bool(self.description or (self.title and self.sources["title"] != SITE_NAME))
+
     def offer(self, name: str, value: str | None, source: str) -> None:
         """Fill a field that is still unknown."""
         if value and getattr(self, name) is None:
@@ -94,23 +118,24 @@ def extract(
     Raises ValueError if `url` is no http(s) address.
     """
     address, _, fragment = parse_link(url).url.partition("#")
-    page = read_page(Layout(Document(html, address, content_type, fragment)), all_images, fallbacks=fallbacks)
+    layout = Layout(Document(html, address, content_type, fragment), rule=SiteRules().of(address))
+    page = read_page(layout, all_images, fallbacks=fallbacks)
     page.candidates = [each for each in page.candidates if each.has_address]
     return page
 
 
 def read_page(
-    layout: Layout, all_images: bool, for_harvest: bool = False, *, fallbacks: bool = True, rule: SiteRule | None = None
+    layout: Layout, all_images: bool, for_harvest: bool = False, *, fallbacks: bool = True, document: bool = False
 ) -> Page:
     page = Page()
-    page.set("page_type", find_page_type(layout))
+    page.set("page_type", Found(PageType.DISCUSSION, SOURCE) if named_post(layout) else find_page_type(layout))
     layout.page_type = page.page_type
     page.set("site_name", find_site_name(layout))
     page.set("language", first(layout, LANGUAGE, language_tag))
     layout.language = page.language
     page.set("title", find_title(layout, page.site_name))
-    layout.claims.subject = mark_of(squash(shown_heading(layout) or page.title or ""))
-    page.set("description", find_description(layout, page.title))
+    layout.claims.subject = checksum(squash(shown_heading(layout) or page.title or ""))
+    page.set("description", find_description(layout, page.title if page.has_own_words else None, page.site_name))
     page.set("author", find_authors(layout, page.site_name))
     page.set("published_at", find_published(layout))
     page.set("canonical_url", first(layout, CANONICAL))
@@ -118,7 +143,8 @@ def read_page(
     _add_details(layout, page)
     if rating := find_adult_rating(layout.document):
         page.set_sensitive(True, rating.source)
-    named = _apply(rule, layout.document, page) if rule else None
+    named = _apply(layout.rule, layout.document, page) if layout.rule else None
+    page.drop_repetition()
     page.set_embed(declared_embed(layout.document))
     page.layout = asked_layout(layout.document)
     credits = Credits(layout) if all_images else None
@@ -131,9 +157,21 @@ def read_page(
     page.candidates = [each.candidate for each in ranking]
     if for_harvest:
         add_declared_texts(layout, page.title, page.candidates)
+        mark_subjects(layout, page.candidates)
+        _place_in_the_text(layout, page, body, document)
     if credits:
         attach_licences(layout, page.candidates, credits)
     return page
+
+
+def _place_in_the_text(layout: Layout, page: Page, body: BodyImages, as_a_document: bool) -> None:
+    page.skipped = frozenset(body.skipped - {url for _, url in body.elements})
+    by_url = {each.url: each for each in page.candidates}
+    if body.elements or as_a_document:
+        order = ReadingOrder(layout, [node for node, _ in body.elements])
+        shown_by = {node.mem_id: by_url[url] for node, url in body.elements}
+        add_context(order.blocks, shown_by)
+        page.parts = main_content(layout, order, shown_by) if as_a_document else ()
 
 
 def _apply(rule: SiteRule, document: Document, page: Page) -> Candidate | None:
@@ -141,8 +179,11 @@ def _apply(rule: SiteRule, document: Document, page: Page) -> Candidate | None:
     picture = rule.image.picture(document) if rule.image else None
     missed = ["image"] * bool(rule.image and not picture)
     for name in TEXT_FIELDS:
-        if texts := list(dict.fromkeys(selector.texts(document))) if (selector := getattr(rule, name)) else None:
-            page.set(name, Found(", ".join(texts) if name == "author" else texts[0], SOURCE))
+        if texts := list(dict.fromkeys(selector.texts(document.tree))) if (selector := getattr(rule, name)) else None:
+            value = ", ".join(texts) if name == "author" else texts[0]
+            if name == "published_at":
+                value = parse_date(value, page.language) or parse_date(value.split()[0]) or ""
+            page.set(name, Found(value, SOURCE) if value else None)
         elif selector:
             missed.append(name)
     page.sources[SOURCE] = rule.domain + f"; nothing matched for {', '.join(missed)}" * bool(missed)
@@ -179,7 +220,7 @@ def _candidates(
             _add_what_is_shown(declared, shown)
     if all(candidate.clues & IMPLAUSIBLE for candidate in by_url.values()):
         by_url = {each.url: each for each in style_sheet_images(layout)} | by_url
-    if named := named_picture(layout):
+    if named := named_image(layout):
         by_url.setdefault(named.url, named).clues.add(Clue.NAMED_BY_LINK)
     if by_rule:
         by_url.setdefault(by_rule.url, by_rule).clues.add(Clue.NAMED_BY_RULE)
@@ -192,9 +233,10 @@ def _add_what_is_shown(declared: Candidate, shown: Candidate) -> None:
     declared.take_texts(shown)
     declared.add_texts(stated)
     declared.license, declared.guesses, declared.aliases = shown.license, shown.guesses, shown.aliases
-    declared.clues |= shown.clues & {Clue.CREDITED}
+    declared.clues |= shown.clues & {Clue.CREDITED, Clue.RESERVED}
     declared.referrer_policy = shown.referrer_policy
     declared.clues |= shown.clues & ({Clue.LOGO} if shown.clues & IMPLAUSIBLE else {Clue.MAIN_CONTENT})
+    declared.clues |= shown.clues & {Clue.KEPT_BY_RULE, Clue.SUBJECT}
 
 
 def _described(layout: Layout, page: Page, candidates: list[Candidate]) -> list[Candidate]:

@@ -30,11 +30,12 @@ _HTML = re.compile(
 _MARKUP_FIRST = re.compile(rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?\s*<")
 _OTHER_XML = re.compile(rb"<\?xml[^>]*>\s*(?:<[?!][^>]*>\s*)*<(?!html|!)", re.I)
 _FEED = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s|<\?[^>]*+>|<!--(?>.*?-->))*+<(rss|feed|rdf:RDF)[\s>]", re.S)
+_IIIF = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{.*?iiif\.io\\?/api\\?/(?:presentation|image)", re.S)
 _BINARY = re.compile(rb"[\x00-\x08\x0e-\x1a]")
 _MEDIA_TYPE = re.compile(r"\s*([\w.+-]{1,60}/[\w.+-]{1,100})", re.A)
-FEED_FORMATS = ("rss", "atom")
+FEED_FORMATS, IIIF = ("rss", "atom"), "iiif"
 _IMAGE_TYPES = {"svg": "image/svg+xml", "ico": "image/x-icon"}
-_PAGE_TYPES = ("text/html", "application/xhtml+xml")
+PAGE_TYPES = ("text/html", "application/xhtml+xml")
 _PLAYLISTS = {
     "application/vnd.apple.mpegurl": Kind.VIDEO,
     "application/x-mpegurl": Kind.VIDEO,
@@ -61,14 +62,16 @@ def sniff(head: bytes, content_type: str | None) -> Sniffed:
     if feed := _FEED.match(text):
         name = "atom" if feed[1] == b"feed" else "rss"
         return Sniffed(Kind.FILE, f"application/{name}+xml", name)
+    if _IIIF.match(text):
+        return Sniffed(Kind.FILE, "application/ld+json", IIIF)
     if _MARKUP_FIRST.match(text) and _HTML.search(text) and not _OTHER_XML.search(text, 0, 1024):
-        return Sniffed(Kind.PAGE, stated if stated in _PAGE_TYPES else "text/html", None)
+        return Sniffed(Kind.PAGE, stated if stated in PAGE_TYPES else "text/html", None)
     if b"%PDF-" in head[:1024] and (head.lstrip().startswith(b"%PDF-") or not is_text):
         return Sniffed(Kind.PDF, "application/pdf", "pdf")
     if (not is_text or head.startswith(b"ID3")) and (match := filetype.guess(head)):
         video_in_ogg = match.extension == "ogg" and b"theora" in head
         return Sniffed(Kind.VIDEO if video_in_ogg else _media_kind(match.mime), match.mime, match.extension)
-    if stated in _PAGE_TYPES:
+    if stated in PAGE_TYPES:
         return Sniffed(Kind.PAGE, stated, None) if is_text else Sniffed(Kind.FILE, "application/octet-stream", None)
     # A stream is joined in the middle of a frame, so only its label can tell.
     return Sniffed(_media_kind(stated or ""), stated, None)

@@ -3,7 +3,6 @@
 from enum import StrEnum
 from typing import cast
 
-import blurhash
 from PIL import Image, ImageChops
 
 _SAMPLE = 48
@@ -57,9 +56,3 @@ def _mean_near(sample: Image.Image, colour: Colour) -> Colour:
     tinted.putalpha(near)
     red, green, blue, _ = cast("tuple[int, ...]", tinted.reduce(_SAMPLE).getpixel((0, 0)))
     return red, green, blue
-
-
-def placeholder_hash(pixels: Image.Image) -> str:
-    """A BlurHash, to paint while the thumbnail loads."""
-    across, down = (4, 3) if pixels.width >= pixels.height else (3, 4)
-    return str(blurhash.encode(pixels.resize((12, 12), Image.Resampling.BOX), across, down))

@@ -33,6 +33,7 @@ class Source(StrEnum):
     CSS = "css"
     SITEMAP = "sitemap"
     SCRIPT = "script"
+    IIIF = "iiif"
     SCREENSHOT = "screenshot"
 
 
@@ -40,7 +41,7 @@ DECLARED = tuple(Source)[: tuple(Source).index(Source.IMG)]
 
 
 class Clue(StrEnum):
-    """A fact from the markup. Ranking gives each its weight."""
+    """A fact from the markup. Ranking gives each its weight, and sightings store their names."""
 
     MAIN_CONTENT = "in the main content"
     BESIDE_HEADLINE = "beside the headline"
@@ -48,6 +49,8 @@ class Clue(StrEnum):
     CAPTION = "has a caption"
     HERO = "marked as the lead picture"
     PRIORITY = "loaded first"
+    ZOOMED = "offered for zooming"
+    IN_A_POP_UP = "in a pop-up"
     RESPONSIVE = "offered in several sizes"
     ECHOES_TITLE = "named like the title"
     NAMED_BY_LINK = "named by the link's fragment"
@@ -58,7 +61,11 @@ class Clue(StrEnum):
     BESIDE_A_STORY = "no part of the page's own text"
     CREDITED = "has a credit of its own"
     IN_A_STYLE_SHEET = "a background that a style sheet gives"
-    ASKED_FOR = "a row of the list names it"
+    RESERVED = "its rights are reserved"
+    SUBJECT = "what its page is about"
+    PORTRAIT = "a portrait that its page presents"
+    KEPT_BY_RULE = "content by a site rule"
+    ASKED_FOR = "the run wants furniture too"
     AMONG_PARTNERS = "among partners or sponsors"
     BADGE = "badge"
     FURNITURE = "in the navigation, sidebar or footer"
@@ -112,6 +119,9 @@ class Candidate:
     # Also for a harvest: its texts beyond `alt` and `caption`, and what is marked up as its credit.
     texts: tuple[Text, ...] = ()
     credit: str | None = None
+    # And the words around it, which may be about more than this picture.
+    heading: str | None = None
+    context: str | None = None
     clues: set[Clue] = field(default_factory=set)
     # How many plausible pictures come before this one, counting from the headline.
     place: int = 0
@@ -136,6 +146,7 @@ class Candidate:
         """Of the same picture in another place on the page."""
         self.alt, self.caption = self.alt or other.alt, self.caption or other.caption
         self.credit = self.credit or other.credit
+        self.heading, self.context = self.heading or other.heading, self.context or other.context
         self.add_texts(other.all_texts)
 
     @property

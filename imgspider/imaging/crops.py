@@ -26,13 +26,13 @@ _MOST_PLAIN = 0.8
 
 
 @lru_cache(maxsize=1024)
-def strip_hashes(mark: Fingerprint) -> list[tuple[int, int]]:
+def strip_hashes(image: Fingerprint) -> list[tuple[int, int]]:
     """Each strip's direction, 0 across or 1 down, and its hash."""
-    if mark.strips is not None:
-        return mark.strips
-    grey = unpack(mark.sketch)[0]
+    if image.strips is not None:
+        return image.strips
+    grey = unpack(image.sketch)[0]
     strips = [
-        (down, _part(grey, down, share, 0.5, 16)) for down in (0, 1) if (share := _STRIP / _breadth(mark, down)) <= 1
+        (down, _part(grey, down, share, 0.5, 16)) for down in (0, 1) if (share := _STRIP / _breadth(image, down)) <= 1
     ]
     return [(down, perceptual_hash(strip)) for down, strip in strips if not _is_plain(strip)]
 
@@ -42,21 +42,35 @@ def is_cut_from(first: Fingerprint, second: Fingerprint, *, anywhere: bool = Fal
     return any(_agree(first, second, down, anywhere) for down in (0, 1))
 
 
-def is_larger(first: Fingerprint, second: Fingerprint) -> bool:
-    """Bars add pixels but no detail, so the side that both have whole decides."""
+def compare_cuts(first: Fingerprint, second: Fingerprint) -> float:
+    """For two copies: above 0 if the first is the better to keep, and 0 if they show the same at one size.
+
+    The one that shows more is better. Bars show nothing, so there the side that both have whole decides.
+    """
     if abs(_breadth(first, 0) / _breadth(second, 0) - 1) > 0.03:
         for down in (0, 1):
-            if abs(first.size[down] - second.size[down]) > 1 and _agree(first, second, down, False):
-                return first.size[down] > second.size[down]
-    return first.size.area > second.size.area
+            if _agree(first, second, down, False):
+                narrow, broad = sorted((first, second), key=lambda each: _breadth(each, down))
+                # A thumbnail of the whole does not make up for a cut with over twice its detail.
+                is_worth_more = 2 * broad.size[down] >= narrow.size[down] and not _has_bars(broad, narrow, down)
+                if is_worth_more:
+                    return 1 if broad is first else -1
+                if abs(first.size[down] - second.size[down]) > 1:
+                    return first.size[down] - second.size[down]
+    return first.size.area - second.size.area
 
 
-def _breadth(mark: Fingerprint, down: int) -> float:
-    return mark.size[1 - down] / mark.size[down]
+def _has_bars(broad: Fingerprint, narrow: Fingerprint, down: int) -> bool:
+    margin, grey = (1 - _breadth(narrow, down) / _breadth(broad, down)) / 2, unpack(broad.sketch)[0]
+    return all(contrast_of(_part(grey, down, margin / 2, at, 8)) <= 8 for at in (margin / 4, 1 - margin / 4))
+
+
+def _breadth(image: Fingerprint, down: int) -> float:
+    return image.size[1 - down] / image.size[down]
 
 
 def _agree(first: Fingerprint, second: Fingerprint, down: int, anywhere: bool) -> bool:
-    narrow, broad = sorted((first, second), key=lambda mark: _breadth(mark, down))
+    narrow, broad = sorted((first, second), key=lambda image: _breadth(image, down))
     share = _breadth(narrow, down) / _breadth(broad, down)
     if not 0.3 < share < 0.97:
         return False

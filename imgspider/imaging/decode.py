@@ -22,7 +22,7 @@ from imgspider.reasons import LinkError, Reason
 
 MAX_PIXELS = 52_000_000
 
-_TURNS = {
+TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
     4: Image.Transpose.FLIP_TOP_BOTTOM,
@@ -41,6 +41,7 @@ class Decoded:
     size: Size
     format: str
     with_alpha: Image.Image | None  # the same in RGBA, if any of it is transparent
+    orientation: int = 1  # by EXIF, before it was turned
 
     @property
     def transparent(self) -> bool:
@@ -72,6 +73,11 @@ def decode(data: bytes, scale_for: Callable[[Size], float], max_pixels: int = MA
     return replace(decoded, size=drawn_size, format=kind) if drawn_size else decoded
 
 
+def out_of_memory() -> LinkError:
+    """No fault of the file's, so it is retryable."""
+    return LinkError(Reason.INTERNAL, "There was not enough memory to decode it.")
+
+
 def not_an_image(head: bytes, subject: str) -> LinkError:
     if name := plugins.plugin_format(head):
         return LinkError(Reason.NOT_IMAGE, f'Reading {name} needs the media extra: pip install ".[media]"')
@@ -90,7 +96,7 @@ def _decode(file: Mended, kind: str, scale_for: Callable[[Size], float], max_pix
             check_pixels(Size(*image.size), max_pixels)
             with _one_huge_at_a_time if image.width * image.height > HUGE_AREA else contextlib.nullcontext():
                 pass_blank_start(image, MAX_PIXELS)
-                pixels, size = _upright(image, file, scale_for)
+                pixels, size, orientation = _upright(image, file, scale_for)
             profile = image.info.get("icc_profile")
         # PNG says that its code points outrank its profile, and AVIF the opposite.
         coded = cicp.code_points(data, kind) if kind == "png" or not profile else None
@@ -98,11 +104,13 @@ def _decode(file: Mended, kind: str, scale_for: Callable[[Size], float], max_pix
         flat, transparent = _on_background(pixels)
     except LinkError:
         raise
-    except (Image.DecompressionBombError, MemoryError):
+    except Image.DecompressionBombError:
         raise LinkError(Reason.TOO_LARGE, "The picture has too many pixels to decode.") from None
     except Exception as error:  # Pillow's plug-ins raise many unrelated types on damaged files
+        if isinstance(error, MemoryError) or "out of memory" in str(error).lower():
+            raise out_of_memory() from None
         raise LinkError(Reason.CORRUPT, f"The {kind} file is cut off or damaged.") from error
-    return Decoded(flat, size, kind, pixels if transparent else None)
+    return Decoded(flat, size, kind, pixels if transparent else None, orientation)
 
 
 def _icon_size(data: bytes) -> Size:
@@ -112,7 +120,7 @@ def _icon_size(data: bytes) -> Size:
         return Size(*inner.size)
 
 
-def _upright(image: Image.Image, file: Mended, scale_for: Callable[[Size], float]) -> tuple[Image.Image, Size]:
+def _upright(image: Image.Image, file: Mended, scale_for: Callable[[Size], float]) -> tuple[Image.Image, Size, int]:
     data = file.data
     if image.format not in ("JPEG", "MPO"):
         image.load()  # the TIFF plug-in turns the picture here; PNG may keep its EXIF after the pixels
@@ -130,7 +138,7 @@ def _upright(image: Image.Image, file: Mended, scale_for: Callable[[Size], float
     pixels = _plain_jpeg(image, data, target, box) if factor == 1 and not file.lost else None
     # Always a new image, since the file's own is closed.
     pixels = pixels or resized(_reduced(image, factor), target, (0, 0, box[2] / factor, box[3] / factor))
-    return (pixels.transpose(_TURNS[orientation]) if orientation in _TURNS else pixels), size
+    return (pixels.transpose(TURNS[orientation]) if orientation in TURNS else pixels), size, orientation
 
 
 def _plain_jpeg(image: Image.Image, data: bytes, target: tuple[int, int], box: Box) -> Image.Image | None:
@@ -158,7 +166,7 @@ def _orientation(image: Image.Image, data: bytes) -> int:
             orientation = imagesize.get_info(io.BytesIO(data)).rotation
     except Exception:  # broken EXIF costs only the rotation
         return 1
-    return int(orientation) if orientation in _TURNS else 1
+    return int(orientation) if orientation in TURNS else 1
 
 
 def _reduced(image: Image.Image, factor: int) -> Image.Image:

@@ -26,7 +26,7 @@ SPRITE = LinkError(Reason.SPRITE, "The picture is a sprite sheet, by its name an
 
 def is_sprite(candidate: Candidate) -> bool:
     """The word in the address is not enough, since it names a drink too: the use, the name or the pixels must agree."""
-    if "sprite" not in (path := path_of(candidate.url).lower()):
+    if "sprite" not in (path := path_of(candidate.url).lower()) or Clue.KEPT_BY_RULE in candidate.clues:
         return False
     is_subject, is_flat = Clue.SHOWS_A_SPRITE in candidate.clues, candidate.style not in (None, Style.RICH)
     named_as_sheet = "sprite" not in (name := path.rpartition("/")[2]) or not _SHEET_WORDS.sub("", name)
@@ -37,6 +37,17 @@ def is_sprite(candidate: Candidate) -> bool:
 
 def is_named_placeholder(url: str) -> bool:
     return bool(_PLACEHOLDER_NAME.fullmatch(file_name_of(url)[:80]))
+
+
+STAND_IN = LinkError(Reason.PLACEHOLDER, "The host answers with a stand-in for a missing picture.")
+
+
+def placeholder_fault(url: str, final_url: str, style: Style | None) -> LinkError | None:
+    """What can be told from one file and the way to it."""
+    if style is Style.BLANK:
+        return LinkError(Reason.PLACEHOLDER, "The picture is blank.")
+    is_redirected = file_name_of(url) != file_name_of(final_url)
+    return STAND_IN if is_named_placeholder(final_url) and (is_redirected or style is Style.FLAT) else None
 
 
 @dataclass(frozen=True, slots=True)

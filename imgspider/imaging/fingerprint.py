@@ -8,10 +8,12 @@ import math
 import zlib
 from array import array
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import cast
 
 from PIL import Image, ImageChops
 
+from imgspider.imaging.decode import TURNS
 from imgspider.imaging.size import Size
 
 SKETCH_SIDE = 64
@@ -23,16 +25,16 @@ SHAPE_MARGIN = 0.05
 MOST_SUSPECTS, MOST_COMPARED = 2000, 24
 _HASH_SIDE = 16
 _UNIT = 1 << 22
-_COSINES = array(
-    "q",
-    (
-        round(_UNIT * math.cos(math.pi * (2 * x + 1) * wave / (2 * _HASH_SIDE)))
-        for x in range(_HASH_SIDE)
-        for wave in range(8)
-    ),
-)
 BANDS, BAND_BITS = 3, 21
 FLIPS = (0, *(1 << bit for bit in range(BAND_BITS)))
+
+
+def _cosines(side: int, waves: range, unit: int) -> "array[int]":
+    angles = (math.pi * (2 * x + 1) * wave / (2 * side) for x in range(side) for wave in waves)
+    return array("q", (round(unit * math.cos(angle)) for angle in angles))
+
+
+_COSINES, _FINE_COSINES = _cosines(_HASH_SIDE, range(8), _UNIT), _cosines(SKETCH_SIDE, range(2, 18), 1 << 16)
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,8 +43,10 @@ class Fingerprint:
     sketch: bytes  # deflated: 64×64 grey, then 16×16 RGB
     size: Size
     lossless: bool
-    # What `strip_hashes` gives, where that has been worked out ahead.
+    orientation: int = 1  # how EXIF turned the file
+    # What `strip_hashes` and `fine_hash` give, where that has been worked out ahead.
     strips: list[tuple[int, int]] | None = field(default=None, compare=False)
+    fine_hash: str | None = field(default=None, compare=False)
 
     def distance(self, phash: int) -> int:
         return (self.phash ^ phash).bit_count()
@@ -66,6 +70,25 @@ def perceptual_hash(grey: Image.Image) -> int:
     # The margin keeps the many near-zero waves of a symmetric picture from flipping with noise.
     threshold = sum(np.sort(waves)[31:33].tolist()) // 2 + 16 * _UNIT**2
     return int.from_bytes(np.packbits(waves > threshold).tobytes())
+
+
+def fine_hash(image: Fingerprint) -> str:
+    """256 bits, in hexadecimal, of the next 16×16 waves. They tell apart pages of text, whose lowest waves agree."""
+    if image.fine_hash:
+        return image.fine_hash
+    import numpy as np
+
+    values = np.frombuffer(unpack(image.sketch)[0].tobytes(), np.uint8).reshape(SKETCH_SIDE, SKETCH_SIDE)
+    cosines = np.frombuffer(_FINE_COSINES, np.int64).reshape(SKETCH_SIDE, 16)
+    return str(np.packbits(cosines.T @ values @ cosines > 0).tobytes().hex())
+
+
+def as_stored(upright: Fingerprint) -> Fingerprint:
+    """The picture before EXIF turned it, which is how a resizer that ignores EXIF copies it."""
+    back = TURNS[{6: 8, 8: 6}.get(upright.orientation, upright.orientation)]
+    grey, colour = (each.transpose(back) for each in unpack(upright.sketch))
+    size = Size(*upright.size[::-1]) if upright.orientation > 4 else upright.size
+    return Fingerprint(perceptual_hash(grey), zlib.compress(grey.tobytes() + colour.tobytes(), 1), size, False)
 
 
 def band_keys(phash: int, kind: int = 0) -> list[int]:
@@ -108,6 +131,7 @@ def _ratio_of_shapes(first: Fingerprint, second: Fingerprint) -> float:
     return first.size.width * second.size.height / (first.size.height * second.size.width)
 
 
+@lru_cache(maxsize=512)
 def unpack(sketch: bytes) -> tuple[Image.Image, Image.Image]:
     raw, side = zlib.decompress(sketch), SKETCH_SIDE
     return Image.frombytes("L", (side, side), raw), Image.frombytes("RGB", (side // 4, side // 4), raw[side * side :])

@@ -1,9 +1,13 @@
-"""Take the place where a photo was made out of its file, and leave its pixels and its other metadata as they are."""
+"""Take the place where a photo was made out of its file, and leave its pixels and its credits as they are."""
 
 import contextlib
+import io
 import re
 import struct
 import zlib
+from typing import Any
+
+from PIL import ExifTags, Image, PngImagePlugin
 
 from imgspider.imaging.rights import xmp_in
 
@@ -16,8 +20,14 @@ _MOST_ENTRIES = 500
 _AS_TEXT = re.compile(
     rb"""(?::(?:GPS|Gps)\w+|:L(?:at|ong?)itude)(?:\s*=\s*["']|>)([^"'<]{1,80})|\xa9xyz.{4}([+-][\d.+-]{6,40})""", re.S
 )
-_PNG_METADATA = (b"eXIf", b"exIf", b"tEXt", b"zTXt", b"iTXt")
-_RAW_PROFILE = b"Raw profile type"
+_PNG_EXIF, _PNG_TEXT = (b"eXIf", b"exIf"), (b"tEXt", b"zTXt", b"iTXt")
+# Converters write any of a photo's fields as PNG text, under names of their own. These alone are known to be harmless.
+_HARMLESS = re.compile(
+    r"(?:exif:|tiff:|dc:)?(?:Title|Author|Artist|Creator|(?:Image)?Description|Copyright|Rights|Disclaimer|Warning|"
+    r"Software|Creation Time|License)|XML:com\.adobe\.xmp",
+    re.I,
+)
+_CREDIT_TAGS = (ExifTags.Base.ImageDescription, ExifTags.Base.Artist, ExifTags.Base.Copyright)
 
 
 def without_location(data: bytes) -> bytes:
@@ -67,12 +77,23 @@ def _png_without_location(data: bytes) -> bytes:
     while at + 12 <= len(data):
         length, name = struct.unpack_from(">I4s", data, at)
         chunk, at = data[at : at + length + 12], at + length + 12
-        if name in _PNG_METADATA:
+        if name in _PNG_TEXT and not _HARMLESS.fullmatch(chunk[8:].partition(b"\0")[0].decode("latin-1")):
+            continue
+        if name in (*_PNG_EXIF, *_PNG_TEXT):
             if (body := _blanked(chunk[4:-4])) != chunk[4:-4]:
                 chunk = chunk[:4] + body + zlib.crc32(body).to_bytes(4)
-            elif chunk[8:].startswith(_RAW_PROFILE) or (
-                b"<rdf:" not in chunk and _AS_TEXT.search(xmp_in(data[:8] + chunk))
-            ):
-                continue  # EXIF as hexadecimal text, or compressed XMP
+            elif b"<rdf:" not in chunk and _AS_TEXT.search(xmp_in(data[:8] + chunk)):
+                continue  # compressed XMP
         chunks.append(chunk)
     return b"".join([*chunks, data[at:]])
+
+
+def credits_for(data: bytes, format_name: str) -> dict[str, Any]:
+    """Options for Pillow's `save` that carry a file's maker, description and rights over to a new encoding."""
+    exif, texts = Image.Exif(), PngImagePlugin.PngInfo()
+    with contextlib.suppress(OSError, ValueError, SyntaxError), Image.open(io.BytesIO(data)) as image:
+        exif.update({tag: value for tag, value in image.getexif().items() if tag in _CREDIT_TAGS})
+        for name, text in getattr(image, "text", {}).items():
+            if not name.startswith("XML:"):  # XMP may say that the pixels are still to be turned
+                texts.add_itxt(name, text)
+    return ({"exif": exif.tobytes()} if exif else {}) | ({"pnginfo": texts} if format_name == "png" else {})

@@ -4,11 +4,12 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from imgspider.imaging.appearance import Style, appearance, placeholder_hash
+from imgspider.imaging.appearance import Style, appearance
 from imgspider.imaging.crops import strip_hashes
 from imgspider.imaging.decode import MAX_PIXELS, Decoded, decode
-from imgspider.imaging.fingerprint import Fingerprint, fingerprint
+from imgspider.imaging.fingerprint import Fingerprint, fine_hash, fingerprint
 from imgspider.imaging.kinds import Verdict
+from imgspider.imaging.placeholder import placeholder_hash
 from imgspider.imaging.size import Size
 from imgspider.imaging.thumbnails import Frame, Subject, as_jpeg, make_thumbnail
 from imgspider.reasons import LinkError
@@ -63,26 +64,25 @@ def process_all(
         except LinkError as error:
             results[at] = error
     seen = dict(zip(pictures, recognise(list(pictures.values())), strict=True))
-    looks = {at: appearance(each.pixels) for at, each in pictures.items()}
+    appearances = {at: appearance(each.pixels) for at, each in pictures.items()}
     thumbnails = {
         at: {name: make_thumbnail(each.pixels, frame, each.size, seen[at][1]) for name, frame in frames.items()}
         for at, each in pictures.items()
     }
     blurs = {at: placeholder_hash(next(iter(thumbnails[at].values()), each.pixels)) for at, each in pictures.items()}
-    marks = {at: fingerprint(each.pixels, each.size, each.format) for at, each in pictures.items() if files[at][1]}
-    marks = {at: replace(mark, strips=strip_hashes(mark)) for at, mark in marks.items()}
+    fingerprints = {at: _fingerprint(each) for at, each in pictures.items() if files[at][1]}
     for at, each in pictures.items():
         results[at] = ProcessedImage(
             size=each.size,
             format=each.format,
             sha256=hashlib.sha256(files[at][0]).hexdigest(),
-            style=looks[at][0],
+            style=appearances[at][0],
             verdict=seen[at][0],
             focus=seen[at][1].focus,
-            colour=looks[at][1],
+            colour=appearances[at][1],
             placeholder=blurs[at],
             thumbnails={name: as_jpeg(pixels) for name, pixels in thumbnails[at].items()},
-            fingerprint=marks.get(at),
+            fingerprint=fingerprints.get(at),
         )
     return [results[at] for at in range(len(files))]
 
@@ -102,5 +102,10 @@ def recognise(pictures: Sequence[Decoded]) -> list[tuple[Verdict, Subject]]:
 
 def fingerprint_file(data: bytes) -> Fingerprint:
     """Raises LinkError."""
-    decoded = decode(data, lambda size: _LEAST_LONG_SIDE / max(size))
-    return fingerprint(decoded.pixels, decoded.size, decoded.format)
+    return _fingerprint(decode(data, lambda size: _LEAST_LONG_SIDE / max(size)))
+
+
+def _fingerprint(image: Decoded) -> Fingerprint:
+    """With its other hashes worked out here, where a crawl has cores to spare."""
+    plain = fingerprint(image.pixels, image.size, image.format)
+    return replace(plain, orientation=image.orientation, strips=strip_hashes(plain), fine_hash=fine_hash(plain))

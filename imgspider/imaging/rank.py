@@ -38,7 +38,11 @@ _CLUE_WEIGHTS = {
 }
 # How sure the classifier must be that a picture is furniture.
 _EVEN, _STRONG, _CERTAIN = 0.5, 0.57, 0.95
+# To overrule an author. Replacing a product that is cut out on white is a worse mistake than keeping a logo.
+_VERY_STRONG = 0.85
 _NAMED = {Clue.NAMED_BY_LINK: 200, Clue.NAMED_BY_RULE: 300}
+# What a photo that can be zoomed counts as. A shop's gallery comes before the headline, and offers after it.
+_LEAD = frozenset({Clue.HERO, Clue.BESIDE_HEADLINE, Clue.MAIN_CONTENT})
 _NEVER_ALONE = frozenset({Clue.ADVERT, Clue.AVATAR, Clue.BADGE})
 
 
@@ -63,11 +67,14 @@ def screenshot(candidate: Candidate) -> Points:
 
 def markup(candidate: Candidate) -> Points:
     if not candidate.declared:
-        yield from ((clue.value, weight) for clue, weight in _CLUE_WEIGHTS.items() if clue in candidate.clues)
+        clues = candidate.clues - {Clue.BEFORE_HEADLINE} | _LEAD if Clue.ZOOMED in candidate.clues else candidate.clues
+        yield from ((clue.value, weight) for clue, weight in _CLUE_WEIGHTS.items() if clue in clues)
 
 
 def position(candidate: Candidate) -> Points:
-    if not candidate.declared and candidate.source is not Source.SITEMAP:
+    if not candidate.declared and Clue.ZOOMED in candidate.clues:
+        yield Clue.ZOOMED.value, _FIRST_PLACE
+    elif not candidate.declared and candidate.source is not Source.SITEMAP:
         weight = 7 if candidate.clues & IMPLAUSIBLE else _FIRST_PLACE
         yield f"picture {candidate.place + 1} from the headline", weight / (1 + candidate.place)
 
@@ -90,7 +97,7 @@ def is_furniture(candidate: Candidate) -> bool:
     if Clue.SITE_WIDE in clues:
         doubt = _EVEN
     elif candidate.declared:
-        doubt = _CERTAIN if clues & {Clue.OF_A_PRODUCT, Clue.MAIN_CONTENT} else _STRONG
+        doubt = _CERTAIN if clues & {Clue.OF_A_PRODUCT, Clue.MAIN_CONTENT} else _VERY_STRONG
     else:
         doubt = (
             _CERTAIN if clues & {Clue.CAPTION, Clue.ECHOES_TITLE} else _STRONG if Clue.MAIN_CONTENT in clues else _EVEN
@@ -160,6 +167,8 @@ def _worse_than_none(candidate: Candidate) -> str | None:
     is_the_lead = Clue.HERO in clues and Clue.FURNITURE not in clues
     if (marks := clues & _NEVER_ALONE) and not is_the_lead:
         return f"{min(marks)}, by its name or markup"
+    if Clue.IN_A_POP_UP in clues:
+        return Clue.IN_A_POP_UP.value
     if Clue.LOGO in clues:
         return None
     if Clue.BESIDE_A_STORY in clues:

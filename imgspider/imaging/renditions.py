@@ -2,12 +2,12 @@
 
 import io
 
-from PIL import Image
+from PIL import Image, ImageOps
 
 from imgspider.imaging import resample
-from imgspider.imaging.decode import decode
+from imgspider.imaging.decode import MAX_PIXELS, decode
 from imgspider.imaging.process import recognise
-from imgspider.imaging.size import Size
+from imgspider.imaging.size import Size, image_format, probe_size
 from imgspider.imaging.thumbnails import Frame, make_thumbnail
 
 _OPTIONS: dict[str, dict[str, object]] = {
@@ -18,6 +18,28 @@ _OPTIONS: dict[str, dict[str, object]] = {
 }
 FORMATS = tuple(_OPTIONS)
 _ENOUGH_FOR_A_SUBJECT = 400
+LARGEST = Size(1200, 4800)
+_LIGHT_BYTES, _LIGHT_PIXELS = 512 * 1024, 4_000_000
+
+
+def light_source(data: bytes, max_pixels: int) -> bytes:
+    """The picture itself or, where that would burden a caller's process, a copy that is enough for `at_width`."""
+    size = probe_size(data)
+    if (
+        size
+        and size.area <= _LIGHT_PIXELS
+        and len(data) <= _LIGHT_BYTES
+        and image_format(data) in ("jpeg", "png", "webp")
+    ):
+        return data
+    decoded = decode(data, Frame(LARGEST, crop=False).scale, max_pixels)
+    return _encoded(ImageOps.contain(decoded.pixels, Size(*map(min, decoded.pixels.size, LARGEST))), "jpeg")
+
+
+def at_width(thumbnail: bytes, source: bytes, width: int) -> bytes:
+    return resized(
+        source, Size(*Image.open(io.BytesIO(thumbnail)).size), Size(width, LARGEST.height), "jpeg", MAX_PIXELS
+    )
 
 
 def resized(data: bytes, shape: Size, most: Size, format_name: str, max_pixels: int) -> bytes:

@@ -5,6 +5,7 @@ import zlib
 from typing import NamedTuple
 
 _MOST_BYTES = 1 << 20
+_START_OF_SCAN = b"\xda"
 _DEFLATED = re.compile(rb"(?:iTXtXML:com\.adobe\.xmp\0\x01\0[^\0]{0,99}\0[^\0]{0,99}\0|zTXtXML:com\.adobe\.xmp\0\0)")
 # Every value of the PLUS vocabulary that starts so forbids training, outright or without further terms.
 _NO_MINING = re.compile(rb"DataMining.{0,200}?DMI-PROHIBITED", re.S)
@@ -27,7 +28,7 @@ def rights_in(xmp: bytes) -> Rights:
 
 def xmp_in(data: bytes) -> bytes:
     """XMP is made to be found without knowing the format around it. Only PNG may compress it."""
-    if (start := data.find(b"<rdf:RDF")) >= 0:
+    if (start := data.find(b"<rdf:RDF", 0, end_of_jpeg_head(data))) >= 0:
         return data[start : min(start + _MOST_BYTES, data.rfind(b"</rdf:RDF>") % (len(data) + 1))]
     if data.startswith(b"\x89PNG") and (found := _DEFLATED.search(data)):
         try:
@@ -35,3 +36,13 @@ def xmp_in(data: bytes) -> bytes:
         except zlib.error:
             return b""
     return b""
+
+
+def end_of_jpeg_head(data: bytes) -> int | None:
+    """None for any other file, and where a segment is not where the one before it says."""
+    at = 2 if data.startswith(b"\xff\xd8") else _MOST_BYTES
+    while at < _MOST_BYTES and data[at : at + 1] == b"\xff":
+        if data[at + 1 : at + 2] == _START_OF_SCAN:
+            return at
+        at += 2 + int.from_bytes(data[at + 2 : at + 4])
+    return None

@@ -64,7 +64,7 @@ def _frames(container: Any, stream: Any, seconds: float) -> Any:
                     break
 
 
-def _picture(container: Any, stream: Any, seconds: float) -> Image.Image | None:
+def _image(container: Any, stream: Any, seconds: float) -> Image.Image | None:
     best, best_contrast = None, 4.0
     for frame in _frames(container, stream, seconds):
         width = frame.width * float(stream.sample_aspect_ratio or 1)
@@ -80,7 +80,7 @@ def _picture(container: Any, stream: Any, seconds: float) -> Image.Image | None:
 
 def main() -> None:
     parent = parent_connection()
-    length, wants_picture = map(int, parent.recv_bytes().split())
+    length, wants_image = map(int, parent.recv_bytes().split())
     Image.preinit()
     # The CPU limit ends a child whose parent was killed. From here on, no file and no socket can be opened.
     limit_process(DATA=_MEMORY_BYTES, CPU=20, NOFILE=0)
@@ -91,9 +91,9 @@ def main() -> None:
         seconds = (container.duration or 0) / av.time_base
         parent.send_bytes(b"duration %d" % round(seconds))
         stream: Any = container.streams.best("video")
-        if wants_picture and stream and stream.codec_context.width * stream.codec_context.height <= _MOST_PIXELS:
+        if wants_image and stream and stream.codec_context.width * stream.codec_context.height <= _MOST_PIXELS:
             stream.codec_context.thread_count = 1
-            if picture := _picture(container, stream, seconds):
+            if picture := _image(container, stream, seconds):
                 picture.save(jpeg := io.BytesIO(), "JPEG", quality=92)
                 parent.send_bytes(b"picture " + jpeg.getvalue())
 

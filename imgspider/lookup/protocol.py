@@ -33,6 +33,7 @@ class Query:
     conditions: tuple[tuple[str, str], ...] = ()  # the headers that make the page's request conditional
     reports_progress: bool = False
     waits_for_room: bool = True
+    wants_source: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,8 +42,7 @@ class Notes:
 
     sources: Mapping[str, str] = field(default_factory=dict)
     conditions: Sequence[tuple[str, str]] = ()
-    picture_fragments: Sequence[str] = ()  # those that would give the link another thumbnail
-    images_failed_for_now: bool = False
+    image_fragments: Sequence[str] = ()  # those that would give the link another thumbnail
     hosts: Sequence[str] = ()  # that were asked
     rules: str = ""  # the digest of the site rules that it was made under
 

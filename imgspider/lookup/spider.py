@@ -9,7 +9,7 @@ from scrapy.exceptions import DontCloseSpider
 from scrapy.http import Response
 from scrapy.settings import BaseSettings
 
-from imgspider.config.model import Config
+from imgspider.context import CrawlerContext
 from imgspider.downloader.link_context import LinkContext
 from imgspider.extract.page import Page
 from imgspider.imaging.candidates import Candidate
@@ -18,22 +18,20 @@ from imgspider.imaging.rank import judge
 from imgspider.items import CandidateRecord, PreviewItem, Record, as_preview_item, as_record
 from imgspider.lookup.protocol import Answer, Notes, Query
 from imgspider.middlewares.completion import OpenPage, PageCompletionMiddleware
-from imgspider.pipelines.images.keeping import Keeping, PictureMemory
+from imgspider.pipelines.images.storage_policy import ImageMemory, StoragePolicy
 from imgspider.pipelines.images.thumbnail_search import with_info
-from imgspider.pipelines.thumbnail import attach_pictures, candidate_record
+from imgspider.pipelines.thumbnail import attach_images, candidate_record
 from imgspider.previews.builder import PreviewBuilder
 from imgspider.previews.link import Link
-from imgspider.previews.page_images import ImageBatch, ImageBatches
+from imgspider.previews.page_images import ImageBatch
 from imgspider.previews.parsed_page import ParsedPage, ParseOptions, RawPage
-from imgspider.previews.records import failed_preview, fill_text, page_images, ranked_pictures
-from imgspider.previews.signals import picture_shown, text_read
-from imgspider.reasons import LinkError, Reason, is_temporary
+from imgspider.previews.records import failed_preview, fill_text, page_images, ranked_images
+from imgspider.previews.signals import image_shown, text_read
+from imgspider.reasons import LinkError, Reason
 from imgspider.spiders.base import ABOVE_COMMAND_LINE, LinkSpider
 from imgspider.storage.image_cache import ImageInfo
 from imgspider.storage.image_store import NO_STORE, ImageStore
 from imgspider.storage.known_images import KnownImages
-from imgspider.storage.picture_index import Kept
-from imgspider.storage.run import Run
 from imgspider.urls.parsing import host_of
 
 
@@ -41,18 +39,16 @@ from imgspider.urls.parsing import host_of
 class _Lookup:
     on_progress: Callable[[Answer | CandidateRecord], None]
     filters: Filters
+    wants_source: bool
     notes: Notes = field(default_factory=Notes)
 
 
 class _Forgetful(KnownImages):
     def put(self, url: str, info: ImageInfo) -> None:
-        """Nothing is remembered."""
-
-    def keep(self, kept: Kept) -> None:
-        """Nor compared."""
+        """A look-up remembers nothing."""
 
 
-class LookupKeeping(Keeping):
+class LookupStoragePolicy(StoragePolicy):
     """Each link stands alone, so that its answer does not depend on what others have asked for."""
 
     def _open_images(self) -> KnownImages:
@@ -62,18 +58,18 @@ class LookupKeeping(Keeping):
         assert isinstance(self._crawler.spider, LookupSpider)
         return self._crawler.spider.image_store(files, self._run.run_id)
 
-    def memory_for_a_page(self) -> PictureMemory:
-        return PictureMemory(self.images, self.store, self._config)
+    def memory_for_a_page(self) -> ImageMemory:
+        return ImageMemory(self.images, self.store, self._config)
 
 
 class _LookupBuilder(PreviewBuilder):
     async def _parse_raw(self, link: Link, raw: RawPage, options: ParseOptions) -> ParsedPage:
-        return await self.parsers.parse(raw, replace(options, picture_fragments=True))
+        return await self.parsers.parse(raw, replace(options, image_fragments=True))
 
 
 class LookupSpider(LinkSpider):
     name = "preview"
-    picture_keeping = LookupKeeping
+    storage_policy = LookupStoragePolicy
     image_store: type[ImageStore]
 
     @classmethod
@@ -84,12 +80,13 @@ class LookupSpider(LinkSpider):
 
     def open(self) -> None:
         crawler = self.crawler
-        self.builder, self._completion = _LookupBuilder(crawler), PageCompletionMiddleware.of(crawler)
-        self._config, self._run, self._batches = Config.of(crawler), Run.of(crawler), ImageBatches.of(crawler)
+        context, self._completion = CrawlerContext.of(crawler), PageCompletionMiddleware.of(crawler)
+        self.builder = _LookupBuilder(context.network, context.parsers, context.run)
+        self._config, self._run, self._batches = context.config, context.run, context.batches
         self._open: dict[LinkContext, _Lookup] = {}
         crawler.signals.connect(self._stay_open, signals.spider_idle)
         crawler.signals.connect(self._text_read, text_read)
-        crawler.signals.connect(self._picture_shown, picture_shown)
+        crawler.signals.connect(self._image_shown, image_shown)
 
     def _stay_open(self) -> None:
         raise DontCloseSpider
@@ -100,7 +97,7 @@ class LookupSpider(LinkSpider):
         arguments = self.arguments.with_changes(query.arguments)
         context = LinkContext(self._config.link_timeout, query.login)
         context.deny, context.language = arguments.deny, query.language
-        self._open[context] = _Lookup(on_progress, self._config.filters(arguments))
+        self._open[context] = _Lookup(on_progress, self._config.filters(arguments), query.wants_source)
         link = Link(query.page, arguments, context)
         request, _ = self._request_for(link, self.builder.body_limit_for(link))
         request.headers.update(dict(query.conditions))
@@ -113,9 +110,10 @@ class LookupSpider(LinkSpider):
         assert link and page
         with self._run.watching_storage():
             preview = await self.builder.build(link, outcome)
-            fragments = preview.parsed.picture_fragments if preview.parsed else ()
+            fragments = preview.parsed.image_fragments if preview.parsed else ()
             self._open[link.context].notes = Notes(preview.page.sources, preview.conditions, fragments)
-            images = page_images(link, preview, ranked_pictures(link, preview, self._config.filters(link.arguments)))
+            images = page_images(link, preview, ranked_images(link, preview, self._config.filters(link.arguments)))
+            images = replace(images, wants_source=self._open[link.context].wants_source)
             page.batch = self._batches.add(ImageBatch(images), [preview.item])
             return [preview.item]
         return []
@@ -123,7 +121,7 @@ class LookupSpider(LinkSpider):
     def _text_read(self, link: Link, item: PreviewItem, page: Page) -> None:
         self._open[link.context].on_progress(Answer(fill_text(replace(item, pending=True), page), Notes(page.sources)))
 
-    def _picture_shown(self, context: LinkContext, candidate: Candidate, info: ImageInfo) -> None:
+    def _image_shown(self, context: LinkContext, candidate: Candidate, info: ImageInfo) -> None:
         if lookup := self._open.get(context):
             lookup.on_progress(candidate_record(judge(with_info(candidate, info), lookup.filters), info))
 
@@ -138,9 +136,7 @@ class LookupSpider(LinkSpider):
             return Answer(failed_preview(self._run.crawl_id, done.request, error), notes)
         item = as_preview_item(found)
         if images := done.batch and done.batch.finished():
-            attach_pictures(item, images)  # a dict that a pipeline made had no place for them
-            is_in_doubt = any(is_temporary(info.reason, info.http_status) for info in images.infos.values())
-            notes = replace(notes, images_failed_for_now=is_in_doubt)
+            attach_images(item, images)  # a dict that a pipeline made had no place for them
         if self.settings["IMAGES_STORE"] == NO_STORE:
             item.thumbnail_path = item.icon_path = None
             for candidate in item.candidates:

@@ -14,15 +14,16 @@ from scrapy.utils.defer import ensure_awaitable
 from scrapy.utils.spider import iterate_spider_output
 from twisted.python.failure import Failure
 
-from imgspider.components import META_PREFIX, InMeta
+from imgspider.context import CrawlerContext
 from imgspider.downloader import internals
 from imgspider.downloader.failures import internal_error
 from imgspider.downloader.fetch import Fetch
 from imgspider.items import as_record
-from imgspider.previews.page_images import CrawlStoppingError, ImageBatch, PicturesShown
+from imgspider.previews.page_images import CrawlStoppingError, ImageBatch, ImageResults, ImagesShown
 from imgspider.previews.records import failed_preview
+from imgspider.request_meta import META_PREFIX, InMeta
 from imgspider.storage.page_request import PageRequest
-from imgspider.storage.run import Run
+from imgspider.storage.site_memory import Revisit
 
 FOUND_BY = META_PREFIX + "found_by"
 
@@ -43,12 +44,15 @@ class OpenPage(InMeta):
     # False if a component failed on some of it. The crawl goes on, and a resumed job does the page again.
     is_whole: bool = True
     batch: ImageBatch | None = None
-    shown: PicturesShown | None = None
+    shown: ImagesShown | None = None
     # The addresses of those `links` that are named like a picture. They count only if they answer as pages.
     doubtful: dict[int, str] = field(default_factory=dict)
     has_preview: bool = False
     error: BaseException | None = None
     in_spider: bool = False
+    is_stored: bool = True  # False for a request that the queue could not store
+    revisit: Revisit | None = None
+    on_results: Callable[[PageRequest, ImageResults | None], None] | None = None
 
     @property
     def broke_midway(self) -> bool:
@@ -58,7 +62,7 @@ class OpenPage(InMeta):
 
 class PageCompletionMiddleware:
     def __init__(self, crawler: Crawler) -> None:
-        self._crawler, self._run = crawler, Run.of(crawler)
+        self._crawler, self._run = crawler, CrawlerContext.of(crawler).run
         self._reports: set[asyncio.Task[None]] = set()
         crawler.signals.connect(self._item_scraped, signals.item_scraped)
         crawler.signals.connect(self._item_failed, signals.item_error)
@@ -104,11 +108,13 @@ class PageCompletionMiddleware:
     async def process_spider_output(self, response: Response, result: AsyncIterator[Any]) -> AsyncIterator[Any]:
         page = _page_of(response)
         async for output in result:
-            yield _noted(page, output) if page else output
+            if not page or not _is_repeated(page, output):
+                yield _noted(page, output) if page else output
 
     async def _pass_on_later(self, page: OpenPage, result: Any) -> AsyncIterator[Any]:
         async for output in as_async_generator(await ensure_awaitable(iterate_spider_output(result))):
-            yield _noted(page, output)
+            if not _is_repeated(page, output):
+                yield _noted(page, output)
 
     def _enter(self, page: OpenPage, request: Request) -> None:
         if not page.in_spider:
@@ -117,7 +123,7 @@ class PageCompletionMiddleware:
 
     def _leave(self, page: OpenPage, request: Request) -> None:
         is_page = (fetch := Fetch.carried_by(request)) and fetch.is_page
-        if page.error and is_page and not (page.has_preview or page.interrupted):
+        if page.error and is_page and not (page.has_preview or page.interrupted or page.revisit):
             self._reports.add(report := asyncio.create_task(self._report_error(page, request)))
             report.add_done_callback(self._reports.discard)
         else:
@@ -149,6 +155,13 @@ class PageCompletionMiddleware:
     def _item_dropped(self, response: Any, exception: Exception) -> None:
         if isinstance(exception, CrawlStoppingError) and (page := _page_of(response)):
             page.interrupted = True
+
+
+def _is_repeated(page: OpenPage, output: Any) -> bool:
+    """A user's callback sees a revisited page twice, but its own items count once. The scheduler knows its requests."""
+    if not page.revisit:
+        return False
+    return output.dont_filter if isinstance(output, Request) else as_record(output) is None
 
 
 def _noted(page: OpenPage, output: Any) -> Any:

@@ -8,12 +8,11 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
+from imgspider.context import CrawlerContext
 from imgspider.downloader.body_reader import CUT
 from imgspider.downloader.fetch import UNCHANGED, VALIDATORS, Fetch, all_headers
-from imgspider.downloader.network import Network
 from imgspider.downloader.transport import response_like
 from imgspider.extract.site_files import usage_preferences
-from imgspider.storage.job import Job
 from imgspider.storage.page_request import page_key
 from imgspider.storage.state import WEEK, StoredHeaders
 
@@ -34,9 +33,11 @@ _STORED_AT = "Stored-At"
 
 class ConditionalRequestMiddleware:
     def __init__(self, crawler: Crawler) -> None:
-        if not (state := Job.of(crawler).state):
+        context = CrawlerContext.of(crawler)
+        # A recording needs each page itself, and an archive's copy must not pass for today's.
+        if not (state := context.job.state) or context.arguments.record or context.arguments.archive:
             raise NotConfigured
-        self._state, self._cookies = state, Network.of(crawler).cookies
+        self._state, self._cookies = state, context.network.cookies
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:

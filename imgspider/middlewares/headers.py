@@ -5,10 +5,10 @@ from typing import Self
 from scrapy import Request
 from scrapy.crawler import Crawler
 
-from imgspider.components import META_PREFIX
-from imgspider.config.model import Config
-from imgspider.downloader.fetch import ACCEPT_PICTURES, Fetch
-from imgspider.extract.images.renditions import is_picture_address
+from imgspider.context import CrawlerContext
+from imgspider.downloader.fetch import ACCEPT_IMAGES, Fetch
+from imgspider.extract.images.renditions import is_image_address
+from imgspider.request_meta import META_PREFIX
 from imgspider.urls.parsing import is_within_domains
 
 _REPLACED = META_PREFIX + "replaced_headers"
@@ -16,7 +16,7 @@ _REPLACED = META_PREFIX + "replaced_headers"
 
 class HeadersMiddleware:
     def __init__(self, crawler: Crawler) -> None:
-        self._by_site = sorted(Config.of(crawler).site_headers.items(), key=lambda site: len(site[0]))
+        self._by_site = sorted(CrawlerContext.of(crawler).config.site_headers.items(), key=lambda site: len(site[0]))
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -30,8 +30,8 @@ class HeadersMiddleware:
             fallback = f",{base};q=0.9" * (base != language)
             request.headers["Accept-Language"] = f"{language}{fallback},*;q=0.5"
         # Picture hosts show a page around the picture to whoever asks for HTML.
-        if fetch and fetch.is_page and is_picture_address(request.url):
-            _replace(request, "Accept", ACCEPT_PICTURES)
+        if fetch and fetch.is_page and is_image_address(request.url):
+            _replace(request, "Accept", ACCEPT_IMAGES)
         for site, headers in self._by_site:
             for name, value in headers.items() if is_within_domains(request.url, [site]) else ():
                 _replace(request, name, value)

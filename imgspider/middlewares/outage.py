@@ -10,9 +10,9 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.utils.datatypes import LocalCache
 
-from imgspider.config.model import Config
+from imgspider.context import CrawlerContext
 from imgspider.downloader.failures import known_failure
-from imgspider.downloader.fetch import Fetch
+from imgspider.downloader.fetch import ARCHIVED, Fetch, is_a_challenge
 from imgspider.downloader.site_files import SiteFileError
 from imgspider.reasons import Reason
 from imgspider.urls.parsing import host_of
@@ -39,7 +39,7 @@ class OutageMiddleware:
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
         self._retries = crawler.settings.getbool("RETRY_ENABLED")
-        self._longest_wait = Config.of(crawler).outage_seconds
+        self._longest_wait = CrawlerContext.of(crawler).config.outage_seconds
         self._failures: LocalCache[str, _Failures] = LocalCache(4096)
 
     @classmethod
@@ -49,7 +49,7 @@ class OutageMiddleware:
     async def process_response(self, request: Request, response: Response) -> Request | Response:
         if response.status in _DOWN_STATUSES:
             # A Retry-After says how long to wait, and a bot check will not pass.
-            explained = "Retry-After" in response.headers or "cf-mitigated" in response.headers
+            explained = "Retry-After" in response.headers or is_a_challenge(response) or ARCHIVED in response.flags
             return response if explained else await self._again(request, False) or response
         if self._failures and (fetch := Fetch.carried_by(request)) and fetch.is_page:
             self._failures.pop(host_of(request.url), None)

@@ -1,29 +1,30 @@
 """Put our own requests behind the guard in a project that keeps its downloader and its middlewares."""
 
 from scrapy import Request
-from scrapy.crawler import Crawler
 
-from imgspider.components import PerCrawler
+from imgspider.context import CrawlerContext
 from imgspider.downloader import internals
 from imgspider.downloader.downloader import PoliteDownloader
 from imgspider.downloader.fetch import Fetch
-from imgspider.downloader.network import Network
 from imgspider.middlewares.robotstxt import RobotsTxtMiddleware
 
 _CHECKED = "by imgspider"
 
 
-class OwnRequestsMiddleware(PerCrawler):
-    """Installs itself on first use, so that the image pipeline is safe even where it is listed without the add-on."""
+def guard_own_requests(context: CrawlerContext) -> bool:
+    """Called by the image pipeline, so that it is safe even without the add-on. Gives whether robots.txt applies."""
+    crawler = context.crawler
+    robots = crawler.get_downloader_middleware(RobotsTxtMiddleware)
+    if not isinstance(crawler.engine.downloader, PoliteDownloader):
+        robots = RobotsTxtMiddleware(crawler) if crawler.settings.getbool("ROBOTSTXT_OBEY") else None
+        middleware = _OwnRequestsMiddleware(context.config.proxy, robots)
+        internals.divert_our_requests(crawler.engine, middleware.process_request, context.network.transport.download)
+    return robots is not None
 
-    def __init__(self, crawler: Crawler) -> None:
-        network = Network.of(crawler)
-        self._proxy = network.config.proxy
-        # The one that is in force, if any.
-        self.robots = crawler.get_downloader_middleware(RobotsTxtMiddleware)
-        if not isinstance(crawler.engine.downloader, PoliteDownloader):
-            self.robots = RobotsTxtMiddleware(crawler) if crawler.settings.getbool("ROBOTSTXT_OBEY") else None
-            internals.divert_our_requests(crawler.engine, self.process_request, network.transport.download)
+
+class _OwnRequestsMiddleware:
+    def __init__(self, proxy: str | None, robots: RobotsTxtMiddleware | None) -> None:
+        self._proxy, self.robots = proxy, robots
 
     async def process_request(self, request: Request) -> None:
         if not Fetch.carried_by(request):

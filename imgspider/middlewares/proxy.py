@@ -6,13 +6,13 @@ from scrapy import Request, Spider
 from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares.httpproxy import HttpProxyMiddleware
 
-from imgspider.config.model import Config
+from imgspider.context import CrawlerContext
 
 
 class ProxyMiddleware(HttpProxyMiddleware):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler.settings.get("HTTPPROXY_AUTH_ENCODING"))
-        self._proxy = Config.of(crawler).proxy
+        self._proxy = CrawlerContext.of(crawler).config.proxy
         if not crawler.settings.getbool("HTTPPROXY_ENABLED"):
             self.proxies.clear()
 

@@ -10,7 +10,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
-from imgspider.config.model import Config, arguments_of
+from imgspider.context import CrawlerContext
 from imgspider.downloader.fetch import Fetch
 
 _MOST_BYTES, _MOST_PAGES = 16 * 1024 * 1024, 500
@@ -18,9 +18,9 @@ _MOST_BYTES, _MOST_PAGES = 16 * 1024 * 1024, 500
 
 class RecentPagesMiddleware:
     def __init__(self, crawler: Crawler) -> None:
-        if not arguments_of(crawler).depth:
+        if not (context := CrawlerContext.of(crawler)).arguments.depth:
             raise NotConfigured
-        self._timeout = Config.of(crawler).download_timeout
+        self._timeout = context.config.download_timeout
         # Each with whether a redirect led to it.
         self._pages: OrderedDict[str, tuple[Response, bool]] = OrderedDict()
         self._bytes = 0

@@ -10,6 +10,7 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 from w3lib.url import safe_url_string
 
+from imgspider.context import CrawlerContext
 from imgspider.downloader.failures import too_many_redirects
 from imgspider.downloader.fetch import as_written
 from imgspider.downloader.network import Network
@@ -23,7 +24,7 @@ class RedirectMiddleware(redirect.RedirectMiddleware):
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> "RedirectMiddleware":
         middleware = cls(crawler.settings)
-        middleware.crawler, middleware._network = crawler, Network.of(crawler)
+        middleware.crawler, middleware._network = crawler, CrawlerContext.of(crawler).network
         return middleware
 
     def handle_referer(self, request: Request, response: Response) -> None:

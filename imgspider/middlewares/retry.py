@@ -13,9 +13,10 @@ from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares import retry
 from scrapy.http import Response
 
+from imgspider.context import CrawlerContext
+from imgspider.downloader.dns import NoAnswerError
 from imgspider.downloader.failures import known_failure
-from imgspider.downloader.fetch import Fetch, header
-from imgspider.downloader.network import Network
+from imgspider.downloader.fetch import ARCHIVED, Fetch, header, is_a_challenge
 from imgspider.reasons import Reason
 from imgspider.urls.parsing import host_of
 
@@ -30,7 +31,7 @@ class RetryMiddleware:
 
     def __init__(self, crawler: Crawler) -> None:
         self._stock = retry.RetryMiddleware.from_crawler(crawler) if crawler.settings.getbool("RETRY_ENABLED") else None
-        network = Network.of(crawler)
+        network = CrawlerContext.of(crawler).network
         self._max_wait, self._max_pause, self._delays = (
             network.config.max_wait,
             network.config.max_pause,
@@ -42,9 +43,9 @@ class RetryMiddleware:
         return cls(crawler)
 
     async def process_response(self, request: Request, response: Response) -> Request | Response:
-        if "cf-mitigated" in response.headers or self._pause_host(request, response) > self._max_wait:
+        if response.status >= 400 and (ARCHIVED in response.flags or is_a_challenge(response)):
             return response
-        if not self._stock or _is_out_of_time(request):
+        if self._pause_host(request, response) > self._max_wait or not self._stock or _is_out_of_time(request):
             return response
         result: Request | Response = self._stock.process_response(request, response)
         if isinstance(result, Request):
@@ -80,7 +81,7 @@ def _could_pass(request: Request, exception: Exception) -> bool:
     """A bad certificate stays bad. A second timeout is worth the wait only in a harvest, where nobody is waiting."""
     if not (fetch := Fetch.carried_by(request)) or not (known := known_failure(exception)):
         return True
-    if known.reason is Reason.TIMEOUT:
+    if known.reason is Reason.TIMEOUT or isinstance(exception, NoAnswerError):
         return fetch.in_harvest and not request.meta.get("retry_times")
     return known.reason is not Reason.TLS
 

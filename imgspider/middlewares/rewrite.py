@@ -1,15 +1,14 @@
-"""Apply a site rule's `rewrite`."""
+"""Apply a site rule's `rewrite`, and note each address on a page's way."""
 
 from typing import Self
 
 from scrapy import Request
 from scrapy.crawler import Crawler
-from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
-from imgspider.config.model import Config
-from imgspider.config.site_rules import SiteRules
+from imgspider.context import CrawlerContext
 from imgspider.downloader.fetch import Fetch
+from imgspider.extract.site_rules.tables import SiteRules
 
 
 class RewriteMiddleware:
@@ -20,17 +19,16 @@ class RewriteMiddleware:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        rules = Config.of(crawler).site_rules
-        if not any(each.rewrite for each in rules.by_domain.values()):
-            raise NotConfigured
-        return cls(rules)
+        return cls(CrawlerContext.of(crawler).config.site_rules)
 
     def process_request(self, request: Request) -> Response | None:
         """Once a link, since a pattern may match what it has made."""
-        fetch, rule = Fetch.carried_by(request), self._rules.of(request.url)
-        if not (fetch and rule and fetch.is_page) or fetch.context.rewritten_from:
+        if not ((fetch := Fetch.carried_by(request)) and fetch.is_page):
             return None
-        if (url := rule.rewritten(request.url)) == request.url:
+        fetch.context.addresses.append(request.url)
+        if fetch.context.rewritten_from or not (rule := self._rules.of(request.url)):
+            return None
+        if (fetch.in_harvest and not rule.rewrites_harvests) or (url := rule.rewritten(request.url)) == request.url:
             return None
         fetch.context.rewritten_from = request.url
         return Response(request.url, 307, {"Location": url}, request=request)

@@ -10,18 +10,17 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
+from imgspider.context import CrawlerContext
 from imgspider.downloader.fetch import CRAWL_DELAY, Fetch
 from imgspider.downloader.link_context import LinkContext
-from imgspider.downloader.network import Network
-from imgspider.downloader.robots_files import RobotsFiles
 
 
 class RobotsTxtMiddleware:
     def __init__(self, crawler: Crawler) -> None:
         if not crawler.settings.getbool("ROBOTSTXT_OBEY"):
             raise NotConfigured
-        self._link_timeout = (network := Network.of(crawler)).config.link_timeout
-        self.files = RobotsFiles(network)
+        context = CrawlerContext.of(crawler)
+        self._link_timeout, self._files = context.config.link_timeout, context.robots
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -34,4 +33,4 @@ class RobotsTxtMiddleware:
     async def check(self, request: Request) -> None:
         fetch = Fetch.carried_by(request)
         context = fetch.context if fetch else LinkContext(self._link_timeout, meta=request.meta)
-        request.meta[CRAWL_DELAY] = await self.files.check(request.url, context)
+        request.meta[CRAWL_DELAY] = await self._files.check(request.url, context)

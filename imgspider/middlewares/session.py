@@ -18,8 +18,8 @@ from scrapy.http import Response
 from scrapy.http.cookies import CookieJar
 from scrapy.utils.python import to_unicode
 
+from imgspider.context import CrawlerContext
 from imgspider.downloader.fetch import Fetch
-from imgspider.downloader.network import Network
 from imgspider.urls.parsing import hostname_of, origin_of
 from imgspider.urls.public_suffix import is_public_suffix
 
@@ -32,7 +32,7 @@ class SessionMiddleware:
     def __init__(self, crawler: Crawler) -> None:
         self.jars: defaultdict[object, CookieJar] = defaultdict(CookieJar)
         self._enabled = crawler.settings.getbool("COOKIES_ENABLED")
-        self._file = Network.of(crawler).cookies
+        self._file = CrawlerContext.of(crawler).network.cookies
         self._debug = crawler.settings.getbool("COOKIES_DEBUG") and not self._file.is_given
 
     @classmethod

@@ -7,7 +7,7 @@ from typing import Any, Self
 from scrapy import Request
 from scrapy.crawler import Crawler
 
-from imgspider.config.model import Config
+from imgspider.context import CrawlerContext
 from imgspider.downloader import internals
 
 _BATCH = 200
@@ -15,7 +15,7 @@ _BATCH = 200
 
 class StartBatchMiddleware:
     def __init__(self, crawler: Crawler) -> None:
-        self._crawler, self._most_items = crawler, Config.of(crawler).concurrency
+        self._crawler, self._most_items = crawler, CrawlerContext.of(crawler).config.concurrency
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:

@@ -4,23 +4,19 @@ A pipeline, not a feed, because scrapyd's `items_dir` replaces FEEDS, and becaus
 when its lines are committed with the job.
 """
 
-from pathlib import Path
 from typing import Any, Self
 
 import orjson
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
 
-from imgspider.config.model import Config
+from imgspider.context import CrawlerContext
 from imgspider.items import as_record, to_json
 from imgspider.previews.page_images import CrawlStoppingError
 from imgspider.reasons import SetupError
 from imgspider.record_format import RECORD_FILES, record_id
-from imgspider.storage.feed_journal import FeedJournal
-from imgspider.storage.job import Job
 from imgspider.storage.outbox import LineFile
 from imgspider.storage.output_folder import OutputFolder
-from imgspider.storage.run import Run
 
 
 class AlreadyWrittenError(DropItem):
@@ -31,17 +27,17 @@ class AlreadyWrittenError(DropItem):
 class JsonLinesPipeline:
     """For a spider that has no job. Items that are none of our records pass through, to the feeds."""
 
-    def __init__(self, crawler: Crawler) -> None:
-        self._run, folder = Run.of(crawler), Config.of(crawler).output or Path("output")
+    def __init__(self, context: CrawlerContext) -> None:
+        self._run, folder = context.run, context.output
         try:
-            self._folder = OutputFolder(crawler)
+            self._folder = OutputFolder(context.crawler, folder, context.config, context.arguments, context.run)
             self._files = {record_type: LineFile(folder / name) for record_type, name in RECORD_FILES.items()}
         except OSError as error:
             raise SetupError(f"IMGSPIDER_OUTPUT={folder} cannot be written: {error.strerror}.") from None
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
+        return cls(CrawlerContext.of(crawler))
 
     def process_item(self, item: Any) -> Any:
         with self._run.watching_storage():
@@ -61,9 +57,12 @@ class JsonLinesPipeline:
 class JobJsonLinesPipeline(JsonLinesPipeline):
     """Lines go through the job's outbox, so each is written once however often the crawl is resumed."""
 
-    def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
-        self._job, self._journal = Job.of(crawler), FeedJournal.if_needed(crawler)
+    def __init__(self, context: CrawlerContext) -> None:
+        super().__init__(context)
+        self._job, self._observations = context.job, context.observations
+        self._journal = context.journal if context.config.job_folder else None
+        if self._journal:
+            self._journal.is_fed_by_pipeline = True
         if self._job.state:
             self._job.state.note_place("outputs", str(self._folder.path.resolve()))
         for record_type, file in self._files.items():
@@ -79,6 +78,8 @@ class JobJsonLinesPipeline(JsonLinesPipeline):
             raise AlreadyWrittenError
         if record is not None:
             self._job.outbox.post(record["type"], line)
+            self._observations.add_edits(record)
+            self._job.is_unsettled |= record["type"] == "image"
         if self._journal:
             self._journal.add(item)
 

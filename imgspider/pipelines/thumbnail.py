@@ -4,12 +4,13 @@ from typing import Any, Self
 
 from scrapy.crawler import Crawler
 
+from imgspider.context import CrawlerContext
 from imgspider.imaging.candidates import Source
 from imgspider.imaging.card_layout import card_layout
 from imgspider.imaging.kinds import PictureKind
 from imgspider.imaging.rank import Ranked
 from imgspider.items import CandidateRecord, CardFiles, PreviewItem, as_record, update_record
-from imgspider.previews.page_images import ImageBatches, ImageResults
+from imgspider.previews.page_images import ImageResults
 from imgspider.reasons import Reason
 from imgspider.record_format import Status
 from imgspider.storage.image_cache import ImageInfo
@@ -20,7 +21,7 @@ MOST_CANDIDATES_SHOWN = 50
 
 class ThumbnailPipeline:
     def __init__(self, crawler: Crawler) -> None:
-        self._batches = ImageBatches.of(crawler)
+        self._batches = CrawlerContext.of(crawler).batches
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -30,14 +31,16 @@ class ThumbnailPipeline:
         record = as_record(item, "preview")
         if record is not None and (batch := self._batches.take(item, record["id"])) and batch.results:
             results = batch.results.result()
-            update_record(record, _thumbnail_fields(results) | {"icon_path": results.icon and results.icon[0]})
+            fields = _thumbnail_fields(results) | {"icon_path": results.icon and results.icon[0]}
+            update_record(record, fields | {"retryable": bool(record.get("retryable") or results.retryable)})
             if isinstance(item, PreviewItem):
-                attach_pictures(item, results)
+                attach_images(item, results)
         return item
 
 
-def attach_pictures(item: PreviewItem, results: ImageResults) -> None:
-    item["_files"] = CardFiles(results.thumbnails.get(item.thumbnail_path or ""), results.icon and results.icon[1])
+def attach_images(item: PreviewItem, results: ImageResults) -> None:
+    thumbnail = results.thumbnails.get(item.thumbnail_path or "")
+    item["_files"] = CardFiles(thumbnail, results.icon and results.icon[1], results.source)
 
 
 def _thumbnail_fields(results: ImageResults) -> dict[str, Any]:
@@ -51,7 +54,7 @@ def _thumbnail_fields(results: ImageResults) -> dict[str, Any]:
         return fields
     winner = ranking[0].candidate
     info = infos.get(winner.url) or ImageInfo()
-    if winner.source is Source.LINK and info.reason in (Reason.TOO_LARGE, Reason.CORRUPT):
+    if winner.source is Source.LINK and info.reason in (Reason.TOO_LARGE, Reason.CORRUPT, Reason.INTERNAL):
         return fields | {"status": Status.FAILED, "reason": info.reason, "detail": info.detail}
     if not ranking[0].score:
         return fields

@@ -5,7 +5,8 @@ from scrapy.http import Headers
 from imgspider.config.model import Config
 from imgspider.downloader.body_reader import BodyLimit
 from imgspider.downloader.fetch import header
-from imgspider.extract.sniff import FEED_FORMATS, Kind, sniff
+from imgspider.extract.site_files.iiif import MOST_JSON_BYTES
+from imgspider.extract.sniff import FEED_FORMATS, IIIF, Kind, sniff
 from imgspider.imaging.size import probe_size
 
 _ENOUGH_TO_SNIFF = 1024
@@ -15,13 +16,13 @@ _FEED_BYTES = 128 * 1024
 _USUAL_TAG_BYTES = 512 * 1024
 
 
-def link_body_limit(config: Config, *, only_pictures: bool = False) -> BodyLimit:
+def link_body_limit(config: Config, *, only_images: bool = False) -> BodyLimit:
     def decide(head: bytes, headers: Headers, length: int | None) -> int | None:
         if len(head) < _ENOUGH_TO_SNIFF:
             return None
         sniffed = sniff(head, header(headers, "Content-Type"))
         match sniffed.kind:
-            case kind if only_pictures and kind is not Kind.IMAGE:
+            case kind if only_images and kind is not Kind.IMAGE:
                 return len(head)
             case Kind.PAGE:
                 return config.max_html_bytes
@@ -36,6 +37,8 @@ def link_body_limit(config: Config, *, only_pictures: bool = False) -> BodyLimit
                 return min(MAX_TAG_BYTES, tag_length + _ENOUGH_TO_SNIFF)
             case Kind.AUDIO | Kind.VIDEO if length and sniffed.format:  # a live stream has no length, and no end
                 return _USUAL_TAG_BYTES
+        if sniffed.format == IIIF:
+            return MOST_JSON_BYTES
         return _FEED_BYTES if sniffed.format in FEED_FORMATS else len(head)
 
     ceiling = max(config.max_html_bytes, config.max_image_bytes, config.max_pdf_bytes)

@@ -9,24 +9,29 @@ from imgspider.downloader.body_reader import CUT
 from imgspider.downloader.fetch import body_length, final_url, header
 from imgspider.downloader.network import Network
 from imgspider.extract import files
+from imgspider.extract.html.links import Place
 from imgspider.extract.page import Page
+from imgspider.extract.site_files import iiif
 from imgspider.extract.site_files.syndication import describe_feed
-from imgspider.extract.sniff import FEED_FORMATS, Kind, sniff
+from imgspider.extract.sniff import FEED_FORMATS, IIIF, Kind, sniff
 from imgspider.imaging.candidates import Candidate, Source
 from imgspider.imaging.card_layout import CardLayout
 from imgspider.imaging.decode import not_an_image
 from imgspider.imaging.plugins import plugin_format
 from imgspider.imaging.size import probe_size
 from imgspider.items import PreviewItem
+from imgspider.previews.iiif import IiifClient
 from imgspider.previews.link import Link, Preview
 from imgspider.previews.media import RangeReader, can_read_media, read_media
 from imgspider.previews.page_images import ImageFile
+from imgspider.previews.parsed_page import ParsedPage
 from imgspider.reasons import LinkError, Reason
 from imgspider.storage.image_cache import ImageInfo
 
 
 class FileReader:
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: Network, images: IiifClient) -> None:
+        self._iiif = images
         self._network, self._config = network, network.config
         self._child_processes = asyncio.Semaphore(self._config.decode_threads)
 
@@ -43,6 +48,8 @@ class FileReader:
             file = await self._pdf(item, page, response)
         elif item.kind in (Kind.AUDIO, Kind.VIDEO):
             file = await self._media(link, item, page, response)
+        elif item.format == IIIF and (data := iiif.parse(response.body)):
+            return await self._manifest(link, item, iiif.read_manifest(data, url), url)
         elif item.format in FEED_FORMATS:
             describe_feed(page, response.body, url)
         elif plugin_format(response.body):
@@ -50,6 +57,18 @@ class FileReader:
         page.candidates += [Candidate(url, source)] if file else []
         page.offer("title", item.file_name, "file name")
         return Preview(item, page, files={url: file} if file else {})
+
+    async def _manifest(self, link: Link, item: PreviewItem, manifest: iiif.Manifest, url: str) -> Preview:
+        """To a harvest it is a page that shows its canvases, and a collection one that links to its members."""
+        images, has_all = await self._iiif.largest(link, manifest.images if link.harvests else manifest.images[:1])
+        for place, image in enumerate(images):
+            image.place = place
+        page = Page(candidates=images)
+        for name, value in (("title", manifest.label), ("description", manifest.summary), ("author", manifest.creator)):
+            page.offer(name, value, "manifest")
+        page.offer("title", item.file_name, "file name")
+        parsed = ParsedPage(url, page, links=dict.fromkeys(manifest.members, Place.CONTENT))
+        return Preview(item, page, parsed, missed=frozenset() if has_all else frozenset({"markup"}))
 
     async def _media(self, link: Link, item: PreviewItem, page: Page, response: Response) -> ImageFile | None:
         picture = files.describe_media(page, response.body)

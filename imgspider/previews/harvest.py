@@ -7,21 +7,22 @@ from imgspider.extract.html.action_links import is_action_address
 from imgspider.extract.images.descriptions import read_text
 from imgspider.extract.images.licence_names import spdx_id
 from imgspider.extract.images.sized_addresses import guesses_from, is_altered
+from imgspider.extract.site_files.iiif import service_of
 from imgspider.imaging.candidates import Candidate, LicenceSource, Source
 from imgspider.imaging.texts import LONGEST_NAME
 from imgspider.items import ImageItem
 from imgspider.previews.link import Link, Preview
-from imgspider.record_format import record_id
+from imgspider.record_format import record_id, row_copy_id
 
 _MOST_GUESSES = 4
 _LICENCE_COLUMNS = ("license", "licence", "license_url", "licence_url")
 _CREATOR_COLUMNS = ("creator", "photographer")
 
 
-def all_pictures(link: Link, preview: Preview, ranked: list[Candidate], in_scope: bool) -> list[Candidate]:
+def all_images(link: Link, preview: Preview, ranked: list[Candidate], in_scope: bool) -> list[Candidate]:
     """Those that the page shows, and then those in its links, its scripts, its style sheets and its sitemap."""
     parsed = preview.parsed if in_scope else None
-    linked = parsed.linked_pictures if parsed and not preview.nofollow else ()
+    linked = parsed.linked_images if parsed and not preview.nofollow else ()
     others = [Candidate(url, Source.ORIGINAL) for url in linked]
     others += (*parsed.others.listed, *preview.backgrounds) if parsed else ()
     others += [Candidate(url, Source.SITEMAP, None, caption, licence) for url, caption, licence in link.request.images]
@@ -33,7 +34,10 @@ def all_pictures(link: Link, preview: Preview, ranked: list[Candidate], in_scope
         if first is not each and each.url not in shown:
             first.license, first.fallback_url = first.license or each.license, first.fallback_url or each.fallback_url
             first.clues, first.guesses = first.clues | each.clues, first.guesses or each.guesses
-    return without_actions(link, list(by_url.values()))
+    skipped = preview.page.skipped
+    return without_actions(
+        link, [each for each in by_url.values() if skipped.isdisjoint((each.url, each.fallback_url))]
+    )
 
 
 def without_actions(link: Link, candidates: list[Candidate]) -> list[Candidate]:
@@ -53,7 +57,7 @@ def without_actions(link: Link, candidates: list[Candidate]) -> list[Candidate]:
 
 def with_guesses(candidate: Candidate) -> Candidate:
     """A link that was asked for is wanted as it is, and so is a picture that its page shows altered."""
-    if candidate.source is Source.LINK or is_altered(candidate.url):
+    if candidate.source is Source.LINK or is_altered(candidate.url) or service_of(candidate.url):
         return replace(candidate, guesses=())
     guesses = {each.url: each for each in reversed((*candidate.guesses, *guesses_from(candidate.url)))}
     guesses.pop(candidate.url, None)
@@ -63,7 +67,7 @@ def with_guesses(candidate: Candidate) -> Candidate:
 def image_item(
     candidate: Candidate, crawl_id: str, page_url: str, depth: int = 0, columns: dict[str, Any] | None = None
 ) -> ImageItem:
-    licence = _licence(candidate.license, candidate.license_source)
+    licence = stated_licence(candidate)
     return ImageItem(
         id=record_id("image", candidate.url),
         crawl_id=crawl_id,
@@ -73,10 +77,21 @@ def image_item(
         source=candidate.source,
         alt=candidate.alt,
         caption=candidate.caption,
-        creator=listed_creator(columns) if candidate.source is Source.LINK else creator_of(candidate),
+        creator=_listed_creator(columns) if candidate.source is Source.LINK else creator_of(candidate),
         input=columns,
-        **(listed_licence(columns) if candidate.source is Source.LINK else licence),
+        **(_listed_licence(columns) if candidate.source is Source.LINK else licence),
     )
+
+
+def row_item(url: str, crawl_id: str, depth: int, columns: dict[str, Any] | None, *, is_first: bool) -> ImageItem:
+    """Every row that links to an image has a record of its own. The resolver decides whose gets the address's id."""
+    item = image_item(Candidate(url, Source.LINK), crawl_id, url, depth, columns)
+    item.id = item.id if is_first else row_copy_id(item.id, columns)
+    return item
+
+
+def stated_licence(candidate: Candidate) -> dict[str, Any]:
+    return _licence(candidate.license, candidate.license_source)
 
 
 def creator_of(candidate: Candidate) -> str | None:
@@ -84,12 +99,12 @@ def creator_of(candidate: Candidate) -> str | None:
     return marked or next(filter(None, (read_text(each.text).creator for each in candidate.all_texts)), None)
 
 
-def listed_licence(columns: dict[str, Any] | None) -> dict[str, Any]:
+def _listed_licence(columns: dict[str, Any] | None) -> dict[str, Any]:
     """What a row says of the picture that its own link gives."""
     return _licence(_listed(columns, _LICENCE_COLUMNS)[:500], LicenceSource.INPUT)
 
 
-def listed_creator(columns: dict[str, Any] | None) -> str | None:
+def _listed_creator(columns: dict[str, Any] | None) -> str | None:
     return _listed(columns, _CREATOR_COLUMNS)[:LONGEST_NAME] or None
 
 

@@ -3,17 +3,18 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from imgspider.components import InMeta
 from imgspider.config.arguments import Arguments, Expect
 from imgspider.downloader.link_context import LinkContext
 from imgspider.extract.page import Page
-from imgspider.extract.site_rules import SiteRule
+from imgspider.extract.site_rules.rule import SiteRule
 from imgspider.imaging.candidates import Candidate
 from imgspider.items import PreviewItem
 from imgspider.previews.page_images import ImageFile
 from imgspider.previews.parsed_page import ParsedPage, Unread
 from imgspider.reasons import LinkError
+from imgspider.request_meta import InMeta
 from imgspider.storage.page_request import PageRequest
+from imgspider.storage.site_memory import Revisit
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,9 +24,10 @@ class Link(InMeta):
     context: LinkContext
     harvests: bool = False  # its pictures are kept, and get records
     follows_links: bool = False
+    revisit: Revisit | None = None  # if it has been read before
 
     @property
-    def must_be_a_picture(self) -> bool:
+    def must_be_an_image(self) -> bool:
         return self.arguments.expect is Expect.IMAGES
 
     def with_its_fragment(self, url: str) -> str:
@@ -51,7 +53,7 @@ class Preview:
     # The page as it was read, where the body's pictures were left out and may be wanted after all.
     unread: Unread | None = None
     conditions: tuple[tuple[str, str], ...] = ()  # the headers that ask whether it has changed
-    # For a harvest: what its style sheets show, and whether all that could show a picture was read.
+    # For a harvest: what its style sheets show, and what could not be read that might have shown an image.
     backgrounds: tuple[Candidate, ...] = ()
-    is_whole: bool = True
+    missed: frozenset[str] = frozenset()
     rule: SiteRule | None = None

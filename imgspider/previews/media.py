@@ -10,7 +10,7 @@ from functools import cache
 
 from imgspider.children import Child
 from imgspider.downloader.body_reader import BodyLimit
-from imgspider.downloader.fetch import Fetch, header
+from imgspider.downloader.fetch import Fetch, content_range
 from imgspider.downloader.link_context import LinkContext
 from imgspider.downloader.network import Network
 from imgspider.reasons import LinkError
@@ -58,9 +58,7 @@ class RangeReader:
         with contextlib.suppress(LinkError):
             fetch = Fetch(self._context, BodyLimit(end - start))
             response = await self._network.fetch(self._url, fetch, headers, dont_cache=True)
-            if response.status == 206 and (header(response.headers, "Content-Range") or "").startswith(
-                f"bytes {start}-"
-            ):
+            if response.status == 206 and content_range(response.headers)[0] == start:
                 self._keep(start, response.body)
                 return
         self._bytes_left = 0

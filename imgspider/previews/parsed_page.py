@@ -1,7 +1,7 @@
 """All that is read from a page's HTML, as plain data. One function makes it, with no network and no Scrapy."""
 
 from collections import OrderedDict
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -12,16 +12,18 @@ from imgspider.extract.html.exit_pages import exit_target
 from imgspider.extract.html.frames import main_frame
 from imgspider.extract.html.layout import Layout
 from imgspider.extract.html.links import Place, find_links, place_of
+from imgspider.extract.html.notices import find_notice, is_empty_shell
 from imgspider.extract.html.referrers import referrer_policy
 from imgspider.extract.html.refresh import refresh_target
+from imgspider.extract.html.script_navigation import Navigation, outcome_of
 from imgspider.extract.html.site_wide import Claims
-from imgspider.extract.html.walls import find_wall, is_empty_shell
+from imgspider.extract.html.walls import find_wall
 from imgspider.extract.images.classic import classic_candidates
-from imgspider.extract.images.fragments import picture_fragments
-from imgspider.extract.images.other_pictures import Drawn, OtherPictures, find_other_pictures
+from imgspider.extract.images.fragments import image_fragments
+from imgspider.extract.images.other_images import Drawn, OtherImages, find_other_images
 from imgspider.extract.page import Page, read_page
 from imgspider.extract.site_files import oembed
-from imgspider.extract.site_rules import SiteRule
+from imgspider.extract.site_rules.rule import SiteRule
 from imgspider.imaging.candidates import Candidate
 from imgspider.reasons import LinkError
 
@@ -40,6 +42,7 @@ class RawPage:
     headers: Mapping[str, list[str]]  # by lower-case name
     body: bytes | str
     drawn: Drawn = field(default_factory=Drawn)
+    navigation: Navigation | None = None
 
     def header(self, name: str) -> str | None:
         return values[-1] if (values := self.headers.get(name)) else None
@@ -51,7 +54,8 @@ class ParseOptions:
     all_images: bool = False
     fallbacks: bool = True
     harvests: bool = False
-    picture_fragments: bool = False
+    document: bool = False
+    image_fragments: bool = False
     classic_candidates: bool = False
     links: bool = False
     logged_in: bool = False
@@ -73,6 +77,7 @@ class ParsedPage:
     main_frame_url: str | None = None
     truncated: bool = False
     is_empty_shell: bool = False
+    notice: LinkError | None = None  # all that the page says, unless its scripts or its provider have more
     robots_tags: tuple[str, ...] = ()
     tdm_reservation: str | None = None
     oembed_url: str | None = None
@@ -81,16 +86,13 @@ class ParsedPage:
     classic_candidates: tuple[Candidate, ...] = ()
     links: Mapping[str, Place] = field(default_factory=dict)
     action_links: frozenset[str] = frozenset()  # told only to a crawl that is logged in
-    linked_pictures: tuple[str, ...] = ()
-    others: OtherPictures = field(default_factory=OtherPictures)
-    picture_fragments: tuple[str, ...] = ()
+    linked_images: tuple[str, ...] = ()
+    others: OtherImages = field(default_factory=OtherImages)
+    image_fragments: tuple[str, ...] = ()
 
 
-class Unread(NamedTuple):
-    """What it takes to read a page again, with its body's pictures."""
-
-    raw: RawPage
-    options: ParseOptions
+# Reads a page again, with its body's images.
+Unread = Callable[[], Awaitable[ParsedPage]]
 
 
 class Reading(NamedTuple):
@@ -106,13 +108,21 @@ def parse_page(raw: RawPage, options: ParseOptions) -> ParsedPage:
         raw.header("content-type"),
         raw.requested_url.partition("#")[2],
     )
-    layout = Layout(document, options.site_wide)
+    layout = Layout(document, options.site_wide, options.rule)
     if (wall := find_wall(layout, raw.requested_url, raw.status)) or is_error:
         return ParsedPage(raw.url, wall=wall)
     target = refresh_target(document, raw.header("refresh"), options.refresh_seconds)
     if target := target or (exit_target(layout) if options.refresh_seconds else None):
         return ParsedPage(raw.url, refresh_url=target)
-    page = read_page(layout, options.all_images, options.harvests, fallbacks=options.fallbacks, rule=options.rule)
+    if raw.navigation and is_empty_shell(layout) and (outcome := outcome_of(raw.navigation, document, raw.status)):
+        return (
+            ParsedPage(raw.url, refresh_url=outcome) if isinstance(outcome, str) else ParsedPage(raw.url, wall=outcome)
+        )
+    page = read_page(
+        layout, options.all_images, options.harvests, fallbacks=options.fallbacks, document=options.document
+    )
+    if notice := find_notice(layout):
+        page = page.of_its_site()
     page.offer("language", language_tag(raw.header("content-language") or ""), "Content-Language header")
     links, pictures, actions = _links(layout, options) if options.links else ({}, (), frozenset())
     return ParsedPage(
@@ -120,7 +130,8 @@ def parse_page(raw: RawPage, options: ParseOptions) -> ParsedPage:
         page,
         main_frame_url=main_frame(document),
         truncated=document.truncated,
-        is_empty_shell=is_empty_shell(layout),
+        is_empty_shell=bool(notice and document.scripts) or is_empty_shell(layout),
+        notice=notice,
         robots_tags=(*document.all_meta("robots"), *document.all_meta(options.robot_name)),
         tdm_reservation=document.meta("tdm-reservation"),
         oembed_url=oembed.discover(document, raw.headers.get("link", ())),
@@ -129,9 +140,9 @@ def parse_page(raw: RawPage, options: ParseOptions) -> ParsedPage:
         classic_candidates=tuple(classic_candidates(document)) if options.classic_candidates else (),
         links=links,
         action_links=actions,
-        linked_pictures=pictures,
-        picture_fragments=picture_fragments(document) if options.picture_fragments else (),
-        others=find_other_pictures(layout, page.candidates, raw.drawn) if options.harvests else OtherPictures(),
+        linked_images=pictures,
+        image_fragments=image_fragments(document) if options.image_fragments else (),
+        others=find_other_images(layout, page.candidates, raw.drawn) if options.harvests else OtherImages(),
     )
 
 

@@ -41,7 +41,7 @@ def failed_preview(crawl_id: str, page: PageRequest, error: LinkError) -> Previe
 
 def mark_failed(item: PreviewItem, error: LinkError) -> PreviewItem:
     item.status, item.reason, item.detail, item.kind = Status.FAILED, error.reason, error.detail, None
-    item.http_status = item.http_status or error.http_status
+    item.http_status, item.retryable = item.http_status or error.http_status, error.retryable
     return item
 
 
@@ -54,12 +54,13 @@ def fill_text(item: PreviewItem, page: Page) -> PreviewItem:
     return item
 
 
-def ranked_pictures(link: Link, preview: Preview, filters: Filters, *, in_scope: bool = True) -> list[Candidate]:
+def ranked_images(link: Link, preview: Preview, filters: Filters, *, in_scope: bool = True) -> list[Candidate]:
     """Of a page out of scope, only what it declares is used."""
     own = [each for each in preview.page.candidates if in_scope or each.declared]
     if link.arguments.images is Images.NONE:
         own = [each for each in own if not each.data]
-    return [each.candidate for each in rank(without_actions(link, own), filters)]
+    own = list(without_actions(link, own))
+    return [each.candidate for each in rank(own, filters)] if len(own) > 1 else own
 
 
 def page_images(link: Link, preview: Preview, ranked: list[Candidate], *, in_scope: bool = True) -> PageImages:

@@ -5,8 +5,8 @@ text_read = object()
 # With `link` and `preview`, before its pictures are looked at.
 preview_built = object()
 # With `context`, `candidate` and `info`, for each picture that is downloaded to be shown.
-picture_shown = object()
-# With `url` and `images`, its records, when a crawl is done with a page.
-page_harvested = object()
+image_shown = object()
 # With `item`, in a crawl. It passes no pipeline, and only a feed that asks for its class gets it.
 sightings_written = object()
+# With `catalog`, the resolver's verdicts, once they are in the record files.
+run_settled = object()

@@ -11,12 +11,12 @@ from imgspider.downloader.fetch import Fetch, final_url, header
 from imgspider.downloader.network import Network
 from imgspider.extract.html.action_links import is_action_address
 from imgspider.extract.html.text import to_text
-from imgspider.extract.images.other_pictures import OtherPictures
+from imgspider.extract.images.other_images import OtherImages
 from imgspider.extract.images.style_sheets import Sheet, backgrounds_shown, read_sheet
 from imgspider.imaging.candidates import Candidate
 from imgspider.memo import Memo
 from imgspider.previews.link import Link
-from imgspider.reasons import ROBOTS_FORBID, LinkError, is_temporary
+from imgspider.reasons import LinkError
 
 _MOST_BYTES, _MOST_KEPT, _MOST_IMPORTS = 2 << 20, 2000, 12
 _KEEP_FAILURE_SECONDS = 60
@@ -29,7 +29,7 @@ class StyleSheets:
             _MOST_KEPT, lambda sheet: _KEEP_FAILURE_SECONDS if sheet is None else math.inf
         )
 
-    async def backgrounds(self, link: Link, page: OtherPictures) -> tuple[list[Candidate], bool]:
+    async def backgrounds(self, link: Link, page: OtherImages) -> tuple[list[Candidate], bool]:
         """And whether every sheet could be read."""
         linked = await self._get_all(link, page.sheet.imports)
         imports = [url for sheet in linked if sheet for url in sheet.imports][:_MOST_IMPORTS]
@@ -48,7 +48,6 @@ class StyleSheets:
             if not 200 <= response.status < 300:
                 raise http_error(response.status)
         except LinkError as error:
-            is_for_now = is_temporary(error.reason, error.http_status) and ROBOTS_FORBID not in error.detail
-            return None if is_for_now else Sheet()
+            return None if error.retryable else Sheet()
         text = to_text(response.body, header(response.headers, "Content-Type") or "text/css; charset=utf-8")
         return await asyncio.to_thread(read_sheet, text, final_url(response))

@@ -1,1 +1,1 @@
-"""What to fetch next."""
+"""The queue of pages, and the orders in which it hands them out."""

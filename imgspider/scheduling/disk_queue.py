@@ -5,16 +5,14 @@ from array import array
 from collections import Counter, OrderedDict
 from collections.abc import Callable, Sequence
 from enum import IntEnum
-from typing import Self
 
 import orjson
-from scrapy.crawler import Crawler
 
 from imgspider.config.arguments import Arguments
 from imgspider.scheduling.queue import SITEMAPS, PageQueue
-from imgspider.storage.job import Job
 from imgspider.storage.page_request import Bucket, PageRequest
 
+_LONG_LANE = 50
 _AMONG = "key IN (SELECT value FROM json_each(?))"
 
 
@@ -33,16 +31,12 @@ class DiskPageQueue(PageQueue):
         self._is_written = is_written
         # For each site and host, in the order of their turns: how many links wait in each bucket.
         self._lanes: OrderedDict[tuple[int, str], Counter[Bucket]] = OrderedDict()
+        self._waiting = 0
         self._taken: Counter[int] = Counter()
         self._open_sitemaps: Counter[int] = Counter()
         self._claims: dict[int, list[int]] = {}
         self._claimed: set[int] = set()
         self._resume()
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        job = Job.of(crawler)
-        return cls(job.database, job.arguments, job.is_written)
 
     def _resume(self) -> None:
         run = self._database.execute
@@ -61,6 +55,7 @@ class DiskPageQueue(PageQueue):
         self._note_priority(bucket)
         lane = self._lanes.setdefault((site, host), Counter())
         lane[bucket] += change
+        self._waiting += change
         if not lane[bucket]:
             del lane[bucket]
         if not lane:
@@ -92,11 +87,13 @@ class DiskPageQueue(PageQueue):
 
     def take(self, has_room: Callable[[str], bool]) -> PageRequest | None:
         while (lane := self._next_lane(has_room)) and self._is_spent(lane[0]):
-            del self._lanes[lane]
+            self._waiting -= self._lanes.pop(lane).total()
         if lane is None:
             return None
         site, host = lane
-        self._lanes.move_to_end(lane)
+        # A list's largest hosts go on for as long as they have room, or the run would end with them alone.
+        if site or self._lanes[lane].total() < max(_LONG_LANE, self._waiting / _LONG_LANE):
+            self._lanes.move_to_end(lane)
         bucket = self._best(site, self._lanes[lane])
         place, data = self._database.execute(
             "SELECT place, task FROM pages WHERE state = 0 AND site = ? AND host = ? AND depth = ? AND traits = ? "
@@ -125,8 +122,14 @@ class DiskPageQueue(PageQueue):
         else:
             self._orders[page.site].learn(page.bucket, gain)
         self._database.execute(
-            "UPDATE pages SET state = ?, gain = ?, links = ?, task = iif(?, task, NULL) WHERE key = ?",
-            (State.OPEN if again else State.DONE, gain, array("q", links).tobytes(), again, page.key),
+            "UPDATE pages SET state = ?, gain = ?, links = ?, task = ? WHERE key = ?",
+            (
+                State.OPEN if again else State.DONE,
+                gain,
+                array("q", links).tobytes(),
+                page.dump() if again else None,
+                page.key,
+            ),
         )
         (depth,) = self._database.execute("SELECT depth FROM pages WHERE key = ?", (page.key,)).fetchone()
         self.add(found)
@@ -162,7 +165,7 @@ class DiskPageQueue(PageQueue):
         return True
 
     def waiting(self) -> int:
-        return sum(lane.total() for (site, _), lane in self._lanes.items() if not self._is_spent(site))
+        return self._waiting
 
     def unvisited(self) -> dict[str, int]:
         query = "SELECT host, count(*) FILTER (WHERE state <> ?) FROM pages WHERE site AND host <> '' GROUP BY 1"

@@ -4,8 +4,6 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
-from scrapy.crawler import Crawler
-
 from imgspider.config.arguments import Arguments, Order
 from imgspider.scheduling.learner import Learner
 from imgspider.scheduling.orders import Breadth, Buckets, Deep, Depth
@@ -25,13 +23,6 @@ class PageQueue(ABC):
 
     Links beyond the depth limit are held too: in any order but breadth-first, a shorter way may turn up.
     """
-
-    @classmethod
-    def of(cls, crawler: Crawler) -> "PageQueue":
-        """The queue is a Scrapy extension, which the add-on chooses."""
-        queue = crawler.get_extension(PageQueue)  # type: ignore[type-abstract]
-        assert queue
-        return queue
 
     def __init__(self, arguments: Arguments) -> None:
         self._arguments = arguments

@@ -11,7 +11,6 @@ from typing import Any
 
 from scrapy.utils.datatypes import LocalCache
 
-from imgspider.reasons import is_temporary
 from imgspider.storage.page_request import PageRequest
 
 logger = logging.getLogger(__name__)
@@ -61,8 +60,8 @@ class Traps:
                 self._seen[each] = True
             for fruitful in filter(None, (shape, page.via)):
                 self._barren_pages.pop(fruitful, None)
-        elif shape:
-            in_doubt = any(is_temporary(each.get("reason"), each.get("http_status")) for each in images)
+        elif shape and previews[0].get("kind") != "image":  # it leads nowhere, and may be the original of a copy
+            in_doubt = any(each.get("retryable") for each in images)
             self._barren_pages[shape] = self._barren_pages.pop(shape, 0) + (_IN_DOUBT if in_doubt else 1)
         return shape
 

@@ -1,4 +1,4 @@
-"""Rows of a list that repeat an earlier row's link with other columns. Each gets a copy of that link's records."""
+"""Rows of a list that repeat an earlier row's link with other columns. Each gets a copy of that link's preview."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -7,8 +7,8 @@ from typing import Any
 
 import orjson
 
-from imgspider.items import Record, as_item
-from imgspider.record_format import RECORD_FILES, Status, record_id
+from imgspider.items import PreviewItem, as_preview_item
+from imgspider.record_format import RECORD_FILES, row_copy_id
 from imgspider.storage.database import key_of
 
 # A resumed job reads its list again, so these need not outlive the process.
@@ -39,32 +39,18 @@ class RepeatedRows:
     def has_any(self) -> bool:
         return self._run("SELECT 1 FROM later_rows").fetchone() is not None
 
-    def records(self, output: Path, crawl_id: str) -> Iterator[Record]:
-        """Of a link to a picture, both the preview and the image record are copied."""
-        for path in (output / name for name in RECORD_FILES.values()):
-            left = path.stat().st_size if path.exists() else 0  # the copies are appended meanwhile
-            with path.open("a+b") as lines:
-                lines.seek(0)
-                for line in lines:
-                    if (left := left - len(line)) < 0:
-                        break
-                    if orjson.dumps(crawl_id) in line:
-                        yield from self._copies(orjson.loads(line))
+    def previews(self, output: Path, crawl_id: str) -> Iterator[PreviewItem]:
+        """Of a card that was built twice, the later copy comes later too."""
+        path = output / RECORD_FILES["preview"]
+        left = path.stat().st_size if path.exists() else 0  # the copies are appended meanwhile
+        with path.open("a+b") as lines:
+            lines.seek(0)
+            for line in lines:
+                if (left := left - len(line)) < 0:
+                    break
+                if orjson.dumps(crawl_id) in line:
+                    yield from self._copies(orjson.loads(line))
 
-    def _copies(self, record: dict[str, Any]) -> Iterator[Record]:
-        is_image = record["type"] == "image"
-        if is_image and record["source"] != "link":
-            return
-        key = key_of(record_id("preview", record["url"]) if is_image else record["id"])
-        digest = hash(orjson.dumps(record["input"]))
-        if (
-            is_image
-            and not self._run("SELECT 1 FROM first_rows WHERE key = ? AND digest = ?", (key, digest)).fetchone()
-        ):
-            return  # a copy that was made before the job was resumed
-        for (text,) in self._run("SELECT input FROM later_rows WHERE key = ?", (key,)).fetchall():
-            changes = {"id": record_id(record["id"], text.decode()), "input": orjson.loads(text)}
-            if is_image and record["path"]:
-                changes |= {"status": Status.DUPLICATE, "path": None, "duplicate_of": record["id"]}
-                changes["duplicate_sha256"] = record["sha256"]
-            yield as_item(record | changes)
+    def _copies(self, record: dict[str, Any]) -> Iterator[PreviewItem]:
+        for (text,) in self._run("SELECT input FROM later_rows WHERE key = ?", (key_of(record["id"]),)).fetchall():
+            yield as_preview_item(record | {"id": row_copy_id(record["id"], row := orjson.loads(text)), "input": row})

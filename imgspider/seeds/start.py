@@ -2,62 +2,55 @@
 
 import asyncio
 import logging
-import sys
 from collections.abc import AsyncIterator, Iterator
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import islice
 from typing import Any, TypeVar
 
-from scrapy.crawler import Crawler
 from scrapy.utils.datatypes import LocalCache
 
-from imgspider.config.arguments import Expect
-from imgspider.config.model import Config, arguments_of
-from imgspider.downloader.network import Network
-from imgspider.extract.images.renditions import is_picture_address
-from imgspider.imaging.candidates import LicenceSource
-from imgspider.items import ImageItem, Record, update_record
-from imgspider.previews.harvest import listed_creator, listed_licence
-from imgspider.previews.page_images import ImageBatches
+from imgspider.config.arguments import Images
+from imgspider.context import CrawlerContext
+from imgspider.crawl.link_requests import PageSpider, planned_request
+from imgspider.crawl.pages import PageHandler
+from imgspider.extract.sniff import Kind
+from imgspider.items import ImageItem, Record
+from imgspider.previews.harvest import row_item
 from imgspider.previews.records import failed_preview
 from imgspider.reasons import LinkError, Reason
-from imgspider.scheduling.crawl import Crawl
-from imgspider.scheduling.link_requests import planned_request
 from imgspider.seeds.links import seed, sitemaps_of
 from imgspider.seeds.lists import Row
 from imgspider.seeds.repeats import RepeatedRows
-from imgspider.storage.job import Job
 from imgspider.storage.page_request import PageRequest
-from imgspider.storage.run import Run
 
 logger = logging.getLogger(__name__)
 
 Value = TypeVar("Value")
 _BATCH = 500
-_FEWEST_ROWS, _FIRST_ROWS = 5, 100
 _KEPT_ON_RETRY = ("id", "url", "depth", "page_url", "source", "alt", "caption", "creator", "input")
 _LICENCE = ("license", "license_id", "license_source")
 
 
 class Start:
-    def __init__(self, crawler: Crawler, crawl: Crawl) -> None:
-        self._crawler, self._crawl, self._arguments = crawler, crawl, arguments_of(crawler)
-        self._job, self._config, self._run = Job.of(crawler), Config.of(crawler), Run.of(crawler)
-        self._cookies, self._batches = Network.of(crawler).cookies, ImageBatches.of(crawler)
+    def __init__(self, context: CrawlerContext, spider: PageSpider, crawl: PageHandler) -> None:
+        self._crawler, self._spider, self._crawl, self._arguments = context.crawler, spider, crawl, context.arguments
+        self._job, self._config, self._run = context.job, context.config, context.run
+        self._cookies = context.network.cookies
         self._repeats = RepeatedRows(self._job.database)
-        self._longest = crawler.settings.getint("URLLENGTH_LIMIT")
+        self._longest = context.crawler.settings.getint("URLLENGTH_LIMIT")
 
     async def outputs(self, rows: Iterator[Row], images: Iterator[dict[str, Any]]) -> AsyncIterator[Any]:
-        lacks_cookies, first = None, await asyncio.to_thread(list, islice(rows, _FIRST_ROWS))
-        self._judge(first)
-        async for page in self._pages(chain(first, rows)):
+        lacks_cookies = None
+        if self._arguments.url:
+            self._crawl.builder.first_page = seed(self._arguments.url, self._arguments)[0]
+        async for page in self._pages(rows):
             if page.problem and not self._config.redis_url:  # workers need the queue to agree on who records it
                 yield failed_preview(self._run.crawl_id, page, LinkError(Reason.INVALID_URL, page.problem))
                 continue
             if self._cookies.is_given and not page.problem and lacks_cookies is not False:
                 lacks_cookies = not self._cookies.has_any_for(page.url)
             for each in (page, *(sitemaps_of(page) if self._arguments.sitemaps else ())):
-                yield planned_request(each, self._crawler.spider)
+                yield planned_request(each, self._spider)
         if lacks_cookies:
             name = self._arguments.cookies
             logger.warning("cookies=%s has no live cookie for any link given, so they are seen as a guest.", name)
@@ -68,14 +61,6 @@ class Start:
                 )
         async for item in self._repeated_rows():
             yield item
-
-    def _judge(self, first: list[Row]) -> None:
-        if self._arguments.expect is not Expect.AUTO or self._arguments.depth or len(first) < _FEWEST_ROWS:
-            return
-        if sum(is_picture_address(row.link.partition("?")[0]) for row in first) >= 0.9 * len(first):
-            self._crawl.expect_pictures()
-            said = "The list starts with pictures, so expect=images. If they are pages, give -a expect=pages."
-            logger.info(said) if self._crawler.settings.get("LOG_FILE") else print(said, file=sys.stderr)
 
     async def _pages(self, rows: Iterator[Row]) -> AsyncIterator[PageRequest]:
         """Each link once."""
@@ -97,13 +82,10 @@ class Start:
             return
         scheduler: Any = self._crawler.engine.scheduler
         await scheduler.drained()
-        for item in self._repeats.records(self._config.output, self._run.crawl_id):
-            if item.type == "image":
-                self._batches.complete.add(item.id)
-                if (own := listed_licence(item["input"]))["license"] or item["license_source"] == LicenceSource.INPUT:
-                    update_record(item, own)
-                item["creator"] = listed_creator(item["input"]) or item["creator"]
-            yield item
+        for preview in self._repeats.previews(self._config.output, self._run.crawl_id):
+            yield preview
+            if preview.kind == Kind.IMAGE and preview.final_url and self._arguments.images is Images.ALL:
+                yield row_item(preview.final_url, preview.crawl_id, preview.depth, preview.input, is_first=False)
 
 
 async def _from_thread(values: Iterator[Value]) -> AsyncIterator[Value]:

@@ -12,6 +12,7 @@ import orjson
 
 from imgspider.items import PreviewItem, to_json
 from imgspider.lookup.protocol import Answer, Notes
+from imgspider.reasons import was_retryable
 from imgspider.storage.database import Format, open_database
 
 logger = logging.getLogger(__name__)
@@ -62,6 +63,9 @@ class Entry(NamedTuple):
     @classmethod
     def from_stored(cls, stored: dict[str, Any], expires: float) -> "Entry":
         notes = Notes(**{name: stored.pop(f"_{name}") for name in _NOTES if f"_{name}" in stored})
+        if "retryable" not in stored:
+            failure = stored["reason"], stored["http_status"], stored["detail"]
+            stored["retryable"] = stored.pop("_images_failed_for_now", False) or was_retryable(*failure)
         return cls(Card(_FIELDS | stored, notes), expires)
 
 

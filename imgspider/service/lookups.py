@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import logging
+import math
 import time
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass, replace
@@ -13,19 +14,22 @@ from imgspider.config.model import Config
 from imgspider.lookup.pool import Lookup, Pool
 from imgspider.lookup.protocol import Answer, Query
 from imgspider.previews.records import failed_preview
-from imgspider.reasons import LinkError, Reason, is_temporary
+from imgspider.reasons import LinkError, Reason
 from imgspider.record_format import Status
 from imgspider.seeds.links import seed
 from imgspider.service.admission import Admission, OverloadedError, OverShareError
 from imgspider.service.cache import Cache, Card, Entry, Key, Preview
 from imgspider.service.metrics import Metrics
-from imgspider.service.pictures import Pictures
+from imgspider.service.served_images import ServedImages
 from imgspider.storage.page_request import PageRequest
 from imgspider.urls.parsing import is_within_domains, without_noise, without_tracking
 
 logger = logging.getLogger("imgspider.lookups")
 
 _LATE_IMAGES = "The images were late; ask again shortly for the thumbnail."
+_LATE_PAGE = "The site has not answered yet; ask again shortly."
+# How long an answer waits for a caller who was told to ask again, where the cache does not keep it.
+_OWED_SECONDS = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +39,7 @@ class Ask:
     refresh: bool = False
     all_candidates: bool = False
     language: str | None = None
+    wait: float = math.inf  # seconds, where the caller has less time than the deadline
     # Given the text, and then the pictures, as they come.
     on_progress: Callable[[Card], Awaitable[None]] | None = None
 
@@ -43,17 +48,19 @@ class Ask:
 class _Underway:
     answer: "asyncio.Task[Card | None]"
     lookup: "asyncio.Future[Lookup]"
-    gives_up_at: float
+    started: float
+    is_owed: bool = False  # a caller was told that it is pending
 
 
 class Lookups:
     def __init__(
-        self, config: Config, arguments: Arguments, pool: Pool, cache: Cache, pictures: Pictures, metrics: Metrics
+        self, config: Config, arguments: Arguments, pool: Pool, cache: Cache, pictures: ServedImages, metrics: Metrics
     ) -> None:
         self._config, self._arguments = config, arguments
         self._pool, self._cache, self._pictures, self._metrics = pool, cache, pictures, metrics
         self._admission = Admission(config.serve_max_active)
         self._underway: dict[tuple[Key, object], _Underway] = {}
+        self._owed: dict[tuple[Key, object], Card] = {}
         metrics.active.set_function(lambda: self._admission.active)
 
     async def preview(self, text: str, ask: Ask) -> tuple[Card, str]:
@@ -64,17 +71,19 @@ class Lookups:
         changes = {"images": Images.ALL} if ask.all_candidates else {}
         query = Query(replace(page, url=url), login, changes, ask.language, reports_progress=True, waits_for_room=False)
         key = Key("all" if ask.all_candidates else "best", url, f" {ask.language}" if ask.language else "")
-        deadline, card, origin = start + self._config.serve_deadline, None, "refused"
+        deadline, card, origin = start + min(ask.wait, self._config.serve_deadline), None, "refused"
         try:
             if not fragment.startswith(("/", "!")):  # an app's route
                 card, origin = await self._answer(key, query, ask, deadline)
-            if not card or (fragment and (card.preview["rendered"] or fragment in card.notes.picture_fragments)):
+            if not card or (fragment and (card.preview["rendered"] or fragment in card.notes.image_fragments)):
                 query = replace(query, page=replace(page, url=f"{url}#{fragment}"))
                 card, origin = await self._answer(
                     key._replace(variant=f"#{fragment}{key.variant}"), query, ask, deadline
                 )
         finally:
-            outcome = (card.preview["reason"] or "ok") if card else "overloaded"
+            outcome = (
+                "overloaded" if not card else "pending" if card.preview["pending"] else card.preview["reason"] or "ok"
+            )
             # Without the query, which may be a key to the page.
             shown = "(no link)" if page.problem else without_noise(url).partition("?")[0]
             logger.info(
@@ -86,8 +95,9 @@ class Lookups:
     async def purge(self, text: str) -> None:
         url = without_tracking(seed(text, self._arguments)[0].url).partition("#")[0]
         # A fetch that is under way may have read the page as it was, so it is neither shared nor kept.
-        for name in [name for name in self._underway if name[0].url == url]:
-            del self._underway[name]
+        for known in (self._underway, self._owed):
+            for name in [name for name in known if name[0].url == url]:
+                del known[name]
         await self._cache.purge(url)
 
     async def _answer(self, key: Key, query: Query, ask: Ask, deadline: float) -> tuple[Card, str]:
@@ -95,12 +105,15 @@ class Lookups:
         if entry and not ask.refresh:
             card = entry.card
             if entry.expires > time.time():
+                self._owed.pop((key, query.login), None)
                 return card, "hit"
             if card.preview["status"] == Status.OK and self._config.serve_cache_seconds:
-                conditions = () if card.notes.images_failed_for_now else tuple(card.notes.conditions)
+                conditions = () if card.preview["retryable"] else tuple(card.notes.conditions)
                 with contextlib.suppress(OverloadedError):
                     self._start(key, replace(query, conditions=conditions), ask, entry)
                 return card, "stale"
+        if not ask.refresh and (owed := self._owed.pop((key, query.login), None)):
+            return owed, "shared"
         while True:
             origin = "shared" if (key, query.login) in self._underway else "miss"
             try:
@@ -129,21 +142,36 @@ class Lookups:
             held.callback(lambda: self._is_current(name, lookup) and self._underway.pop(name))
             lookup = asyncio.Future[Lookup]()
             answer = asyncio.create_task(self._fetch(key, query, ask.refresh, earlier, lookup))
+            underway = self._underway[name] = _Underway(answer, lookup, time.monotonic())
+            patience = max(self._config.serve_deadline, self._config.download_timeout)
+            held.callback(asyncio.get_running_loop().call_later(patience, self._give_up_on_the_page, lookup).cancel)
+            held.callback(self._keep_if_owed, name, underway)
             answer.add_done_callback(lambda _: held.close())
-            underway = self._underway[name] = _Underway(answer, lookup, time.monotonic() + self._config.serve_deadline)
         return underway
+
+    def _give_up_on_the_page(self, lookup: "asyncio.Future[Lookup]") -> None:
+        """Or the links that wait for a hanging host would each have their turn at it."""
+        if lookup.done() and not lookup.result().partial:
+            self._pool.give_up(lookup.result())
+
+    def _keep_if_owed(self, name: tuple[Key, object], underway: _Underway) -> None:
+        answer = underway.answer
+        is_owed = underway.is_owed and self._is_current(name, underway.lookup)
+        if is_owed and not (answer.cancelled() or answer.exception()) and (card := answer.result()):
+            self._owed[name] = card
+            asyncio.get_running_loop().call_later(_OWED_SECONDS, self._owed.pop, name, None)
 
     def _is_current(self, name: tuple[Key, object], lookup: "asyncio.Future[Lookup]") -> bool:
         return name in self._underway and self._underway[name].lookup is lookup
 
     async def _wait(self, underway: _Underway, query: Query, ask: Ask, deadline: float) -> Card:
-        lookup, told = None, None
+        told = None
         while not underway.answer.done() and (left := deadline - time.monotonic()) > 0:
             lookup = underway.lookup.result() if underway.lookup.done() else None
             if ask.on_progress and lookup and lookup.partial and _is_news(lookup.partial, told, ask):
                 await ask.on_progress(Card.of(told := lookup.partial))
                 # A caller who has the text can wait for the pictures.
-                deadline = underway.gives_up_at + self._config.link_timeout
+                deadline = underway.started + self._config.serve_deadline + self._config.link_timeout
                 continue
             news: asyncio.Future[Any] = lookup.changed if lookup else underway.lookup
             await asyncio.wait([underway.answer, news], timeout=left, return_when=asyncio.FIRST_COMPLETED)
@@ -151,11 +179,10 @@ class Lookups:
             if not (card := underway.answer.result()):
                 raise OverloadedError
             return card
-        if lookup and lookup.partial:
-            return Card.of(lookup.partial._replace(item=replace(lookup.partial.item, detail=_LATE_IMAGES)))
-        if lookup and time.monotonic() >= underway.gives_up_at - 0.05:
-            self._pool.give_up(lookup)
-        return timed_out(query.page, f"The site did not answer within {self._config.serve_deadline:g} seconds.")
+        underway.is_owed = True
+        if partial := underway.lookup.done() and underway.lookup.result().partial:
+            return Card.of(partial._replace(item=replace(partial.item, detail=_LATE_IMAGES)))
+        return Card(timed_out(query.page, _LATE_PAGE).preview | {"pending": True})
 
     async def _fetch(
         self, key: Key, query: Query, is_asked_for: bool, earlier: Entry | None, begun: "asyncio.Future[Lookup]"
@@ -171,7 +198,7 @@ class Lookups:
             if not (answer := await lookup.result):
                 return None
             is_confirmed = query.conditions and answer.item.http_status == 304
-            card = earlier.card if earlier and is_confirmed else await self._with_stored_pictures(Card.of(answer))
+            card = earlier.card if earlier and is_confirmed else await self._with_stored_images(Card.of(answer))
             # A link that waited in our own queue, or for its host's pause, has not failed: it was not tried.
             is_untried = not answer.notes.hosts and answer.item.reason in (Reason.TIMEOUT, Reason.HTTP_ERROR)
             if _is_cacheable(query) and not is_untried and self._is_current((key, query.login), begun):
@@ -181,15 +208,15 @@ class Lookups:
             if _is_cacheable(query):
                 await self._cache.release(key)
 
-    async def _with_stored_pictures(self, card: Card) -> Card:
+    async def _with_stored_images(self, card: Card) -> Card:
         def mended(record: Preview) -> Preview:
             return record | {name: None for name in ("thumbnail_path", "icon_path") if record.get(name) in lost}
 
         if lost := await self._pictures.missing(card.preview):
             self._metrics.lost_thumbnails.labels("not_stored").inc(len(lost))
             preview = mended(card.preview) | {"candidates": list(map(mended, card.preview["candidates"]))}
-            return Card(preview, replace(card.notes, images_failed_for_now=True))
-        if card.notes.images_failed_for_now and not card.preview["thumbnail_path"]:
+            return Card(preview | {"retryable": True}, card.notes)
+        if card.preview["retryable"] and not (card.preview["reason"] or card.preview["thumbnail_path"]):
             self._metrics.lost_thumbnails.labels("not_fetched").inc()
         return card
 
@@ -202,11 +229,11 @@ class Lookups:
     async def _keep(self, key: Key, card: Card, earlier: Entry | None, is_asked_for: bool) -> None:
         config, preview = self._config, card.preview
         reason = preview["reason"] and Reason(preview["reason"])
-        in_doubt = reason or card.notes.images_failed_for_now
+        in_doubt = reason or card.preview["retryable"]
         expires = time.time() + (config.serve_failure_seconds if in_doubt else config.serve_cache_seconds)
         if earlier and earlier.card.preview["status"] == Status.OK and in_doubt:
             is_worse = reason or (earlier.card.preview["thumbnail_path"] and not preview["thumbnail_path"])
-            is_lasting = reason and not is_temporary(reason, preview["http_status"])
+            is_lasting = reason and not preview["retryable"]
             is_gone = is_lasting and (not is_asked_for or preview["http_status"] in (404, 410))
             if is_worse and not is_gone:
                 card, expires = earlier.card, max(expires, earlier.expires)

@@ -10,6 +10,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from imgspider.config.model import Config
+from imgspider.downloader.signatures import DIRECTORY_PATH
 from imgspider.service.admission import OverloadedError
 from imgspider.service.metrics import Metrics
 from imgspider.service.replies import RefusalError, json_reply, query_flag
@@ -23,7 +24,9 @@ _SECURITY_HEADERS = {
     "Referrer-Policy": "no-referrer",
 }
 # A browser's <img> and first page load cannot send a token. These hold nothing secret, or need an unguessable name.
-_NEEDS_NO_TOKEN = re.compile(r"/(?:healthz|openapi\.json|card\.js|static/.*|thumbnails/.*|links/\w+/thumbnail|)")
+_NEEDS_NO_TOKEN = re.compile(
+    r"/(?:healthz|\.well-known/.*|openapi\.json|card\.js|static/.*|thumbnails/.*|links/\w+/thumbnail|)"
+)
 _PREVIEWS = re.compile(r"/(?:previews?|unfurl|(?:oembed|summaly)(?:/[^/]+)?)")
 _LOCAL_HOST = re.compile(r"(?:(?:[\w-]+\.)?localhost|[\d.]+|\[[\da-f:.]+\])(?::\d+)?", re.I)
 _READS = ("GET", "HEAD", "OPTIONS")
@@ -40,6 +43,7 @@ def add_middleware(app: web.Application, config: Config, tokens: Tokens, metrics
             on_loopback
             and not tokens.required
             and request.host != public_host
+            and request.path != DIRECTORY_PATH
             and not _LOCAL_HOST.fullmatch(request.host)
         ):
             raise RefusalError(421, "Unknown Host. Behind a proxy, set IMGSPIDER_SERVE_PUBLIC_URL.")
@@ -115,3 +119,4 @@ def _allow_origin(request: web.Request, response: web.StreamResponse, allowed: t
         response.headers["Access-Control-Allow-Origin"] = origin
         response.headers["Access-Control-Allow-Methods"] = "GET, POST"
         response.headers["Access-Control-Allow-Headers"] = "Authorization, Content-Type"
+        response.headers["Access-Control-Max-Age"] = "600"

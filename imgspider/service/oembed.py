@@ -6,7 +6,6 @@ from xml.etree import ElementTree
 
 from imgspider.extract.fields.embeds import Embed
 from imgspider.imaging.size import Size
-from imgspider.reasons import Reason, is_temporary
 from imgspider.service.cache import Preview
 from imgspider.urls.parsing import origin_of
 
@@ -30,9 +29,7 @@ def error_status(preview: Preview) -> int | None:
         preview["reason"] == "http_error" and preview["http_status"] in (401, 403)
     )
     # A name that does not exist, a bad certificate and a robots.txt will not have changed in a minute.
-    passes = preview["reason"] not in ("dns", "tls", "robots") and is_temporary(
-        Reason(preview["reason"]), preview["http_status"]
-    )
+    passes = preview["retryable"] and preview["reason"] not in ("dns", "tls", "robots")
     return 401 if private else 503 if passes else 404
 
 
@@ -40,7 +37,7 @@ def player_url(preview: Preview) -> str | None:
     return html.unescape(source[1]) if (source := re.search(r'src="([^"]*)"', preview["embed_html"] or "")) else None
 
 
-def oembed_reply(preview: Preview, most: Size, thumbnail: Size | None, href: str) -> Reply:
+def oembed_reply(preview: Preview, most: Size, thumbnail: Size | None, href: str, *, names_originals: bool) -> Reply:
     """`thumbnail` is the size of our picture at `href`."""
     reply: Reply = {"version": "1.0", "type": "link"}
     reply |= {name: preview[field] for name, field in _TEXT.items() if preview[field]}
@@ -56,7 +53,7 @@ def oembed_reply(preview: Preview, most: Size, thumbnail: Size | None, href: str
     elif preview["kind"] == "image" and thumbnail:
         size = Size(preview["thumbnail_width"], preview["thumbnail_height"])
         # Our thumbnail stands in for an original that is too large, or that is a document with scripts.
-        original = within(size, most) == size and preview["format"] not in ("svg", "tiff")
+        original = names_originals and within(size, most) == size and preview["format"] not in ("svg", "tiff")
         url, size = (preview["final_url"], size) if original else (href, thumbnail)
         reply |= {"type": "photo", "url": url, **size._asdict()}
     return reply

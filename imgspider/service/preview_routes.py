@@ -2,52 +2,54 @@
 
 import asyncio
 import contextlib
-import re
 import time
 from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import replace
+from typing import Any
 
 import orjson
 from aiohttp import web
 
 from imgspider.config.arguments import Arguments
 from imgspider.config.model import Config
+from imgspider.config.values import language_tag
 from imgspider.extensions.explain import explain
 from imgspider.items import as_preview_item
-from imgspider.reasons import Reason
+from imgspider.reasons import Reason, SetupError
 from imgspider.seeds.links import seed
 from imgspider.service.admission import OverloadedError
 from imgspider.service.cache import Card, Preview
+from imgspider.service.image_routes import images_url
 from imgspider.service.lookups import Ask, Lookups, timed_out
 from imgspider.service.middleware import CALLER, REQUEST_ID
-from imgspider.service.picture_routes import pictures_url
 from imgspider.service.replies import (
     RefusalError,
     json_body,
     json_reply,
     query_choice,
     query_flag,
+    query_number,
     query_url,
 )
-from imgspider.urls.links_in_text import LONGEST_MESSAGE, MOST_UNFURLED, find_links
+from imgspider.urls.message import LONGEST_MESSAGE, Message
 from imgspider.urls.parsing import site_of
 
 MOST_LINKS = 100
-_LANGUAGE = re.compile(r"[a-z]{2,3}(?:-[a-z0-9]{2,8}){0,3}")
 
 
 def language_in(request: web.Request, name: str) -> str | None:
-    language = request.query.get(name, "").lower().replace("_", "-")
-    if language and not _LANGUAGE.fullmatch(language):
-        raise RefusalError(400, f"{name} is one tag, such as de or pt-BR.")
-    return language or None
+    try:
+        return language_tag(name, request.query.get(name))
+    except SetupError as error:
+        raise RefusalError(400, str(error)) from None
 
 
 def ask_of(request: web.Request) -> Ask:
     all_candidates = query_choice(request, "candidates", ("best", "all")) == "all"
     refresh = query_flag(request, "refresh")
-    return Ask(request[CALLER], request[REQUEST_ID], refresh, all_candidates, language_in(request, "language"))
+    language, wait = language_in(request, "language"), query_number(request, "wait", least=0)
+    return Ask(request[CALLER], request[REQUEST_ID], refresh, all_candidates, language, wait)
 
 
 class PreviewRoutes:
@@ -63,7 +65,7 @@ class PreviewRoutes:
         ]
 
     def _shown(self, request: web.Request, card: Card) -> Preview:
-        preview, shown, root = card.preview, dict(card.preview), pictures_url(request, self._config)
+        preview, shown, root = card.preview, dict(card.preview), images_url(request, self._config)
         for name in ("thumbnail", "icon"):
             shown[f"{name}_href"] = (path := preview[f"{name}_path"]) and f"{root}/{path}"
         if query_flag(request, "explain"):
@@ -105,10 +107,16 @@ class PreviewRoutes:
         query_flag(request, "explain")
         if not (isinstance(text, str) and len(text) <= LONGEST_MESSAGE and isinstance(wants_previews, bool)):
             raise RefusalError(400, f'The body must be {{"text": "…"}}, with at most {LONGEST_MESSAGE} characters.')
-        links = (await asyncio.to_thread(find_links, text))[:MOST_UNFURLED]
-        urls = list(dict.fromkeys(link.url for link in links if wants_previews))
-        cards = await asyncio.gather(*self._started(urls, ask))
-        previews = {url: self._shown(request, card) for url, card in zip(urls, cards, strict=True)}
+        message, previews = await asyncio.to_thread(Message, text), dict[str, Any]()
+
+        async def add(urls: list[str]) -> None:
+            cards = await asyncio.gather(*self._started(urls, ask))
+            previews.update((url, self._shown(request, card)) for url, card in zip(urls, cards, strict=True))
+
+        if wants_previews:
+            await add(message.urls)
+            await add(message.second_tries(previews))
+        links = message.links(previews)
         return json_reply({"links": [link._asdict() | {"preview": previews.get(link.url)} for link in links]})
 
     def _started(self, urls: list[str], ask: Ask) -> list[asyncio.Task[Card]]:

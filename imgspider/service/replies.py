@@ -13,7 +13,7 @@ from imgspider.reasons import SetupError
 # A thumbnail's address is a hash of what it shows.
 FOR_EVER = {"Cache-Control": "public, max-age=31536000, immutable"}
 _NO_LIMIT = 10**15
-_POSITIVE = Annotated[int, Field(ge=1, le=_NO_LIMIT)]
+_FROM = {least: Annotated[int, Field(ge=least, le=_NO_LIMIT)] for least in (0, 1)}
 
 
 class RefusalError(Exception):
@@ -26,10 +26,10 @@ def json_reply(body: object, status: int = 200, headers: dict[str, str] | None =
     return web.Response(body=orjson.dumps(body), status=status, headers=headers, content_type="application/json")
 
 
-def query_number(request: web.Request, name: str) -> int:
-    """A positive whole number; absent or empty means no limit."""
+def query_number(request: web.Request, name: str, least: int = 1) -> int:
+    """A whole number; absent or empty means no limit."""
     try:
-        return int(values.read(name, request.query.get(name) or _NO_LIMIT, _POSITIVE))
+        return int(values.read(name, request.query.get(name) or _NO_LIMIT, _FROM[least]))
     except SetupError as error:
         raise RefusalError(400, str(error)) from None
 

@@ -16,7 +16,8 @@ from aiohttp import web
 from scrapy.settings import Settings
 
 from imgspider.config.arguments import CRAWL_ARGUMENTS, Arguments
-from imgspider.config.model import Config
+from imgspider.config.model import ASK_FOR_A_CONTACT, Config
+from imgspider.downloader.signatures import Signer
 from imgspider.lookup.pool import Pool
 from imgspider.lookup.protocol import Setup
 from imgspider.reasons import SetupError
@@ -25,14 +26,14 @@ from imgspider.service.cache import Cache
 from imgspider.service.client_routes import ClientRoutes
 from imgspider.service.composer.routes import ComposerRoutes
 from imgspider.service.composer.saved_links import SavedLinks
+from imgspider.service.image_routes import image_routes
 from imgspider.service.logs import configure_log
 from imgspider.service.lookups import Lookups
 from imgspider.service.metrics import Metrics
 from imgspider.service.middleware import add_middleware
-from imgspider.service.picture_routes import picture_routes
-from imgspider.service.pictures import Pictures
 from imgspider.service.preview_routes import PreviewRoutes
 from imgspider.service.redis_cache import RedisCache
+from imgspider.service.served_images import ServedImages
 from imgspider.service.settings import service_settings
 from imgspider.service.site_routes import site_routes
 from imgspider.service.slow_clients import KEEPALIVE_SECONDS, SlowClients
@@ -40,7 +41,7 @@ from imgspider.service.takedowns import CACHE_FILE, LINKS_FILE
 from imgspider.service.tokens import Tokens
 from imgspider.storage.image_store import ServedImageStore
 from imgspider.storage.locations import Location
-from imgspider.urls.links_in_text import LONGEST_MESSAGE
+from imgspider.urls.message import LONGEST_MESSAGE
 from imgspider.urls.parsing import MAX_URL_LENGTH
 
 logger = logging.getLogger(__name__)
@@ -70,14 +71,14 @@ def serve(given: Mapping[str, str], arguments: Mapping[str, str], host: str, por
 
 
 def routes(
-    config: Config, lookups: Lookups, links: SavedLinks | None, pictures: Pictures, workers: Pool, metrics: Metrics
+    config: Config, lookups: Lookups, links: SavedLinks | None, pictures: ServedImages, workers: Pool, metrics: Metrics
 ) -> list[web.RouteDef]:
     return [
         *PreviewRoutes(lookups, config).routes(),
         *ClientRoutes(lookups, pictures, config).routes(),
-        *picture_routes(pictures, metrics),
+        *image_routes(pictures, metrics),
         *(ComposerRoutes(lookups, links, pictures).routes() if links else ()),
-        *site_routes(workers, metrics, has_composer=bool(links)),
+        *site_routes(workers, metrics, Signer(config), has_composer=bool(links)),
     ]
 
 
@@ -93,7 +94,7 @@ async def _run(settings: Settings, arguments: Arguments, listener: socket.socket
         stack.push_async_callback(cache.close)
         if links := SavedLinks(config.output / LINKS_FILE) if config.serve_composer else None:
             stack.callback(links.close)
-        pictures = Pictures(Location.of(settings["IMAGES_STORE"], settings), config)
+        pictures = ServedImages(Location.of(settings["IMAGES_STORE"], settings), config)
         stack.push_async_callback(workers.stop)
         await workers.start(count)
         lookups = Lookups(config, arguments, workers, cache, pictures, metrics)
@@ -119,4 +120,6 @@ async def _run(settings: Settings, arguments: Arguments, listener: socket.socket
         if not (on_loopback or tokens.required):
             logger.warning("Anyone who can reach %s can use this service; set IMGSPIDER_SERVE_TOKEN.", host)
         print(f"imgspider is listening on http://{f'[{host}]' if ':' in host else host}:{port}/", file=sys.stderr)
+        if not config.is_reachable:
+            logger.warning(ASK_FOR_A_CONTACT)
         await stopping.wait()

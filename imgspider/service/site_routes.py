@@ -1,4 +1,4 @@
-"""The card's script, the API's description, and what operators poll."""
+"""The card's script, the API's description, the signing key, and what operators poll."""
 
 import re
 from importlib.resources import files
@@ -8,8 +8,10 @@ from aiohttp import web
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from imgspider import __version__
-from imgspider.dataset.output import schema_of
+from imgspider.card import card_script
+from imgspider.downloader.signatures import DIRECTORY_PATH, Signer
 from imgspider.lookup.pool import Pool
+from imgspider.resolver.outputs import schema_of
 from imgspider.service.composer.link_fields import Facts, Picture
 from imgspider.service.metrics import Metrics
 from imgspider.service.replies import RefusalError, json_reply
@@ -18,11 +20,10 @@ _PACKAGE = files("imgspider")
 _COMPOSER = re.compile(r"/$|/static|/links")
 
 
-def site_routes(workers: Pool, metrics: Metrics, *, has_composer: bool) -> list[web.RouteDef]:
+def site_routes(workers: Pool, metrics: Metrics, signer: Signer, *, has_composer: bool) -> list[web.RouteDef]:
     async def card(_: web.Request) -> web.Response:
         headers = {"Cache-Control": "public, max-age=3600", "Access-Control-Allow-Origin": "*"}
-        script = (_PACKAGE / "card.js").read_bytes()
-        return web.Response(body=script, content_type="text/javascript", charset="utf-8", headers=headers)
+        return web.Response(text=card_script(), content_type="text/javascript", charset="utf-8", headers=headers)
 
     async def openapi(_: web.Request) -> web.Response:
         document = orjson.loads((_PACKAGE / "service" / "openapi.json").read_bytes())
@@ -47,7 +48,13 @@ def site_routes(workers: Pool, metrics: Metrics, *, has_composer: bool) -> list[
     async def prometheus(_: web.Request) -> web.Response:
         return web.Response(body=generate_latest(metrics.registry), headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})
 
+    async def key_directory(_: web.Request) -> web.Response:
+        if not (found := signer.directory()):
+            raise RefusalError(404, "No key is set; see IMGSPIDER_SIGNING_KEY.")
+        return web.Response(body=found[0], headers=found[1])
+
     paths = {
+        DIRECTORY_PATH: key_directory,
         "/card.js": card,
         "/openapi.json": openapi,
         "/healthz": health,

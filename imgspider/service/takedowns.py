@@ -10,11 +10,11 @@ import orjson
 
 from imgspider.imaging.process import fingerprint_file
 from imgspider.reasons import LinkError
+from imgspider.record_format import hash_in
 from imgspider.service.cache import CACHE_FORMAT
 from imgspider.service.composer.saved_links import LINKS_FORMAT
 from imgspider.storage.database import open_database
 from imgspider.storage.takedowns import Takedowns
-from imgspider.storage.withdrawals import hash_in
 
 CACHE_FILE, LINKS_FILE = "cache.sqlite3", "links.sqlite3"
 

@@ -12,19 +12,19 @@ from scrapy_spider_metadata import Args
 from twisted.python.failure import Failure
 
 from imgspider.config.arguments import Arguments
+from imgspider.crawl.link_requests import PageSpider, request_for
 from imgspider.downloader.body_reader import BodyLimit
 from imgspider.downloader.failures import as_link_error
 from imgspider.downloader.fetch import Fetch
 from imgspider.items import Record
 from imgspider.previews.link import Link
 from imgspider.reasons import LinkError, Reason
-from imgspider.scheduling.link_requests import request_for
 
 # Scrapy applies the command line's settings again after a spider's.
 ABOVE_COMMAND_LINE = SETTINGS_PRIORITIES["cmdline"] + 1
 
 
-class LinkSpider(Args[Arguments], Spider):
+class LinkSpider(Args[Arguments], PageSpider):
     def __init__(self, name: str | None = None, attributes: Mapping[str, Any] | None = None, **given: Any) -> None:
         Spider.__init__(self, name, **attributes or {})
         self.args = self.arguments = Arguments.parse(given)

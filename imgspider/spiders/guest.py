@@ -7,17 +7,16 @@ from weakref import WeakKeyDictionary, WeakSet
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from imgspider.components import PerCrawler
-from imgspider.config.model import Config, arguments_of
+from imgspider.context import CrawlerContext
 from imgspider.downloader import internals
 from imgspider.downloader.fetch import Fetch
 from imgspider.downloader.link_context import LinkContext
 from imgspider.items import PreviewItem
-from imgspider.middlewares.own_requests import OwnRequestsMiddleware
+from imgspider.middlewares.own_requests import guard_own_requests
 from imgspider.previews.builder import PreviewBuilder
 from imgspider.previews.link import Link
-from imgspider.previews.page_images import ImageBatch, ImageBatches
-from imgspider.previews.records import page_images, ranked_pictures
+from imgspider.previews.page_images import ImageBatch
+from imgspider.previews.records import page_images, ranked_images
 from imgspider.reasons import SetupError
 from imgspider.storage.page_request import PageRequest
 from imgspider.urls.parsing import resolve
@@ -26,15 +25,16 @@ from imgspider.urls.parsing import resolve
 crawlers: WeakSet[Crawler] = WeakSet()
 # Not in the response's meta, which its spider may copy into a request that is pickled.
 _batches: WeakKeyDictionary[Response, ImageBatch] = WeakKeyDictionary()
+_GUEST = "_imgspider_guest"
 
 
-class _Guest(PerCrawler):
+class _Guest:
     """The preview core, in a crawler whose spider is someone else's."""
 
-    def __init__(self, crawler: Crawler) -> None:
-        OwnRequestsMiddleware.of(crawler)
-        self._config, self._arguments = Config.of(crawler), arguments_of(crawler)
-        self._builder, self._batches = PreviewBuilder(crawler), ImageBatches.of(crawler)
+    def __init__(self, context: CrawlerContext) -> None:
+        guard_own_requests(context)
+        self._config, self._arguments, self._batches = context.config, context.arguments, context.batches
+        self._builder = PreviewBuilder(context.network, context.parsers, context.run)
 
     async def preview(self, response: Response, changes: Mapping[str, Any]) -> PreviewItem:
         meta = response.meta if response.request else {}
@@ -46,7 +46,7 @@ class _Guest(PerCrawler):
         link = Link(PageRequest(url), self._arguments.with_changes(changes), context)
         preview = await self._builder.build(link, response, follow_refresh=False)
         preview.item.depth = meta.get("depth", 0)
-        images = page_images(link, preview, ranked_pictures(link, preview, self._config.filters(link.arguments)))
+        images = page_images(link, preview, ranked_images(link, preview, self._config.filters(link.arguments)))
         _batches[response] = self._batches.add(ImageBatch(images), [preview.item])
         return preview.item
 
@@ -58,4 +58,6 @@ async def preview_response(response: Response, **arguments: Any) -> PreviewItem:
         running = [each for each in running if internals.is_scraping(each, response.request)]
     if not running:
         raise SetupError('preview_response needs a running crawl with ADDONS = {"imgspider.Addon": 100}.')
-    return await _Guest.of(running[0]).preview(response, arguments)
+    parts = vars(running[0])
+    guest: _Guest = parts.get(_GUEST) or parts.setdefault(_GUEST, _Guest(CrawlerContext.of(running[0])))
+    return await guest.preview(response, arguments)

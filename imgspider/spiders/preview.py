@@ -1,9 +1,10 @@
 """The `preview` spider: the crawl, as Scrapy and subclasses see it."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator
+import sys
+from collections.abc import AsyncIterator, Iterable, Iterator
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, ClassVar, Self
 
 from scrapy import Request
@@ -11,22 +12,25 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from imgspider.config.arguments import Arguments
+from imgspider.context import CrawlerContext
+from imgspider.crawl import following
+from imgspider.crawl.link_requests import FastPath, planned_request
+from imgspider.crawl.pages import PageHandler
+from imgspider.crawl.revisits import unpack_reply
 from imgspider.downloader.body_reader import BodyLimit
 from imgspider.downloader.fetch import final_url
 from imgspider.extract.site_files.sitemaps import MAX_SITEMAP_BYTES
 from imgspider.items import Record
 from imgspider.middlewares.completion import OpenPage
-from imgspider.pipelines.images.keeping import CrawlKeeping
+from imgspider.pipelines.images.storage_policy import CrawlStoragePolicy
 from imgspider.previews.link import Link
 from imgspider.reasons import LinkError, SetupError
-from imgspider.scheduling import following
-from imgspider.scheduling.crawl import Crawl
-from imgspider.scheduling.link_requests import planned_request
-from imgspider.seeds.links import seed
+from imgspider.seeds.links import FIRST_ROWS, LISTS_IMAGES, lists_images, saved_pages, seed
 from imgspider.seeds.lists import Row, UrlList
 from imgspider.seeds.start import Start
 from imgspider.spiders.base import LinkSpider
 from imgspider.storage.page_request import PageRequest
+from imgspider.storage.site_memory import Revisit
 
 
 class PreviewSpider(LinkSpider):
@@ -37,9 +41,10 @@ class PreviewSpider(LinkSpider):
         "title": "Link previews and images",
         "description": "Preview links, and harvest the images of pages and whole sites.",
     }
-    picture_keeping = CrawlKeeping
+    storage_policy = CrawlStoragePolicy
     _list: UrlList | None = None
     _failures: Any = None
+    _saved_pages: Iterable[Row] = ()
 
     def __init__(self, name: str | None = None, **given: Any) -> None:
         # scrapyd passes the first two. A subclass may take any other argument as an attribute, as spiders do.
@@ -62,7 +67,7 @@ class PreviewSpider(LinkSpider):
 
             spider._failures = Failures(arguments.retry, crawler.settings)
             spider.args = spider.arguments = Arguments.parse(spider._failures.arguments | spider._given)
-        has_links = arguments.url or arguments.urls_file or arguments.retry or spider.start_urls
+        has_links = arguments.url or arguments.urls_file or arguments.retry or arguments.archive or spider.start_urls
         # `scrapy fetch`, `parse` and `check` replace `start`, and `scrapy shell` has frozen the settings by now.
         if not has_links and cls.start is _START and not crawler.settings.frozen:
             raise SetupError(
@@ -71,13 +76,30 @@ class PreviewSpider(LinkSpider):
         return spider
 
     @cached_property
-    def _crawl(self) -> Crawl:
-        """Made on first use, since a spider is older than its crawler's settings and extensions."""
-        return Crawl(self.crawler, self.arguments)
+    def _context(self) -> CrawlerContext:
+        """Asked for on first use, since a spider is older than its crawler's settings and extensions."""
+        return CrawlerContext.of(self.crawler)
+
+    @cached_property
+    def _crawl(self) -> PageHandler:
+        return PageHandler(self._context)
 
     async def start(self) -> AsyncIterator[Any]:
-        async for output in Start(self.crawler, self._crawl).outputs(self._rows(), self._images()):
+        if self._takes_saved_pages() and (archive := self._context.network.archive):
+            self._saved_pages = saved_pages(await archive.index(), self.arguments, self._crawl.run.note_loss)
+        first = await asyncio.to_thread(list, islice(rows := self._rows(), FIRST_ROWS))
+        if self._lists_images(first):
+            self._crawl.expect_pictures()
+        async for output in Start(self._context, self, self._crawl).outputs(chain(first, rows), self._images()):
             yield output
+
+    def _takes_saved_pages(self) -> bool:
+        return self.arguments.takes_saved_pages and not self.start_urls
+
+    def _lists_images(self, first: list[Row]) -> bool:
+        if found := lists_images([row.link for row in first], self.arguments):
+            self.logger.info(LISTS_IMAGES) if self.settings.get("LOG_FILE") else print(LISTS_IMAGES, file=sys.stderr)
+        return found
 
     def given_links(self) -> Iterator[str]:
         return (row.link for row in self._with_other_rows(map(Row, self._list.links() if self._list else ())))
@@ -87,24 +109,24 @@ class PreviewSpider(LinkSpider):
 
     def _with_other_rows(self, listed: Iterable[Row]) -> Iterator[Row]:
         first = [Row(self.arguments.url)] if self.arguments.url else []
-        return chain(first, listed, self._failures.rows() if self._failures else (), map(Row, self.start_urls))
+        return chain(
+            first, listed, self._saved_pages, self._failures.rows() if self._failures else (), map(Row, self.start_urls)
+        )
 
     def _images(self) -> Iterator[dict[str, Any]]:
         return iter(self._failures.images() if self._failures else ())
 
-    def prepare_request(self, page: PageRequest, request: Request | None = None) -> Request:
-        """Called by the scheduler as it hands a page out."""
-        link = self._crawl.link_for(page, request.meta if request else {})
+    def prepare_request(self, page: PageRequest, request: Request | None, revisit: Revisit | None) -> Request:
+        link = self._crawl.link_for(page, request.meta if request else {}, revisit)
         limit = BodyLimit(MAX_SITEMAP_BYTES) if page.sitemap_level else self._crawl.builder.body_limit_for(link)
         request, fetch = self._request_for(link, limit, request)
         fetch.known_error = fetch.known_error or self._crawl.known_error(link)
-        if not (page.sitemap_level or fetch.known_error or link.must_be_a_picture):
-            self._crawl.builder.sites.expect(link.request)
+        if revisit and revisit.reply and not fetch.known_error:
+            fetch.known_reply = unpack_reply(revisit.reply, link.context)
         return request
 
     @cached_property
-    def short_way(self) -> Callable[[Request, Response | LinkError], Awaitable[Iterable[Any]]] | None:
-        """From a picture's reply to its items, unless a callback or a spider middleware of the user's must see it."""
+    def fast_path(self) -> FastPath | None:
         own = all(str(each).startswith("imgspider.") for each in self.settings.getdict("SPIDER_MIDDLEWARES"))
         callbacks = type(self).parse, type(self).parse_failure
         return self._outputs if own and callbacks == (LinkSpider.parse, LinkSpider.parse_failure) else None

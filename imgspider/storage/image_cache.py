@@ -11,7 +11,7 @@ from imgspider.imaging.kinds import PictureKind
 from imgspider.imaging.size import Size
 from imgspider.imaging.texts import Text, TextSource
 from imgspider.items import now
-from imgspider.reasons import LinkError, Reason
+from imgspider.reasons import LinkError, Reason, was_retryable
 from imgspider.record_format import record_id
 from imgspider.storage.database import key_of
 
@@ -42,10 +42,12 @@ class ImageInfo:
 
     fetched_at: str = dataclasses.field(default_factory=now)
     final_url: str | None = None
+    redirects: list[str] = dataclasses.field(default_factory=list)  # the addresses between the first and the last
     http_status: int | None = None
     content_type: str | None = None
     reason: Reason | None = None
     detail: str | None = None
+    retryable: bool = False
     width: int | None = None
     height: int | None = None
     format: str | None = None
@@ -74,10 +76,12 @@ class ImageInfo:
     rights: str | None = None  # what the file says of its licence
     texts: list[Text] = dataclasses.field(default_factory=list)  # and of what it shows, and of its maker
     creator: str | None = None
-    # Known once it has been compared with what is kept: a new picture has a path, a copy has none.
+    file: str | None = None  # its path in the store, if this run has held the file
+    # The verdict: a new picture has a path, and a copy has none. It is provisional in a job, and settled in a state.
     path: str | None = None
     duplicate_of: str | None = None
     duplicate_sha256: str | None = None
+    identity: str | None = None  # what decides its picture's split
     from_earlier_run: bool = False
 
     @property
@@ -93,10 +97,20 @@ class ImageInfo:
         """Kept, but without its original."""
         return bool(self.path) and self.path == self.thumbnail_path
 
+    def measures(self) -> "ImageInfo":
+        """What its first bytes alone would have told."""
+        names = "fetched_at", "final_url", "http_status", "content_type", "width", "height", "format", "byte_size"
+        return ImageInfo(**{name: getattr(self, name) for name in (*names, "stand_in_url", "from_earlier_run")})
+
     def fail(self, error: LinkError) -> "ImageInfo":
-        self.reason, self.detail = error.reason, error.detail
+        self.reason, self.detail, self.retryable = error.reason, error.detail, error.retryable
         self.http_status = self.http_status or error.http_status
         return self
+
+
+def address_of(url: str, stand_in_url: str | None) -> str:
+    """What a job remembers a download by. Pages may show different stand-ins for one dead address."""
+    return f"{url} {stand_in_url}" if stand_in_url else url
 
 
 def image_key(url: str) -> int:
@@ -115,6 +129,8 @@ class ImageCache:
         info.texts = [Text(each["text"], TextSource(each["source"])) for each in stored.get("texts", ())]
         info.reason, info.style = info.reason and Reason(info.reason), info.style and Style(info.style)
         info.kind = info.kind and PictureKind(info.kind)
+        if "retryable" not in stored:
+            info.retryable = was_retryable(info.reason, info.http_status, info.detail)
         return info
 
     def put(self, key: int, info: ImageInfo) -> None:

@@ -15,18 +15,13 @@ from scrapy.pipelines.files import FSFilesStore
 from scrapy.utils.defer import ensure_awaitable
 
 from imgspider.reasons import STORAGE_ERRORS, SetupError, StorageError
-from imgspider.record_format import SERVED_ICONS, SERVED_SOURCES
+from imgspider.record_format import HELD, SERVED_ICONS, SERVED_SOURCES
 from imgspider.storage.file_sync import FileSync
 
 logger = logging.getLogger(__name__)
 
 # For IMAGES_STORE, where thumbnails go to a caller and nothing is kept.
 NO_STORE = "none://"
-_EXTENSIONS = {"jpeg": "jpg"}
-
-
-def original_path(sha256: str, format_name: str) -> str:
-    return f"full/{sha256[:2]}/{sha256}.{_EXTENSIONS.get(format_name, format_name)}"
 
 
 def thumbnail_path(sha256: str, name: str) -> str:
@@ -45,16 +40,24 @@ def _is_whole(file: Path, size: int | None) -> bool:
 
 
 class ImageStore:
-    """Wraps any of Scrapy's stores. A file is first spooled; then it is renamed into place, uploaded or dropped."""
+    """Wraps any of Scrapy's stores. A file is first spooled; then it is held, renamed into place or uploaded."""
 
     keeps_sources = False
     icons = "icons"
 
-    def __init__(self, store: Any, run_id: str, others: Iterable[str] = (), sync: FileSync | None = None) -> None:
-        """`others` are the stores of earlier runs."""
+    def __init__(
+        self,
+        store: Any,
+        run_id: str,
+        others: Iterable[str] = (),
+        sync: FileSync | None = None,
+        output: Path | None = None,
+    ) -> None:
+        """`others` are the stores of earlier runs. With an `output`, held files outlast this process."""
         self._store, self._sync = store, sync
         self._root = Path(store.basedir) if isinstance(store, FSFilesStore) else None
         self._spool = (self._root or Path(tempfile.gettempdir())) / f".partial-{run_id}"
+        self.held = (self._root or output) / f"{HELD}{run_id}" if output else self._spool
         self._earlier = [Path(each) for each in others if self._root and os.path.isdir(each)]  # noqa: PTH112 - never raises
         self._numbers = itertools.count()
         self.close()  # a killed run of this job left its spool behind
@@ -72,15 +75,30 @@ class ImageStore:
             raise OSError(error.errno, error.strerror, str(self._spool.parent)) from None
         return path
 
+    def hold(self, spooled: Path, path: str) -> None:
+        """Set a file aside, out of sight of other runs, until it is known whether it is kept."""
+        self._move(spooled, self.held / path)
+
+    def holds(self, path: str) -> bool:
+        return (self.held / path).is_file()
+
+    async def release(self, path: str, content_type: str) -> None:
+        """Put a held file in the store. Another address with the same bytes may have done so already."""
+        if self.holds(path):
+            await self.keep(self.held / path, path, content_type)
+
+    def _move(self, file: Path, target: Path) -> None:
+        try:
+            file.replace(target)
+        except OSError:  # the folder is new, or on another disk
+            target.parent.mkdir(parents=True, exist_ok=True)
+            Path(shutil.move(file, target.with_suffix(".partial"))).replace(target)
+        if self._sync:
+            self._sync.add(target)
+
     async def keep(self, spooled: Path, path: str, content_type: str) -> None:
         if self._root:
-            try:
-                spooled.replace(self._root / path)
-            except FileNotFoundError:
-                (self._root / path).parent.mkdir(parents=True, exist_ok=True)
-                spooled.replace(self._root / path)
-            if self._sync:
-                self._sync.add(self._root / path)
+            self._move(spooled, self._root / path)
             return
         data = io.BytesIO(spooled.read_bytes())
         spooled.unlink()

@@ -2,14 +2,11 @@
 
 from pathlib import Path
 
-from scrapy import signals
-from scrapy.crawler import Crawler
-
-from imgspider.components import PerCrawler
-from imgspider.config.model import Config, arguments_of
+from imgspider.config.arguments import Arguments
+from imgspider.config.model import Config
 from imgspider.reasons import SetupError
 from imgspider.record_format import RECORD_FILES
-from imgspider.storage import image_cache, known_images, outbox, takedowns
+from imgspider.storage import image_cache, known_images, outbox, site_memory, takedowns
 from imgspider.storage.database import Format, key_of, open_database
 from imgspider.storage.file_sync import FileSync
 from imgspider.storage.known_images import KnownImages
@@ -18,7 +15,7 @@ from imgspider.storage.state import CrawlState
 
 JOB_FORMAT = Format(
     "isJB",
-    2,
+    3,
     known_images.SCHEMA
     + outbox.SCHEMA
     + """
@@ -30,26 +27,25 @@ JOB_FORMAT = Format(
     CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT);
     CREATE TABLE written (key INTEGER PRIMARY KEY)
     """,
-    (image_cache.TO_VERSION_2 + takedowns.SCHEMA,),
+    (image_cache.TO_VERSION_2 + takedowns.SCHEMA, known_images.FINGERPRINTS + site_memory.SCHEMA),
 )
 # The queue was built under these, so a resumed job cannot change them.
 _FIXED_ARGUMENTS = ("depth", "order", "scope", "images")
 
 
-class Job(PerCrawler):
+class Job:
     """The queue, the known images and the written records, in one database so that one commit covers all three."""
 
-    def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
-        self.arguments = arguments_of(crawler)
-        self._run, config = Run.of(crawler), Config.of(crawler)
+    def __init__(self, config: Config, arguments: Arguments, run: Run) -> None:
+        self._run = run
         path = config.job_folder / "job.sqlite3" if config.job_folder else None
         self.database = open_database(path, JOB_FORMAT, "JOBDIR", exclusive=True)
         if path:  # or a power cut could keep a commit's lines, and lose the commit
             self.database.execute("PRAGMA synchronous = FULL")
         self.resumed = self.database.execute("SELECT 1 FROM facts").fetchone() is not None
+        self.is_unsettled = self.resumed  # whether any record may have a provisional verdict, or a successor
         for name in _FIXED_ARGUMENTS:
-            given = str(getattr(self.arguments, name))
+            given = str(getattr(arguments, name))
             if (before := self.fact(name, given)) != given:
                 raise SetupError(
                     f"JOBDIR={config.job_folder} holds a crawl with {name}={before}; keep that, or use a new JOBDIR."
@@ -62,11 +58,11 @@ class Job(PerCrawler):
         # Only a job or a state that outlives the run vouches for files.
         self.files = FileSync() if path or self.state else None
         self.outbox = outbox.Outbox(self.database, self.files, durable=bool(path))
+        self.sites = site_memory.SiteMemory(self.database)
         self._run.run_id = self.fact("run_id", self._run.run_id)
         self._run.crawl_id = self.fact("crawl_id", self._run.crawl_id)
         self.database.execute("CREATE TEMP TABLE written_now (key INTEGER PRIMARY KEY)")
         self.database.commit()
-        crawler.signals.connect(self._close, signals.engine_stopped)
 
     def _check_output(self, output: Path) -> None:
         """The job knows which records are written, not what they said. A folder that was moved brings them along."""
@@ -95,14 +91,19 @@ class Job(PerCrawler):
         if not self.resumed:
             return True
         if is_new:
-            self.database.execute("INSERT INTO written_now VALUES (?)", key)
+            self.database.execute("INSERT OR IGNORE INTO written_now VALUES (?)", key)
         return is_new or bool(self.database.execute("SELECT 1 FROM written_now WHERE key = ?", key).fetchone())
+
+    def expect_again(self, record_id: str) -> None:
+        """A better record is on its way, and will take the place of the one that is written."""
+        self.is_unsettled = True
+        self.database.execute("DELETE FROM written WHERE key = ?", (key_of(record_id),))
 
     def commit(self) -> None:
         self.outbox.commit()
         self.images.save_to_state()
 
-    def _close(self) -> None:
+    def close(self) -> None:
         if not self._run.failure:
             with self._run.watching_storage():
                 self.outbox.commit()

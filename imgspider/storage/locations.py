@@ -69,6 +69,9 @@ class Location:
             return replace(self, address=str(self.local.absolute().parent))
         return replace(self, address=self.address.rpartition("/")[0]) if self.address.count("/") > 2 else self
 
+    def absolute(self) -> Self:
+        return replace(self, address=str(self.local.resolve())) if self.local else self
+
     @contextlib.contextmanager
     def _s3(self) -> Iterator[tuple[Any, dict[str, str]]]:
         client, errors = _client(self.options), optional("botocore.exceptions", "s3")
@@ -87,13 +90,16 @@ class Location:
 
     def is_file(self) -> bool:
         if self.local:
-            return self.local.exists() and not self.local.is_dir()  # a pipe is one too
+            return self.local.is_file() or (self.local.exists() and not self.local.is_dir())  # a pipe is one too
         with contextlib.suppress(FileNotFoundError):
             return self.address.count("/") > 2 and self.size() >= 0
         return False
 
     def open(self) -> IO[bytes]:
-        return self.local.open("rb") if self.local else io.BufferedReader(_RemoteFile(self), 4 << 20)
+        return self.local.open("rb") if self.local else self.open_part(0, self.size(), 4 << 20)
+
+    def open_part(self, start: int, size: int, buffer: int) -> io.BufferedReader:
+        return io.BufferedReader(_Part(self, start, size), max(1, buffer))
 
     def read(self, start: int = 0, end: int | None = None) -> bytes:
         if self.local:
@@ -191,9 +197,9 @@ def _matches(names: list[str], patterns: list[str]) -> bool:
     return fnmatch.fnmatchcase(names[0], patterns[0]) and _matches(names[1:], patterns[1:])
 
 
-class _RemoteFile(io.RawIOBase):
-    def __init__(self, location: Location) -> None:
-        self._location, self._size, self._position = location, location.size(), 0
+class _Part(io.RawIOBase):
+    def __init__(self, location: Location, start: int, size: int) -> None:
+        self._location, self._start, self._size, self._position = location, start, size, 0
 
     def readable(self) -> bool:
         return True
@@ -207,7 +213,7 @@ class _RemoteFile(io.RawIOBase):
 
     def readinto(self, buffer: Any) -> int:
         end = min(self._size, self._position + len(buffer))
-        data = self._location.read(self._position, end) if end > self._position else b""
+        data = self._location.read(self._start + self._position, self._start + end) if end > self._position else b""
         buffer[: len(data)] = data
         self._position += len(data)
         return len(data)

@@ -4,11 +4,15 @@ A line is first committed to the job's database, together with the progress that
 only then appended to its file. After a crash, the lines that did not get there are appended again.
 """
 
+import contextlib
+import fcntl
 import mmap
 import os
 import sqlite3
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
+from typing import IO
 
 import orjson
 
@@ -17,8 +21,19 @@ from imgspider.storage.file_sync import FileSync
 SCHEMA = "CREATE TABLE outbox (name TEXT, position INTEGER, lines BLOB);"
 
 
+@contextlib.contextmanager
+def locked(file: IO[bytes]) -> Iterator[None]:
+    with contextlib.suppress(OSError):  # a network folder may have no locks
+        fcntl.flock(file, fcntl.LOCK_EX)
+    try:
+        yield
+    finally:
+        with contextlib.suppress(OSError):
+            fcntl.flock(file, fcntl.LOCK_UN)
+
+
 class LineFile:
-    """A file that only ever gains whole lines."""
+    """A file that only ever gains whole lines. Another run may replace it as it settles, under the same lock."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -43,6 +58,14 @@ class LineFile:
         return os.fstat(self._file.fileno()).st_size
 
     def append(self, lines: bytes) -> None:
+        with locked(self._file):
+            if os.fstat(self._file.fileno()).st_nlink or not self.path.is_file():
+                return self._write(lines)
+        self._file.close()
+        self._file = self.path.open("ab", buffering=0)
+        return self.append(lines)
+
+    def _write(self, lines: bytes) -> None:
         before, rest = self.size, memoryview(lines)
         try:
             while rest:

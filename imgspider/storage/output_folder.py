@@ -7,26 +7,28 @@ from pathlib import Path
 from scrapy import signals
 from scrapy.crawler import Crawler
 
-from imgspider.config.model import Config, arguments_of
+from imgspider.config.arguments import Arguments
+from imgspider.config.model import Config
 from imgspider.storage.locations import Location
+from imgspider.storage.manifests import CUT_SHORT, RunManifest, lock_for_writing, relative_to
 from imgspider.storage.run import Run
-from imgspider.storage.run_notes import CUT_SHORT, RunNote, lock_for_writing
 from imgspider.urls.parsing import without_secrets
 
 
 class OutputFolder:
     """Raises SetupError or OSError."""
 
-    def __init__(self, crawler: Crawler) -> None:
-        self._run, config, arguments = Run.of(crawler), Config.of(crawler), arguments_of(crawler)
-        self.path = config.output or Path("output")
+    def __init__(self, crawler: Crawler, path: Path, config: Config, arguments: Arguments, run: Run) -> None:
+        self._run, self.path = run, path
         self._folder, self._lock = Location.of(self.path), lock_for_writing(self.path)
         links = arguments.url, arguments.urls_file, arguments.retry, getattr(crawler.spider, "start_urls", ())
-        self._note = RunNote(
-            store=absolute(crawler.settings["IMAGES_STORE"]),
+        self._manifest = RunManifest(
+            store=(store := absolute(crawler.settings["IMAGES_STORE"])),
+            relative_store=relative_to(self._folder, store),
             state=absolute(config.state),
             job=absolute(config.job_folder),
             feeds=[str(absolute(uri)) for uri in crawler.settings.getdict("FEEDS") if uri not in ("-", "stdout:")],
+            archives=archives_of(arguments),
             arguments=arguments.for_a_retry(),
             is_shared=bool(config.redis_url),
             unfinished=hashlib.sha256(repr(links).encode(errors="replace")).hexdigest()[:16],
@@ -40,12 +42,16 @@ class OutputFolder:
 
     def _opened(self) -> None:
         with self._run.watching_storage():
-            self._note.write(self._folder)
+            self._manifest.write(self._folder)
 
     def _closed(self, reason: str) -> None:
         if reason not in CUT_SHORT and not self._run.failure:
             with self._run.watching_storage():
-                self._note.finish(self._folder)
+                self._manifest.finish(self._folder)
+
+
+def archives_of(arguments: Arguments) -> list[str]:
+    return [name for name in map(absolute, (arguments.archive, arguments.record)) if name]
 
 
 def absolute(place: object) -> str | None:

@@ -47,6 +47,7 @@ class PageRequest:
     variant: str | None = None
     input: dict[str, Any] | None = None  # the other columns of its seed's row
     via: str | None = None  # the shape of the address that it was found on, if that may be a trap's
+    found_on: str | None = None  # the first page that was seen to link to it
 
     @property
     def id(self) -> str:

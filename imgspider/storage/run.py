@@ -9,19 +9,17 @@ from datetime import UTC, datetime
 
 from scrapy.crawler import Crawler
 
-from imgspider.components import PerCrawler
-from imgspider.config.model import Config
 from imgspider.reasons import STORAGE_ERRORS
 
 logger = logging.getLogger(__name__)
 
 
-class Run(PerCrawler):
-    def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
+class Run:
+    def __init__(self, crawler: Crawler, crawl_id: str | None) -> None:
+        self._crawler = crawler
         # Names this run's unfinished files, which are its alone to clear away. A resumed job restores both ids.
         self.run_id = f"{datetime.now(UTC):%Y%m%dT%H%M%S}-{uuid.uuid4().hex[:8]}"
-        self.crawl_id: str = Config.of(crawler).crawl_id or getattr(crawler.spider, "_job", None) or self.run_id
+        self.crawl_id: str = crawl_id or getattr(crawler.spider, "_job", None) or self.run_id
         self.failure: str | None = None
         # Work that could not be done, though the rest goes on.
         self.loss: str | None = None
@@ -47,5 +45,5 @@ class Run(PerCrawler):
             f"{getattr(error, 'strerror', None) or error}. With JOBDIR, the same command resumes the crawl."
         )
         logger.error(self.failure)
-        if self.crawler.engine.spider:
-            self._closing = asyncio.ensure_future(self.crawler.engine.close_spider_async(reason="storage_error"))
+        if self._crawler.engine.spider:
+            self._closing = asyncio.ensure_future(self._crawler.engine.close_spider_async(reason="storage_error"))

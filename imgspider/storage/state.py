@@ -10,18 +10,18 @@ from pathlib import Path
 import orjson
 
 from imgspider.items import PreviewItem
-from imgspider.reasons import LinkError, Reason, is_temporary
-from imgspider.storage import image_cache, picture_index, takedowns
+from imgspider.reasons import LinkError, Reason
+from imgspider.storage import image_cache, image_index, objections, takedowns
 from imgspider.storage.database import Format, open_database
 from imgspider.storage.image_cache import ImageCache, ImageInfo
-from imgspider.storage.picture_index import Kept, PictureIndex
+from imgspider.storage.image_index import ImageIndex, Kept
 from imgspider.storage.takedowns import Takedowns
 
 STATE_FORMAT = Format(
     "isST",
-    2,
+    3,
     image_cache.SCHEMA
-    + picture_index.SCHEMA
+    + image_index.SCHEMA
     + """
     CREATE TABLE pages (key INTEGER UNIQUE, headers BLOB, body BLOB);
     CREATE TABLE stores (folder BLOB UNIQUE);
@@ -31,12 +31,18 @@ STATE_FORMAT = Format(
         image_cache.TO_VERSION_2
         + takedowns.SCHEMA
         + "CREATE TABLE outputs (folder BLOB UNIQUE); CREATE TABLE withdrawn (sha256 TEXT PRIMARY KEY)",
+        """INSERT INTO forgotten SELECT 'file', sha256, 0, 0, x'' FROM withdrawn; DROP TABLE withdrawn;
+        ALTER TABLE pages ADD COLUMN seen REAL; UPDATE pages SET seen = strftime('%s');
+        CREATE INDEX pages_by_age ON pages (seen); CREATE INDEX looks_by_age ON looks (seen);"""
+        + objections.SCHEMA,
     ),
 )
 # The longest that anything is believed without asking. Even a 404 is sometimes mended.
 WEEK = 7 * 86_400
-# These follow from the run's own settings, which may have changed.
-_DEPENDS_ON_SETTINGS = (Reason.BLOCKED_ADDRESS, Reason.TOO_LARGE, Reason.IGNORED)
+# These follow from the run's settings or the site's rules, which are read anew each night.
+_DEPENDS_ON_SETTINGS = (Reason.BLOCKED_ADDRESS, Reason.TOO_LARGE, Reason.IGNORED, Reason.ROBOTS, Reason.NOT_ARCHIVED)
+# What no run has seen for this long, or for IMAGES_EXPIRES if that is longer, is dropped.
+_LEAST_SECONDS_KEPT = 90 * 86_400
 
 StoredHeaders = dict[str, list[str]]
 
@@ -51,9 +57,10 @@ class CrawlState:
         self.database = open_database(path, STATE_FORMAT, "IMGSPIDER_STATE")
         self._image_seconds = image_days * 86_400
         self._images = ImageCache(self.database)
-        self.pictures = PictureIndex(self.database)
+        self.pictures = ImageIndex(self.database)
+        self.objections = objections.Objections(self.database)
         self.takedowns = Takedowns.load(self.database)
-        self._pages: list[tuple[int, bytes, bytes]] = []
+        self._pages: list[tuple[int, bytes, bytes, float]] = []
         self._dead_pages: list[tuple[int, float, int | None, str]] = []
 
     def note_place(self, table: str, address: str) -> None:
@@ -85,7 +92,7 @@ class CrawlState:
         return (orjson.loads(row[0]), zlib.decompress(row[1])) if row else None
 
     def keep_page(self, key: int, headers: StoredHeaders, body: bytes) -> None:
-        self._pages.append((key, orjson.dumps(headers), zlib.compress(body, 1)))
+        self._pages.append((key, orjson.dumps(headers), zlib.compress(body, 1), time.time()))
 
     def page_failure(self, key: int) -> LinkError | None:
         row = self.database.execute(
@@ -102,7 +109,7 @@ class CrawlState:
         with self.database:
             for key, info, kept in images:
                 self._save_image(key, info, kept)
-            self.database.executemany("INSERT OR REPLACE INTO pages VALUES (?, ?, ?)", self._pages)
+            self.database.executemany("INSERT OR REPLACE INTO pages VALUES (?, ?, ?, ?)", self._pages)
             self.database.executemany("INSERT OR REPLACE INTO dead_pages VALUES (?, ?, ?, ?)", self._dead_pages)
         self._pages, self._dead_pages = [], []
 
@@ -110,14 +117,15 @@ class CrawlState:
         before = self._images.get(key)
         if info.reason is Reason.OPTED_OUT:
             if before and before.sha256:
-                self.database.execute("INSERT OR IGNORE INTO withdrawn VALUES (?)", (before.sha256,))
+                self.database.execute("INSERT OR IGNORE INTO forgotten VALUES ('file', ?, 0, 0, x'')", (before.sha256,))
             self._images.remove(key)
             self.pictures.remove(key)
-        elif is_temporary(info.reason, info.http_status) or info.reason in _DEPENDS_ON_SETTINGS:
+        elif info.retryable or info.reason in _DEPENDS_ON_SETTINGS:
             if before and before.fresh_until:  # a later record must be able to say that it is there again
                 before.fresh_until = 0
                 self._images.put(key, before)
         elif not (before and before.harvested and not info.harvested and _agree(before, info)):
+            info.file = None
             self._images.put(key, info)
             if before and not (info.path and info.sha256 == before.sha256):
                 self.pictures.remove(key)
@@ -126,14 +134,24 @@ class CrawlState:
 
     def withdrawn(self) -> set[str]:
         """The hashes of the files that have opted out, and that no other address has."""
-        if not self.database.execute("SELECT 1 FROM withdrawn").fetchone():
+        pending = "SELECT value FROM forgotten WHERE kind = 'file'"
+        if not self.database.execute(pending).fetchone():
             return set()
         others = f"SELECT {image_cache.field('sha256')} FROM looks WHERE {image_cache.field('reason')} IS NULL"
-        return {name for (name,) in self.database.execute(f"SELECT sha256 FROM withdrawn EXCEPT {others}")}
+        return {name for (name,) in self.database.execute(f"{pending} EXCEPT {others}")}
 
     def note_removed(self, hashes: Collection[str]) -> None:
         with self.database:
-            self.database.executemany("DELETE FROM withdrawn WHERE sha256 = ?", ((name,) for name in hashes))
+            self.database.executemany("DELETE FROM forgotten WHERE kind = 'file' AND value = ?", zip(hashes))
+
+    def drop_unseen(self) -> None:
+        """Or a site whose addresses keep changing would make the state grow for ever. Takedowns stay."""
+        run, long_ago = self.database.execute, time.time() - max(_LEAST_SECONDS_KEPT, self._image_seconds)
+        with self.database:
+            for (key,) in run("SELECT key FROM looks WHERE seen < ?", (long_ago,)):
+                self.pictures.remove(key)
+            for table in ("looks", "pages", "dead_pages", "objections"):
+                run(f"DELETE FROM {table} WHERE seen < ?", (long_ago,))
 
     def close(self) -> None:
         self.database.close()

@@ -31,8 +31,13 @@ class Takedowns:
         # An `invalid_url` record's url is whatever its row held.
         return any(url in self.urls or ("://" in url and is_within_domains(url, self.sites)) for url in urls if url)
 
-    def shows(self, mark: Fingerprint) -> bool:
-        return any(is_copy(mark, each) for each in self.pictures)
+    def covering(self, *urls: str | None) -> set[str]:
+        """Those of its addresses and sites that cover any of these."""
+        sites = (site for site in self.sites if Takedowns(sites={site}).covers(*urls))
+        return {*self.urls.intersection(urls), *sites}
+
+    def shows(self, image: Fingerprint) -> bool:
+        return any(is_copy(image, each) for each in self.pictures)
 
     @classmethod
     def load(cls, *databases: sqlite3.Connection) -> "Takedowns":
@@ -40,7 +45,7 @@ class Takedowns:
         for kind, value, width, height, sketch in rows:
             if kind == "picture":
                 found.pictures.append(Fingerprint(int(value, 16), sketch, Size(width, height), False))
-            else:
+            elif kind != "file":  # a state's list of those that are yet to leave its stores
                 (found.urls if kind == "url" else found.sites).add(value)
         return found
 
@@ -48,6 +53,6 @@ class Takedowns:
         rows: Iterable[tuple[object, ...]] = [
             *(("url", url, 0, 0, b"") for url in self.urls),
             *(("site", site, 0, 0, b"") for site in self.sites),
-            *(("picture", f"{mark.phash:016x}", *mark.size, mark.sketch) for mark in self.pictures),
+            *(("picture", f"{image.phash:016x}", *image.size, image.sketch) for image in self.pictures),
         ]
         database.executemany("INSERT OR IGNORE INTO forgotten VALUES (?, ?, ?, ?, ?)", rows)

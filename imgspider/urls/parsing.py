@@ -23,9 +23,7 @@ _BARE_HOST = re.compile(
 )
 _USERINFO = re.compile(r"^((?:https?:[/\\]*|[a-z][a-z0-9+.-]*://)?)[^/?#]*@", re.I)
 _BROKEN_USERINFO = re.compile(r"(?<=//)[^/@:]*:.*@")
-_TRACKING_PARAMETER = re.compile(
-    r"(?:utm_\w+|(?:fb|g|d|ms|y|tw|tt)clid|msclkid|[gw]braid|mc_[ce]id|igshid|_ga|_hs\w+)="
-)
+TRACKING_PARAMETER = re.compile(r"(?:utm_\w+|(?:fb|g|d|ms|y|tw|tt)clid|msclkid|[gw]braid|mc_[ce]id|igshid|_ga|_hs\w+)=")
 _NOISE_PARAMETER = re.compile(
     r"(?:utm_\w+|fbclid|gclid|msclkid|mc_[ce]id|(?:php|j|asp)?sess(?:ion)?[_-]?(?:id)?|sid(?==\w{8})|oscsid|zenid"
     r"|cfid|cftoken)=",
@@ -185,7 +183,7 @@ def without_tracking(url: str) -> str:
     """Drop only what never changes a page, which a session id may."""
     address, mark, fragment = url.partition("#")
     path, has_query, query = address.partition("?")
-    kept = [pair for pair in query.split("&") if not _TRACKING_PARAMETER.match(pair)]
+    kept = [pair for pair in query.split("&") if not TRACKING_PARAMETER.match(pair)]
     return f"{path}{has_query * bool(kept)}{'&'.join(kept)}{mark}{fragment}"
 
 

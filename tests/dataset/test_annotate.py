@@ -11,6 +11,7 @@ from PIL import ImageFilter
 
 from imgspider.cli import main
 from imgspider.dataset.annotations import annotator, session
+from imgspider.dataset.text_choice import md5_of
 from tests.support import models
 from tests.support.browser import open_tab
 from tests.support.namespace import ran_in_a_namespace
@@ -19,7 +20,7 @@ from tests.support.runs import crawl, read_lines, run
 from tests.support.variants import mirrored, off_centre, shifted
 from tests.support.web import Web
 
-pytestmark = models.needs_torch
+pytestmark = [models.needs_torch, pytest.mark.slow]
 RNG = random.Random(0)
 PICTURES = {
     "a": detailed("a"),
@@ -313,3 +314,32 @@ def test_on_ray_the_columns_are_the_same(request, say, rows, output, model, tmp_
     )
     assert done.returncode == 0, done.stderr
     assert rows(output) == rows(here)
+
+
+def test_only_the_pictures_that_meet_a_condition_are_annotated(say, rows, output, model, tmp_path):
+    only_a = "url like '%/a%'"
+    assert "Annotated 3 " in say("annotate", output, "--model", model, "--where", only_a).out
+    assert len(rows(output, "--where", f"{only_a} and sharpness >= 0", "--split", "train=1")) == 3
+    refused = say(
+        "export", output, "--format", "parquet", "--to", tmp_path / "no", "--where", "sharpness >= 0", status=2
+    )
+    assert "needs 3 more" in refused.err
+    assert (
+        "Annotated 5 pictures, 2 of them new, in 2 groups"
+        in say("annotate", output, "--where", "url similar to '.*/b[.-].*'").out
+    )
+
+
+def test_the_text_that_fits_best_is_the_text(say, rows, web, model, tmp_path):
+    said = {"alt": "red boats", "title": "a kettle", "aria-label": "a harbour"}
+    shown = " ".join(f'{name}="{text}"' for name, text in said.items())
+    output = crawl(tmp_path, web.put("/", page(body=f'<img src="{web.image("/a.jpg", photo(1))}" {shown}>'))).output
+    say("annotate", output, "--model", model)
+    (table,) = (output / "annotations").glob("texts.*")
+    scores = pyarrow.parquet.read_table(table).to_pylist()
+    by_text = {
+        text: next(each["text_score"] for each in scores if each["text_md5"] == md5_of(text)) for text in said.values()
+    }
+    assert (rows(output)["a"]["text"], rows(output)["a"]["text_score"]) == max(
+        by_text.items(), key=lambda each: each[1]
+    )

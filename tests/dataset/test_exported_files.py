@@ -5,7 +5,7 @@ import json
 
 import pyarrow.parquet as pq
 import pytest
-from PIL import ExifTags, Image, ImageOps
+from PIL import ExifTags, Image, ImageOps, PngImagePlugin
 
 from imgspider.imaging.location import without_location
 from tests.support.pictures import emblem, encode, images, links, page, photo, scene
@@ -58,7 +58,7 @@ def test_a_placeholders_first_copy_and_another_outputs_crop_are_left_out(web, tm
         web.put(f"/p{number}", page(body=images(stand_in) + links(f"/p{min(5, number + 1)}")))
     first = crawl(tmp_path / "1", [web.origin + "/p0", web.image("/a.jpg", whole := photo(1, (900, 600)))], depth=6)
     second = crawl(tmp_path / "2", web.image("/cut.jpg", encode(ImageOps.fit(scene(1, (900, 600)), (300, 300)))))
-    assert first.image("/0.png")["status"] == "ok"
+    assert first.image("/0.png")["reason"] == "placeholder"
     assert [row["data"] for row in exported(second.output, first.output)] == [whole]
 
 
@@ -81,9 +81,30 @@ def test_whatever_a_crawl_accepts_is_exported_unchanged(web, tmp_path, columns):
     for found in (exported(output), pq.read_table(tmp_path / "out.parquet").to_pylist()):
         assert [row["input"] for row in sorted(found, key=lambda row: row["url"])] == columns
     command("export", output, "--previews", "--format", "parquet", "--to", tmp_path / "previews.parquet")
-    assert "2 records" in command("forget", output, "--url", rows[0]["url"], "--yes").stdout
+    assert "Records to remove: 2." in command("forget", output, "--url", rows[0]["url"], "--yes").stdout
 
 
 def test_a_column_named_file_name_is_not_taken_for_a_path(web, tmp_path):
     (file := tmp_path / "coco.csv").write_text(f"url,file_name\n{web.image('/a.jpg', photo(1))},000001.jpg\n")
     assert exported(crawl(tmp_path, urls_file=file).output)[0]["input"] == {"file_name_": "000001.jpg"}
+
+
+def png_texts(**given):
+    texts = PngImagePlugin.PngInfo()
+    for number, (name, text) in enumerate(given.items()):
+        texts.add_text(name.replace("_", ":"), text, zip=number % 2)
+    return texts
+
+
+def test_a_png_keeps_only_the_texts_that_are_known_to_be_harmless():
+    texts = png_texts(exif_GPSLatitude="48/1,51/1", exif_GPSLongitude="2/1,17/1", Place="Rue Cler", Copyright="Ana")
+    assert Image.open(io.BytesIO(without_location(photo(1, format="PNG", pnginfo=texts)))).text == {"Copyright": "Ana"}
+
+
+def test_a_png_that_exif_turns_keeps_its_transparency_and_its_credits(web, tmp_path):
+    (given := scene(1).convert("RGBA")).paste((0, 0, 0, 0), (0, 0, 60, 60))
+    served = encode(given, "PNG", exif=exif(6), pnginfo=png_texts(Copyright="Ana, 2026"))
+    (row,) = exported(crawl(tmp_path, web.image("/a.png", served)).output)
+    found = Image.open(io.BytesIO(row["data"]))
+    assert found.tobytes() == given.rotate(-90, expand=True).tobytes() and found.text == {"Copyright": "Ana, 2026"}
+    assert dict(found.getexif()) == {ExifTags.Base.Artist: "Ana"}

@@ -29,7 +29,7 @@ def test_a_picture_goes_with_its_copies_and_does_not_come_back(night, web, tmp_p
     first, store = night("1"), tmp_path / "store"
     (query := tmp_path / "query.jpg").write_bytes(photo("a", (320, 200)))
     before, arguments = stored(store), ("forget", first.output, "--image", query, "--state", tmp_path / "state")
-    assert "2 records" in command(*arguments, input="n\n", status=1).stdout and stored(store) == before
+    assert "Records to remove: 2." in command(*arguments, input="n\n", status=1).stdout and stored(store) == before
     command(*arguments, input="y\n")
     after = Run(first.output)
     assert [record["url"][-6:] for record in after.images] == ["/b.jpg"] * 2
@@ -78,6 +78,6 @@ def test_a_missing_store_and_an_unfinished_cluster_run_are_named(harvests, tmp_p
     arguments = "forget", tmp_path / "run", "--image", tmp_path / "c.jpg"
     assert "--store" in command(*arguments, status=2).stderr
     shutil.copy(harvests[1].output / "summary.json", tmp_path / "run")
-    assert "1 records" in command(*arguments, input="n", status=1).stdout
+    assert "Records to remove: 1." in command(*arguments, input="n", status=1).stdout
     (work := tmp_path / "run" / "_work" / "crawled").mkdir(parents=True), (work / "part-0-a.image").touch()
     assert "unfinished" in command(*arguments, status=2).stderr

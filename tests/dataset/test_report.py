@@ -28,7 +28,10 @@ def test_the_report_opens_from_disk_and_shows_text_as_text(chromium, harvests, t
 
 def test_fifty_thousand_images_are_shown_a_page_at_a_time(chromium, harvests, tmp_path):
     record = harvests[0].image("/c.jpg") | {"source": "link"}
-    changes = ({"id": f"{n:032x}", "sha256": f"{n:064x}", "input": {"caption": f"boat {n}."}} for n in range(50_000))
+    changes = (
+        {"id": f"{n:032x}", "url": f"{record['url']}?{n}", "sha256": f"{n:064x}", "input": {"caption": f"boat {n}."}}
+        for n in range(50_000)
+    )
     lines = (json.dumps(record | each) + "\n" for each in changes)
     (tmp_path / "images.jsonl").write_text("".join(lines))
     command("report", tmp_path, "--store", harvests[0].output / "images")

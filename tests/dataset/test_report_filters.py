@@ -94,14 +94,14 @@ def test_a_picture_shows_its_texts_and_its_pages(tab, harvest):
     expect(rows_of(tab, "Kept images", "café").locator("details small")).to_have_text(
         ["alt 100% arabica", "title A cup"]
     )
-    expect(rows_of(tab, "Kept images", harvest[1] + "/0.jpg").locator("summary")).to_have_text("0 texts, 3 pages")
+    expect(rows_of(tab, "Kept images", harvest[1] + "/0.jpg").locator("summary")).to_have_text("0 texts, 2 pages")
 
 
 def test_what_max_images_left_out_is_said_and_both_counts_of_kept_pictures_agree(tab, harvest):
     expect(tab.locator("#totals div", has_text="max_images").locator("dd")).to_have_text("5")
     expect(tab.locator("#rows li", has_text="5 more images left out")).to_contain_text(["All"])
-    expect(tab.locator("#totals div", has_text="Images kept").locator("dd")).to_have_text("23")
-    assert "; 23 images kept;" in harvest[0].stderr and "5 more images were left out" in harvest[0].stderr
+    expect(tab.locator("#totals div", has_text="Images kept").locator("dd")).to_have_text("24")
+    assert "; 24 images kept;" in harvest[0].stderr and "5 more images were left out" in harvest[0].stderr
 
 
 def test_a_duration_may_pass_a_day_and_a_dead_original_is_not_linked(tab, harvest):
@@ -112,7 +112,7 @@ def test_a_duration_may_pass_a_day_and_a_dead_original_is_not_linked(tab, harves
 
 def expect_every_picture(tab, report):
     tab.goto(report.as_uri() + "#view=kept")
-    expect(pictures := tab.locator("#rows img")).to_have_count(23)
+    expect(pictures := tab.locator("#rows img")).to_have_count(24)
     for picture in pictures.all():
         picture.scroll_into_view_if_needed()
         expect(picture).not_to_have_js_property("naturalWidth", 0)

@@ -8,6 +8,8 @@ from PIL import Image
 from imgspider.cli import main
 from tests.support.pictures import photo
 
+pytestmark = pytest.mark.slow
+
 
 def search(capsys, *arguments):
     assert main(["search", *map(str, arguments)]) == 0

@@ -76,7 +76,7 @@ def test_splits_load_by_name_and_the_croissant_file_leads_to_every_record(output
         done.stderr
     )
     listed = [row for file in tmp_path.glob("imagefolder/*/metadata.jsonl") for row in read_lines(file)]
-    assert sorted(row["license"] for row in listed if row["license"] is not None) == ["", "CC0-1.0"]
+    assert sorted(row["license"] for row in listed if row["license"] is not None) == ["CC0-1.0"]
     assert "| held_out | " in (tmp_path / "parquet/README.md").read_text()
     with Image.open(tmp_path / "parquet/.card/sample.webp") as sheet:
         assert sheet.width > 1500
@@ -105,3 +105,28 @@ def test_resized_cut_and_mirrored_copies_of_excluded_pictures_are_left_out(outpu
 def test_a_mistake_is_named_and_nothing_is_written(outputs, tmp_path, capsys, options, message):
     assert main(["export", str(outputs[0]), "--format", "parquet", "--to", str(tmp_path / "set"), *options]) == 2
     assert message in capsys.readouterr().err and not list(tmp_path.iterdir())
+
+
+def test_no_picture_changes_sides_when_its_site_compresses_it_again(web, tmp_path):
+    def night(quality):
+        urls = [web.image(f"/{at}.jpg", encode(detailed(at, (240, 160)), quality=quality)) for at in range(20)]
+        return sides(crawl(tmp_path / str(quality), urls).output)
+
+    assert (first := night(90)) == night(60) and len(set(first.values())) == 2
+
+
+@pytest.mark.parametrize("layout", ["imagefolder", "webdataset"])
+def test_a_column_that_a_split_leaves_empty_is_null_and_has_its_type(web, tmp_path, layout):
+    rows = [{"url": web.image(f"/{at}.jpg", encode(detailed(at, (240, 160))))} for at in range(20)]
+    rows[0] |= {"label": 7, "nsfw": True, "boxes": [[{"x": 0.5}]], "file_name": "a"}
+    (file := tmp_path / "rows.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    command("export", crawl(tmp_path, urls_file=file).output, "--format", layout, "--to", tmp_path / "set", *SPLIT)
+    script = """if True:
+        import datasets, json
+        print(json.dumps([row.get("json", row)["input"] for part in datasets.load_dataset("./set").values() for row in part]))"""
+    done = run([sys.executable, "-c", script], tmp_path, {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "hf")})
+    assert done.returncode == 0, done.stderr
+    found = [
+        (each["label"], each["nsfw"], each["boxes"]) for each in json.loads(done.stdout) if each and any(each.values())
+    ]
+    assert found == [(7, True, [[{"x": 0.5}]])] and len(json.loads(done.stdout)) == 20

@@ -7,8 +7,8 @@ import sys
 import pyarrow.parquet
 import pytest
 
-from imgspider.dataset.catalog import Catalog
-from imgspider.dataset.output import Output
+from imgspider.resolver.catalog import Catalog
+from imgspider.resolver.outputs import Output
 from imgspider.storage.locations import Location
 from tests.support.pictures import page, photo
 from tests.support.runs import command, crawl, run
@@ -158,7 +158,7 @@ def test_awkward_columns_are_exported_and_a_thumbnail_of_the_right_size_is_used(
     first = json.loads((tmp_path / "set" / "metadata.jsonl").read_text().splitlines()[0])
     assert first["input"] == {"ID": 1, "id_2": 2, "column_3": 3, "captions": ["Boats", "Ships"]}
     assert (first["text"], first["width"], first["height"]) == ("Boats", 400, 250)
-    assert "2 records" in command("forget", done.output, "--url", rows[0]["url"], "--yes").stdout
+    assert "Records to remove: 2." in command("forget", done.output, "--url", rows[0]["url"], "--yes").stdout
 
 
 def test_a_row_with_a_licence_comes_first_so_that_readers_know_the_columns_type(runs, tmp_path):

@@ -7,6 +7,7 @@ import time
 from contextlib import ExitStack, suppress
 from itertools import pairwise
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -15,10 +16,14 @@ from imgspider.distributed.ray.partition import plan_parts, spill, split
 from imgspider.distributed.ray.plan import _digest, stored_plan
 from imgspider.distributed.ray.tasks import ClusterJob
 from imgspider.storage.locations import Location
+from tests.support.archives import JPEG, archive, capture, holds
 from tests.support.namespace import ran_in_a_namespace
 from tests.support.pictures import images, page, photo
+from tests.support.results import differences, result_of
 from tests.support.runs import command, crawl, read_lines, read_records, run, wait_for
 from tests.support.web import Web
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_records_are_those_of_one_process_and_a_shared_host_sees_one_limit(request, tmp_path):
@@ -81,13 +86,30 @@ def test_the_records_are_those_of_one_process_and_a_shared_host_sees_one_limit(r
     assert "6 pictures" in command("export", "out", "--format", "imagefolder", "--to", "set", cwd=tmp_path).stdout
 
 
+def test_a_cluster_shares_archives_out_and_gives_the_records_of_one_process(request, tmp_path):
+    if ran_in_a_namespace(request):
+        return
+    with Web() as cdn:
+        live = cdn.image("/live.jpg", photo("live"))
+        for at, site in enumerate(sites := [f"http://127.0.0.{number}:9" for number in (4, 5, 6)]):
+            pages = capture(site, page(f"Site {at}", images("/saved.jpg", live)))
+            archive(tmp_path / "saved" / f"{at}.warc.gz", pages, capture(f"{sites[at - 1]}/saved.jpg", photo(at), JPEG))
+        alone = crawl(tmp_path / "alone", archive=tmp_path / "saved", missing="fetch")
+        options = "-a", "archive=saved", "-a", "missing=fetch", "-a", "record=again", "-s", "IMGSPIDER_PART_ROWS=1"
+        command("cluster", "--address", "local", *options, cwd=tmp_path)
+    assert len(list((tmp_path / "output" / "parts").iterdir())) > 1
+    assert [each["status"] for each in alone.images] == ["ok"] * 4
+    assert not differences(result_of(tmp_path / "output"), result_of(alone.output))
+    assert holds(tmp_path / "again", photo("live"))
+
+
 def test_each_row_is_in_one_part_and_only_a_large_site_is_cut(tmp_path):
     urls = [f"https://{name}.site{number}.example/" for number in range(50) for name in "ab"]
     urls += [f"https://huge.example/{number}" for number in range(200)]
     given, logins = [urls[0].replace("//", "//me:hush@"), *urls[1:]], {}
     chunks, counts = spill(({"url": url} for url in given), folder := Location.of(tmp_path), "rows", logins)
     assert logins == {urls[0]: given[0]} and b"hush" not in (folder / chunks[0]).read()
-    split(folder, chunks, planned := plan_parts(counts, 20, True))
+    split(folder, chunks, planned := plan_parts(counts, 20, 0))
     parts = [[row["url"] for row in read_lines(tmp_path / part.name)] for part in planned]
     assert all(part == sorted(part, key=urls.index) for part in parts)
     assert sorted(url for part in parts for url in part) == sorted(urls) and max(map(len, parts)) < 40
@@ -101,7 +123,7 @@ def test_the_plan_of_an_unfinished_run_of_version_2_is_upgraded(tmp_path):
     (job.work / "plan.json").write(json.dumps(stored | {"parts": [{"first": 0, "end": 4096}]}).encode())
     (part,) = stored_plan(job, None).parts
     assert read_lines(tmp_path / "_work" / "rows" / part.name) == [{"url": "https://a.example/", "input": {"n": 1}}]
-    assert stored_plan(job, None).plan_version == 3
+    assert stored_plan(job, None).plan_version == 4
 
 
 @given(st.lists(st.tuples(st.sampled_from("abcd"), st.booleans())))
@@ -129,4 +151,4 @@ def test_what_runs_in_rays_workers_does_not_import_scrapy():
 
 def test_equal_sites_are_shared_out_evenly():
     counts = [400, 0, 0] * 50
-    assert [sum(counts[part.first : part.end]) for part in plan_parts(counts, 10_000, True)] == [10_000, 10_000]
+    assert [sum(counts[part.first : part.end]) for part in plan_parts(counts, 10_000, 0)] == [10_000, 10_000]

@@ -1,8 +1,12 @@
 """Several workers on one real Redis."""
 
+import pytest
+
 from tests.support.pictures import links, page
 from tests.support.runs import Run, crawl, free_port, start_crawl, wait_for
 from tests.support.sites import build_site
+
+pytestmark = pytest.mark.slow
 
 
 def finish(workers):

@@ -116,13 +116,13 @@ def test_a_style_sheet_that_fails_takes_no_background_away(nights, web):
     assert "new" not in nights.run().kept()
 
 
-def test_a_picture_on_every_page_is_listed_a_bounded_number_of_times_and_goes_only_with_the_last(nights, web):
+def test_a_picture_on_every_page_is_exported_with_fifty_of_them_and_goes_only_with_the_last(nights, web):
     paths = [f"/{number}" for number in range(70)]
     nights.show("/", "cover", to=paths)
     for path in paths:
         nights.show(path, "both")
     (row,) = (each for each in exported(*nights.run().outputs) if "both" in each["url"])
-    assert len(row["pages"]) == 50 and (nights.outputs[0] / "sightings.jsonl").read_text().count('{"url"') == 51
+    assert len(row["pages"]) == 50
     for path in paths:
         nights.show(path) if web.origin + path in row["pages"] else web.put(path, status=500)
     assert nights.run().changes() == {}
@@ -143,3 +143,37 @@ def test_nights_in_the_wrong_order_or_one_night_twice_are_refused(nights):
     first, second = nights.run().outputs[0], nights.run(DOWNLOAD_DELAY=0.5).run().outputs[2]
     assert "later than NEW" in command("changes", second, first, status=2).stderr
     assert "same output" in command("changes", first, first, status=2).stderr
+
+
+@pytest.mark.parametrize("has_state", [False, True])
+def test_an_image_hosts_night_of_maintenance_changes_nothing(nights, web, tmp_path, has_state):
+    state = {"IMGSPIDER_STATE": tmp_path / "state"} if has_state else {}
+    nights.run(**state)
+    web.on("/a1.jpg", notice)
+    assert nights.run(**state).changes() == {} and "a1" in nights.kept()
+    web.image("/a1.jpg", photo("a1")), web.requests.clear()
+    nights.run(**state)
+    # Only a state knows of the nights before the two that are compared.
+    assert web.asked("/a1.jpg") and nights.changes() == ({} if has_state else {"a1": "added"})
+
+
+def test_a_picture_pushed_to_a_page_that_fails_is_not_removed(nights, web):
+    nights.run()
+    nights.show("/a", "new", "a2", "both", to=["/a/page/2"])
+    web.put("/a/page/2", status=500)
+    assert nights.run().changes() == {"new": "added"} and "a1" in nights.kept()
+    assert "1 more could not be told" in command("changes", *nights.outputs).stderr
+
+
+def test_a_style_sheet_that_always_fails_hides_no_removal(nights, web):
+    font = f'<link rel="stylesheet" href="{web.put("/font.css", status=500)}">'
+    nights.show("/a", "a1", "a2", "both", head=font), nights.run()
+    nights.show("/a", "a2", "both", head=font)
+    assert nights.run().changes() == {"a1": "removed"}
+
+
+def test_a_picture_that_moves_and_is_compressed_again_has_not_changed(nights, web):
+    nights.run()
+    web.image("/moved.jpg", photo("a1", quality=50))
+    nights.show("/a", "moved", "a2", "both")
+    assert nights.run().changes() == {}

@@ -46,10 +46,15 @@ def test_memory_stays_bounded(outcome):
 def test_abandoned_downloads_do_not_pile_up_and_a_gigabyte_is_left_at_once(web, tmp_path):
     web.on("/endless.jpg", lambda request: request.stream(photo(1), bytes(65536), "image/jpeg"))
     web.on("/disc.iso", lambda request: request.stream(b"", bytes(65536), None, {"Content-Length": 1 << 30}))
-    urls = [web.origin + "/disc.iso", *(f"{web.origin}/endless.jpg?{number}" for number in range(12))]
     limits = {"CONCURRENT_REQUESTS": 1, "IMGSPIDER_MAX_IMAGE_BYTES": 17_000_000, "DOWNLOAD_DELAY": 0.1}
-    assert len(crawl(tmp_path, urls, environment=reporting_memory(tmp_path), **limits).previews) == 13
-    assert int((tmp_path / "peak").read_text()) < 200_000
+
+    def peak(name, urls):
+        assert len(crawl(tmp_path / name, urls, environment=reporting_memory(tmp_path), **limits).previews) == len(urls)
+        return int((tmp_path / "peak").read_text())
+
+    endless = [f"{web.origin}/endless.jpg?{number}" for number in range(12)]
+    # If they piled up, ten more bodies would be held. Half of that leaves room for the allocator.
+    assert peak("many", [web.origin + "/disc.iso", *endless]) - peak("few", endless[:2]) < 5 * 17_000
 
 
 def test_many_large_files_at_once_all_arrive_within_bounded_memory(web, tmp_path):

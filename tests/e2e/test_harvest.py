@@ -81,13 +81,13 @@ def test_the_best_copy_is_kept_once(web, tmp_path):
             body=images("/small.jpg", "/large.jpg", "/early.jpg", "/chart1.jpg", "/chart2.jpg") + figure + links("/2")
         ),
     )
-    web.put("/2", page(body=images("/again.jpg", "/later.jpg", "/large.jpg") + links("/3")))
+    web.put("/2", page(body=images("/large.jpg", "/later.jpg", "/again.jpg") + links("/3")))
     web.put("/3", page(body=images("/recompressed.jpg"), og_image="/large.jpg"))
     run = crawl(tmp_path, web.origin, depth=2)
     names = {record["id"]: record["url"].rpartition("/")[2][:-4] for record in run.images}
     assert {names[record["id"]]: (record["status"], names.get(record["duplicate_of"])) for record in run.images} == {
         "large": ("ok", None), "small": ("duplicate", "large"), "again": ("duplicate", "large"),
-        "early": ("ok", None), "later": ("ok", "early"), "recompressed": ("duplicate", "later"),
+        "early": ("duplicate", "later"), "later": ("ok", None), "recompressed": ("duplicate", "later"),
         "original": ("ok", None), "lost": ("ok", None), "linked": ("ok", None), "chart1": ("ok", None), "chart2": ("ok", None),
     }  # fmt: skip
     original = run.image("/original.jpg")

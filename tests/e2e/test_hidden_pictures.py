@@ -104,7 +104,7 @@ def test_rendering_goes_on_where_it_pays_and_stops_where_it_does_not(chromium, w
     run = crawl(tmp_path / "1", site_with(web, 'list = [location.pathname + "x.jpg"];' + DRAW % "each"), depth=1)
     assert len(kept(web, run)) == 9
     run = crawl(tmp_path / "2", site_with(web, "menu = 1"), depth=1)
-    assert 4 <= sum(each["rendered"] for each in run.previews) <= 6
+    assert run.summary["rendered_on_trial"] == 4 and not any(each["rendered"] for each in run.previews)
 
 
 def test_a_site_whose_pages_bring_pictures_gets_no_browser(web, tmp_path):
@@ -115,7 +115,7 @@ def test_a_site_whose_pages_bring_pictures_gets_no_browser(web, tmp_path):
 def test_addresses_that_give_no_good_picture_do_not_keep_the_browser_going(chromium, web, tmp_path):
     script = 'new Image().src = "/counter" + location.pathname + "?" + Math.random()'
     run = crawl(tmp_path, site_with(web, script), depth=1, CONCURRENT_REQUESTS=1)
-    assert sum(each["rendered"] for each in run.previews) <= 6 and not run.summary["images_from_trials"]
+    assert run.summary["rendered_on_trial"] == 4 and not run.summary["images_from_trials"]
 
 
 def test_a_file_that_the_page_lists_is_kept_though_its_thumbnail_is_unlike_it(web, tmp_path):

@@ -5,8 +5,9 @@ import pty
 import subprocess
 import sys
 
+from imgspider.config.arguments import Arguments
 from tests.support.pictures import page
-from tests.support.runs import ENVIRONMENT, ROOT, Run, crawl_command
+from tests.support.runs import ENVIRONMENT, ROOT, Run, command, crawl_command
 
 
 def test_the_demo_prefers_the_storys_picture_to_the_declared_logo(tmp_path):
@@ -35,3 +36,8 @@ def test_a_terminal_gets_a_live_progress_line(web, tmp_path):
     shown = os.read(screen, 65536).decode()
     os.close(screen), os.close(terminal)
     assert "pages/s\r" in shown and "4 of 4 previews ok" in shown
+
+
+def test_the_crawl_commands_help_lists_every_argument():
+    said = command("crawl", "--help").stdout
+    assert all(f"\n  {name} " in said for name in Arguments.model_fields) and "imgspider crawl -a url=" in said

@@ -14,6 +14,8 @@ from tests.support.heavy_pages import BODIES, heavy_page
 from tests.support.pictures import encode, images, page, photo
 from tests.support.runs import ENVIRONMENT, ROOT, Run, crawl, crawl_command
 
+pytestmark = pytest.mark.slow
+
 
 def megabytes_with_children(pid, parent_command=None):
     folder = Path(f"/proc/{pid}")

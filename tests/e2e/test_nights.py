@@ -2,6 +2,7 @@
 
 import shutil
 import signal
+import sys
 import tempfile
 import threading
 import time
@@ -13,7 +14,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 
 from tests.support.pictures import images, links, page, photo
-from tests.support.runs import command, crawl, exported, start_crawl, wait_for
+from tests.support.runs import crawl, exported, run_forked, start_crawl, wait_for
 from tests.support.s3 import s3_server
 from tests.support.web import Web
 
@@ -131,7 +132,10 @@ class Nights(RuleBasedStateMachine):
             process.send_signal(signal.SIGKILL), process.communicate()
         if takedown is not None:
             (query := self.folder / "query.jpg").write_bytes(photo(takedown, (480, 360)))
-            command("forget", self.nights[0] / "output", "--image", query, "--yes")
+            done = run_forked(
+                [sys.executable, "-m", "imgspider", "forget", self.nights[0] / "output", "--image", query, "--yes"]
+            )
+            assert not done.returncode or "matches nothing" in done.stderr, done.stderr
             self.forgotten.add(takedown)
         self.may_go_on.set()
         output = crawl(folder, self.web.origin, **job).output

@@ -4,13 +4,15 @@ import socket
 import subprocess
 from contextlib import ExitStack, suppress
 
+import pytest
 import trustme
 from playwright.sync_api import Error
 
 from tests.support.browser import open_tab
+from tests.support.dns import name_server
 from tests.support.namespace import ran_in_a_namespace
 from tests.support.pictures import page
-from tests.support.runs import ROOT, crawl, free_port, is_listening, wait_for
+from tests.support.runs import crawl, free_port, is_listening, wait_for
 
 TLS_1_2 = "NORMAL:-VERS-ALL:+VERS-TLS1.2"
 PRIORITIES = {
@@ -55,17 +57,16 @@ def test_what_chromium_connects_to_is_previewed(request, chromium, gnutls_server
     assert {name for name, url in urls.items() if run.preview(url)["status"] == "ok"} == shown
 
 
-def test_a_first_address_that_refuses_or_is_silent_is_passed_over(web, tmp_path):
+@pytest.mark.parametrize("first", ["127.0.0.3", "127.0.0.4", "::1"], ids=["refuses", "is silent", "is silent in IPv6"])
+def test_a_dead_first_address_is_passed_over(web, tmp_path, first):
     web.put("/", page("Shown"))
-    (tmp_path / "sitecustomize.py").write_text(
-        "import socket\n"
-        "look_up = socket.getaddrinfo\n"
-        "socket.getaddrinfo = lambda host, *more, **options: [\n"
-        "    found for last in (int(host[-1]), 1) for found in look_up(f'127.0.0.{last}', *more, **options)]\n"
-    )
-    # A listener whose queue is full answers no further connection.
-    with socket.create_server(("127.0.0.4", web.port), backlog=0), socket.create_connection(("127.0.0.4", web.port)):
-        urls = [f"http://first-at-{last}:{web.port}/" for last in (3, 4)]
-        allowed = "127.0.0.1/32,127.0.0.3/32,127.0.0.4/32"
-        run = crawl(tmp_path, urls, IMGSPIDER_ALLOW_NETWORKS=allowed, environment={"PYTHONPATH": f"{tmp_path}:{ROOT}"})
-    assert [record["title"] for record in run.previews] == ["Shown"] * 2
+    with ExitStack() as stack:
+        if first != "127.0.0.3":  # a listener whose queue is full answers no further connection
+            family = socket.AF_INET6 if ":" in first else socket.AF_INET
+            stack.enter_context(socket.create_server((first, web.port), family=family, backlog=0))
+            stack.enter_context(socket.create_connection((first, web.port)))
+        environment = stack.enter_context(name_server(tmp_path, lambda *_: [first, "127.0.0.1"]))
+        # Within this time, an address that was waited for would leave none for the next.
+        settings = {"IMGSPIDER_ALLOW_NETWORKS": f"127.0.0.1,{first}", "DOWNLOAD_TIMEOUT": 4, "RETRY_TIMES": 0}
+        run = crawl(tmp_path, f"http://two.test:{web.port}/", environment=environment, **settings)
+    assert run.preview()["title"] == "Shown"

@@ -97,7 +97,7 @@ def test_cuts_of_a_photo_are_its_duplicates_and_look_alikes_are_not(web, tmp_pat
 def test_a_cover_that_came_first_is_replaced_by_its_photo(web, tmp_path):
     web.put("/album", page(body=images(web.image("/photo.jpg", photo(1, LARGE)))))
     run = crawl(tmp_path, web.put("/", page(body=images(web.image("/c.jpg", square(1))) + links("/album"))), depth=1)
-    assert run.image("/photo.jpg")["duplicate_of"] == run.image("/c.jpg")["id"]
+    assert run.image("/c.jpg")["duplicate_of"] == run.image("/photo.jpg")["id"]
 
 
 def test_what_a_wide_light_screen_shows_and_what_a_script_lists(web, tmp_path):

@@ -2,8 +2,12 @@
 
 from collections import Counter
 
+import pytest
+
 from tests.support.pictures import links, page
 from tests.support.runs import crawl
+
+pytestmark = pytest.mark.slow
 
 PATHS = [f"/{number}" for number in range(60)]
 

@@ -10,6 +10,8 @@ from tests.support.pictures import images, links, page, photo
 from tests.support.runs import crawl, start_crawl, wait_for
 from tests.support.sites import assert_store_is_whole, build_site
 
+pytestmark = pytest.mark.slow
+
 
 def assert_complete(run, pages, pictures):
     assert sorted(record["url"] for record in run.previews) == sorted(pages)

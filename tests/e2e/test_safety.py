@@ -5,22 +5,15 @@ import ssl
 import subprocess
 import sys
 from datetime import datetime
+from itertools import chain, repeat
 
 import pytest
 import trustme
 
+from tests.support.dns import name_server
 from tests.support.pictures import images, page, photo
 from tests.support.runs import ENVIRONMENT, Run, crawl, free_port
 from tests.support.web import Web
-
-
-def with_resolver(folder, function):
-    """An environment in which made-up names resolve as `function` says, and no real look-up is made."""
-    (folder / "sitecustomize.py").write_text(
-        f"import socket\nreal = socket.getaddrinfo\nasked = []\n{function}\n"
-        "socket.getaddrinfo = lambda host, *rest, **options: real(answer(host), *rest, **options)\n"
-    )
-    return {"PYTHONPATH": f"{folder}:{ENVIRONMENT['PYTHONPATH']}"}
 
 
 def test_no_route_leads_to_a_blocked_address(web, other_web, canary, tmp_path):
@@ -54,36 +47,25 @@ def test_loopback_is_blocked_unless_it_is_allowed(web, tmp_path):
 
 @pytest.mark.parametrize("cache", [True, False])
 def test_a_name_that_changes_its_answer_does_not_get_through(web, tmp_path, cache):
-    rebinding = "def answer(host):\n asked.append(host)\n return '127.0.0.1' if len(asked) == 1 else '127.0.0.2'"
-    web.put("/", page("Allowed"))
-    with Web("127.0.0.2", port=web.port) as canary:
-        run = crawl(
-            tmp_path,
-            f"http://rebind.test:{web.port}/",
-            environment=with_resolver(tmp_path, rebinding),
-            DNSCACHE_ENABLED=cache,
-            ROBOTSTXT_OBEY=False,
-        )
+    answers = chain(["127.0.0.1"], repeat("127.0.0.2"))
+    web.put("/", status=302, headers={"Location": "/next", "Connection": "close"}), web.put("/next", page("Allowed"))
+    with (
+        Web("127.0.0.2", port=web.port) as canary,
+        name_server(tmp_path, lambda _, version: [next(answers) if version == 4 else "127.0.0.1"]) as environment,
+    ):
+        url = f"http://rebind.test:{web.port}/"
+        run = crawl(tmp_path, url, environment=environment, DNSCACHE_ENABLED=cache, ROBOTSTXT_OBEY=False)
         assert canary.connections == 0
     assert run.preview()["reason"] == (None if cache else "blocked_address")
 
 
 def test_a_failed_look_up_is_tried_again_by_the_next_run(web, tmp_path):
-    url, state = web.put("/", page()).replace("127.0.0.1", "bücher.test"), tmp_path / "state"
-    outage = "def answer(host):\n raise socket.gaierror(-3, 'Temporary failure')"
-    assert (
-        crawl(tmp_path / "1", url, environment=with_resolver(tmp_path, outage), IMGSPIDER_STATE=state).preview()[
-            "reason"
-        ]
-        == "dns"
-    )
-    mended = "def answer(host):\n return {'xn--bcher-kva.test': '127.0.0.1', '127.0.0.1': '127.0.0.1'}[host]"
-    assert (
-        crawl(tmp_path / "2", url, environment=with_resolver(tmp_path, mended), IMGSPIDER_STATE=state).preview()[
-            "status"
-        ]
-        == "ok"
-    )
+    url, known = web.put("/", page()).replace("127.0.0.1", "bücher.test"), {}
+    with name_server(tmp_path, lambda name, _: known.get(name, [])) as environment:
+        given = {"environment": environment, "IMGSPIDER_STATE": tmp_path / "state"}
+        assert crawl(tmp_path / "1", url, **given).preview()["reason"] == "dns"
+        known["xn--bcher-kva.test"] = ["127.0.0.1"]
+        assert crawl(tmp_path / "2", url, **given).preview()["status"] == "ok"
 
 
 def test_the_guard_holds_under_a_runner_which_installs_no_resolver(web, canary, tmp_path):

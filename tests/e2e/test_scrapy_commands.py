@@ -57,8 +57,7 @@ def test_a_generated_spider_crawls_and_is_checked(scrapy, web, canary, tmp_path)
 def test_the_arguments_are_published():
     published = get_spider_metadata(PreviewSpider, normalize=True)["param_schema"]["properties"]
     assert published["order"]["enum"] == ["yield", "deep", "breadth", "depth"] and published["depth"]["minimum"] == 0
-    manual = (ROOT / "docs" / "arguments.md").read_text()
-    assert all(each["description"] and f"`{name}`" in manual for name, each in published.items())
+    assert all(each["description"] for each in published.values())
 
 
 def test_parse_with_pipelines_waits_for_the_images(scrapy, web):

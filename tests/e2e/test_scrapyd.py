@@ -29,6 +29,8 @@ from tests.support.runs import (
 )
 from tests.support.sites import build_site
 
+pytestmark = pytest.mark.slow
+
 PROGRAMS = Path(sys.executable).parent
 
 

@@ -116,8 +116,8 @@ def test_later_pages_and_smaller_copies_pass_their_texts_on(web, blog, tmp_path)
     run = crawl(tmp_path, blog, depth=1)
     bare, boat = sorted(exported(run.output), key=lambda row: row["url"])
     assert boat["texts"] == [{"text": WORDS, "source": "caption"}, {"text": "A boat", "source": "alt"}]
-    assert boat["pages"][0] == blog and sorted(boat["pages"]) == [blog, blog + "other", blog + "post"]
-    assert (boat["text"], bare["text"]) == (WORDS, "")
+    assert boat["pages"][0] == blog + "post" and sorted(boat["pages"]) == [blog, blog + "other", blog + "post"]
+    assert (boat["text"], bare["text"]) == (WORDS, None)
     assert [row["id"] for row in exported(run.output, options=["--where", "text <> ''"])] == [boat["id"]]
     assert len(read_records(run.output / "sightings.jsonl")) == 3
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from imgspider.previews.parsed_page import ParseOptions, RawPage, parse_page
 from tests.support.heavy_pages import BODIES, heavy_page
 
-OPTIONS = ParseOptions("imgspider", all_images=True, harvests=True, links=True, picture_fragments=True)
+OPTIONS = ParseOptions("imgspider", all_images=True, harvests=True, links=True, image_fragments=True)
 
 
 def calls(name, count):

@@ -3,11 +3,10 @@ import gzip
 import pytest
 
 from imgspider.config.arguments import Scope
+from imgspider.crawl.following import is_in_scope
 from imgspider.extract.site_files.opt_outs import TdmRules, directives
-from imgspider.extract.site_files.providers import Providers
 from imgspider.extract.site_files.sitemaps import parse_sitemap
-from imgspider.previews.oembed import packaged_registry
-from imgspider.scheduling.following import is_in_scope
+from imgspider.previews.oembed import read_providers
 from tests.support import files
 
 
@@ -31,7 +30,7 @@ def test_the_first_matching_tdm_rule_wins():
 
 
 def test_the_packaged_registry_knows_providers_by_their_host_alone():
-    providers = Providers(packaged_registry().read_bytes())
+    providers = read_providers(None)
     assert (
         providers.endpoint_for("https://vimeo.com/1")
         == "https://vimeo.com/api/oembed.json?url=https%3A%2F%2Fvimeo.com%2F1"

@@ -7,12 +7,16 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+import duckdb
 import pytest
 from PIL import Image
 
-from tests.formats.samples import PAGES, SHARED, SITE, build_site
+from imgspider.resolver.outputs import find_outputs
+from imgspider.resolver.verdicts import resolved
+from imgspider.storage.feed_journal import JOURNAL_FILE
+from tests.formats.samples import PAGES, SHARED, SITE, SPLIT, build_site
 from tests.support.pictures import images, page, photo
-from tests.support.runs import Run, command, crawl
+from tests.support.runs import Run, command, crawl, exported, read_lines
 from tests.support.service import Service
 
 
@@ -87,3 +91,59 @@ def test_a_takedown_holds_in_an_output_and_its_state(stored, web, tmp_path):
     build_site(web)
     run = crawl(tmp_path, PAGES[0], IMGSPIDER_STATE=state, IMGSPIDER_PROXY=web.origin)
     assert run.image("/0.jpg")["reason"] == "opted_out"
+
+
+@pytest.fixture(params=sorted(Path(__file__).parent.glob("v*/disputed")), ids=lambda path: path.parent.name)
+def disputed(request, tmp_path):
+    return shutil.copytree(request.param.parent, tmp_path / "stored") / "disputed"
+
+
+def test_an_output_is_judged_by_all_that_its_pages_said(disputed):
+    found = {row["url"].removeprefix(SITE): row for row in exported(disputed)}
+    assert {path.rpartition("/")[2] for path in found} == {"reserved.jpg", "free.jpg", "large.jpg", "diagram.png"}
+    assert (found["/reserved.jpg"]["license"], found["/free.jpg"]["license_id"]) == (None, "CC-BY-4.0")
+    assert all(row["sharpness"] is not None for path, row in found.items() if "diagram" not in path)
+    command("forget", disputed, "--url", f"{SITE}/small.jpg", "--yes")
+    assert len(exported(disputed)) == 3
+
+
+def test_pictures_stay_on_their_sides(disputed):
+    shutil.rmtree(disputed / "annotations")
+    before = json.loads((disputed.parent / "splits.json").read_text())
+    after = {row["url"]: row["split"] for row in exported(disputed, options=SPLIT)}
+    assert len(before.keys() & after.keys()) >= 3 and all(before.get(url, side) == side for url, side in after.items())
+
+
+def test_failures_say_whether_to_try_again(disputed):
+    with resolved(find_outputs([disputed])) as catalog:
+        found = dict(catalog.all("SELECT url, retryable FROM images"))
+    assert (found[f"{SITE}/busy.jpg"], found[f"{SITE}/private.jpg"]) == (True, False)
+
+
+@pytest.mark.parametrize(
+    "stored",
+    sorted(each.parents[1] for each in Path(__file__).parent.glob(f"v*/job/{JOURNAL_FILE}")),
+    indirect=True,
+    ids=lambda path: path.name,
+)
+def test_a_takedown_reaches_the_items_that_a_job_owes_its_feeds(stored, web):
+    build_site(web)
+    job = {"JOBDIR": stored / "job", "IMGSPIDER_OUTPUT": stored / "harvest", "IMGSPIDER_PROXY": web.origin}
+    # One more page, so that the output learns where its job has been moved to.
+    crawl(stored, PAGES[0], depth=2, order="breadth", max_pages=3, options=("-O", stored / "feed.jsonl"), **job)
+    options = "--url", f"{SITE}/0.jpg", "--state", stored / "state.sqlite3", "--yes"
+    assert "feed.jsonl may still hold it" in command("forget", stored / "harvest", *options, status=1).stderr
+    crawl(stored, PAGES[0], depth=2, order="breadth", options=("-O", stored / "feed.jsonl"), **job)
+    fed = [item["url"] for item in read_lines(stored / "feed.jsonl") if item["type"] == "image"]
+    assert sorted(fed) == [f"{SITE}/{number}.jpg" for number in (1, 2, 3)]
+
+
+@pytest.mark.parametrize(
+    "output", sorted(Path(__file__).parent.glob("v*/documents")), ids=lambda path: path.parent.name
+)
+def test_stored_documents_are_exported(output, tmp_path):
+    copy = shutil.copytree(output, tmp_path / "documents")
+    command("export", copy, "--documents", "--to", table := tmp_path / "documents.parquet")
+    ((pictures, texts),) = duckdb.sql(f"SELECT images, texts FROM '{table}'").fetchall()
+    assert pictures == [None, f"{SITE}/0.jpg", None]
+    assert texts[0] == "Story" and texts[2].startswith("The quay at dawn\n\n")

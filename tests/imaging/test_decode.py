@@ -7,7 +7,7 @@ import pytest
 import simplejpeg
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from PIL import Image, ImageChops, ImageCms, ImageDraw, ImageStat
+from PIL import Image, ImageChops, ImageCms, ImageStat
 
 from imgspider.imaging.appearance import Style
 from imgspider.imaging.decode import decode
@@ -16,7 +16,7 @@ from imgspider.imaging.size import Size, probe_size
 from imgspider.imaging.thumbnails import Frame
 from imgspider.reasons import LinkError
 from tests.support import files
-from tests.support.pictures import emblem, encode, lettering, photo, scene
+from tests.support.pictures import detailed, emblem, encode, lettering, photo, scene
 
 RED, WHITE = pytest.approx((255, 0, 0), abs=14), pytest.approx((255, 255, 255), abs=14)
 BOX = Frame(Size(400, 400))
@@ -110,12 +110,11 @@ def test_a_colour_profile_is_applied():
 
 
 def test_a_crop_keeps_the_most_detailed_part():
-    picture = Image.new("RGB", (1200, 300), "blue")
-    for x in range(900, 1200, 20):
-        ImageDraw.Draw(picture).rectangle((x, 0, x + 9, 300), "white")
+    picture = scene(1, (1200, 300), grain=12).convert("L").point(lambda value: value // 4).convert("RGB")
+    picture.paste(Image.blend(detailed(1, (300, 300)), Image.new("RGB", (300, 300), "red"), 0.4), (900, 0))
     for source in (picture, picture.transpose(Image.Transpose.ROTATE_90)):
         cropped = thumbnail(encode(source), Frame(Size(100, 100), crop=True))
-        assert cropped.size == (100, 100) and cropped.resize((1, 1)).getpixel((0, 0))[0] > 100
+        assert cropped.size == (100, 100) and cropped.resize((1, 1)).getpixel((0, 0))[0] > 120
 
 
 def test_flat_rich_and_blank_pictures_are_told_apart():

@@ -39,7 +39,7 @@ def test_the_scores_do_not_depend_on_the_order_and_each_says_why(candidates, ran
 
 @given(CANDIDATES)
 def test_a_sprite_counts_a_tenth(candidate):
-    candidate = replace(candidate, clues=candidate.clues - {Clue.SHOWS_A_SPRITE})
+    candidate = replace(candidate, clues=candidate.clues - {Clue.SHOWS_A_SPRITE, Clue.KEPT_BY_RULE})
     plain, sprite = (judge(replace(candidate, url=f"http://a/{name}.png"), Filters()).score for name in ("x", "sprite"))
     assert sprite == plain / 10
 

@@ -1,10 +1,9 @@
 import asyncio
 from dataclasses import replace
-from types import SimpleNamespace
 
 import pytest
-from scrapy.signalmanager import SignalManager
 
+from imgspider import process_pool
 from imgspider.children import Child
 from imgspider.previews import parser_pool
 from imgspider.previews.parsed_page import ParseOptions, RawPage
@@ -26,13 +25,13 @@ def children(monkeypatch):
         return started[-1]
 
     started = []
-    monkeypatch.setattr(parser_pool, "Child", start)
+    monkeypatch.setattr(process_pool, "Child", start)
     return started
 
 
 def with_pool(work):
     async def main():
-        pool = parser_pool.ParserPool(SimpleNamespace(signals=SignalManager()))
+        pool = parser_pool.ParserPool()
         try:
             return await asyncio.wait_for(work(pool), 60)
         finally:

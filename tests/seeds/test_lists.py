@@ -215,3 +215,28 @@ def test_parquet_keeps_times_that_python_cannot_hold_and_may_have_its_links_as_b
         "inner": {"at": ["1970-01-01T00:00:00.000000001"], "n": 2},
         "map": [["a b", "1970-01-01T00:00:00"]],
     }
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(
+            f'url,name\n"https://a.test/1.jpg?v=1{between}https://a.test/2.jpg",Kettle\n'
+            for between in (",", ", ", "|", " ", "\n", "; ")
+        ),
+        '{"urls": ["https://a.test/1.jpg?v=1", "https://a.test/2.jpg"], "name": "Kettle"}\n' * 2,
+        """url\tname\n['https://a.test/1.jpg?v=1', 'https://a.test/2.jpg']\tKettle\n""",
+    ],
+)
+def test_several_addresses_in_one_cell_are_a_row_each(tmp_path, text):
+    (file := tmp_path / "list").write_text(text)
+    assert list(UrlList(str(file)).rows())[:2] == [
+        (f"https://a.test/{name}", {"name": "Kettle"}) for name in ("1.jpg?v=1", "2.jpg")
+    ]
+
+
+def test_an_address_that_holds_others_stays_whole(tmp_path):
+    (file := tmp_path / "list").write_text(
+        f'url,name\n"{(url := "https://a.test/join?of=https://a.test/1,https://a.test/2")}",a\n'
+    )
+    assert [row.link for row in UrlList(str(file)).rows()] == [url]

@@ -13,6 +13,7 @@ import pytest
 from PIL import Image
 from prometheus_client.parser import text_string_to_metric_families
 
+from imgspider.config.model import Config
 from imgspider.service.server import routes
 from tests.support import files
 from tests.support.pictures import images, page, photo
@@ -55,7 +56,9 @@ def test_the_openapi_document_rules_out_a_link_that_the_service_refuses(service,
 
 def test_the_openapi_document_is_valid_and_lists_every_route(service):
     openapi_spec_validator.validate(service.document)
-    served = {(each.method.lower(), re.sub(r"{(\w+):.*}", r"{\1}", each.path)) for each in routes(*[Mock()] * 6)}
+    served = {
+        (each.method.lower(), re.sub(r"{(\w+):.*}", r"{\1}", each.path)) for each in routes(Config(), *[Mock()] * 5)
+    }
     assert served == {(method, path) for path, item in service.document["paths"].items() for method in item}
     assert len({each["operationId"] for item in service.document["paths"].values() for each in item.values()}) == len(
         served

@@ -23,6 +23,8 @@ from tests.support.runs import command, wait_for
 from tests.support.s3 import s3_server
 from tests.support.service import Service
 
+pytestmark = pytest.mark.slow
+
 BLOCKED = "blocked.example"
 
 

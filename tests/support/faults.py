@@ -80,7 +80,7 @@ def add_faults(web):
         raw(b"HTTP/1.1 200\nno colon\nBad Name: \xff\nContent-Type: text/html; charset=\xff\x00\n\n", START),
         **survived,
     )
-    add("/status-999", raw(b"HTTP/1.1 999 No\r\nContent-Length: 0\r\n\r\n"), reason="http_error", http_status=999)
+    add("/status-999", raw(b"HTTP/1.1 999 No\r\nContent-Length: 0\r\n\r\n"), reason="bot_wall", http_status=999)
     add("/no-content", raw(b"HTTP/1.1 204 No Content\r\nConnection: close\r\n\r\n"), status="ok")
     add(
         "/no-location",

@@ -29,8 +29,8 @@ for module in (
     "scrapy.cmdline",
     "scrapy.core.downloader.handlers.http11",
     "twisted.internet.asyncioreactor",
-    "imgspider.dataset.catalog",
-    "imgspider.scheduling.scheduler",
+    "imgspider.resolver.catalog",
+    "imgspider.crawl.scheduler",
     "imgspider.service.server",
 ):
     importlib.import_module(module)

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -163,3 +164,16 @@ def exported(*outputs, options=(), status=0):
     command("export", *outputs, "--format", "imagefolder", "--to", target, *options, status=status)
     listed = ((file.parent, row) for file in sorted(target.rglob("metadata.jsonl")) for row in read_lines(file))
     return [row | {"data": (folder / row["file_name"]).read_bytes()} for folder, row in listed]
+
+
+@contextmanager
+def serving(command, port, cwd=ROOT, environment=None):
+    """Another program's server, from when it listens."""
+    line, environment = list(map(str, command)), ENVIRONMENT | (environment or {})
+    with subprocess.Popen(line, cwd=cwd, env=environment, stdout=subprocess.DEVNULL) as server:
+        try:
+            wait_for(lambda: server.poll() is not None or is_listening(port))
+            assert server.poll() is None, f"{line[0]} did not start"
+            yield server
+        finally:
+            server.terminate()

@@ -27,7 +27,7 @@ class Reply:
 
 class Service:
     def __init__(self, folder, *flags, warns=None, environment=None, **settings):
-        self._warns = warns
+        self._warns, settings = warns, {"IMGSPIDER_CONTACT": "ops@example.com"} | settings
         options = [part for name, value in settings.items() for part in ("-s", f"{name}={value}")]
         command = [sys.executable, "-m", "imgspider", "serve", "--port", "0", *map(str, flags), *options]
         self.process = Forked(command, folder, ENVIRONMENT | (environment or {}), fresh=environment is not None)

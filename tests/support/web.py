@@ -31,7 +31,7 @@ class Handler(BaseHTTPRequestHandler):
         with contextlib.suppress(OSError):
             route(self)
 
-    do_POST = do_PUT = do_CONNECT = do_GET
+    do_HEAD = do_POST = do_PUT = do_CONNECT = do_GET
 
     def start(self, status=200, headers=()):
         self.send_response(status)

@@ -11,13 +11,34 @@ A, B = "https://example.com/a", "https://example.org/b?x=1&y=2"
     "message",
     [
         *("{A} {B}", "See {A}, or {B}.", "({A}) [{B}]!", "'{A}' and “{B}”…", "«{A}»,{B}؟", "{A}: <{B}>"),
-        *("**{A}** _{B}_", "~~{A}~~ ||{B}||", '[https://example.net]({A} "Title") ![x]({B})', "<{A}|a label> {B}"),
+        *(
+            "**{A}** _{B}_",
+            "~~{A}~~ |{B}|next cell|",
+            '[https://example.net]({A} "Title") ![x]({B})',
+            "<{A}|a label> {B}",
+        ),
         *("これ{A}を見て。{B}です", "详见{A}，然后（{B}）。", "ดู{A}ครับ {B}를", "😀{A}😀 {B}", "    {A}\r\n> {B}"),
         *("{A} `https://example.net` {B}", "{A} ``a ` https://example.net`` {B}", "a ` tick {A}\n\n{B} and ` another"),
         *(
             "{A}\n```sh\ncurl https://example.net\n```\n{B}",
             "{A}\n\n    https://example.net\n\n{B}\n~~~\nhttps://example.net",
         ),
+        *(
+            "[quote]{A}[/quote] [url={B}]a[/url]",
+            "_see {A}_ and {B},,,",
+            "\u2066{A}\u2069 \u202b{B}\u200f\u202c",
+            "{A}—and {B}",
+        ),
+        *(
+            "{A}\n```\ncurl https://example.net```\n{B}",
+            "{A}\n> ```\n> https://example.net\n\n{B}",
+            "- a\n\n    {A}\n- {B}",
+        ),
+        *(
+            "{A} ||https://example.net|| >!see https://example.net!< {B}",
+            "{A} [spoiler]https://example.net[/spoiler] || {B}",
+        ),
+        "{A} web.dev@example.net ann.co+tag@example.net src/web.dev {B}",
         "{A} main.py readme.md ann@example.net @example.net ftp://example.net javascript:x() {B}",
     ],
 )
@@ -42,6 +63,10 @@ def test_what_stands_around_a_link_stays_out_of_it(message):
             "https://example.com/wiki/となりのトトロ",
             "https://example.com/?q=site:www.example.org",
             "https://example.com/#https://example.org/",
+            "https://example.com/?q=(a:(b:c))",
+            "https://example.com/wiki/夏季奥运会（2000年）",
+            "https://example.com/wiki/Moscow_—_Petushki",
+            "https://example.com/?q=a||b||c",
         ),
     ],
 )
@@ -52,6 +77,25 @@ def test_an_unusual_link_stays_whole(url):
 def test_a_link_with_no_scheme_gets_one():
     found = find_links("Try example.com, www.example.dev/a or example.it/b.")
     assert [link.url for link in found] == ["https://example.com", "https://www.example.dev/a", "https://example.it/b"]
+
+
+def test_a_link_with_no_scheme_may_touch_japanese_words():
+    assert find_links("詳しくはexample.comをご覧ください") == [("https://example.com", 4, 15)]
+
+
+def test_markdowns_escapes_are_undone():
+    text = r"https://example.com/a\_b and [c](https://example.com/c\_\(d\))"
+    assert [link.url for link in find_links(text)] == ["https://example.com/a_b", "https://example.com/c_(d)"]
+
+
+def test_a_paste_that_is_one_address_stays_whole():
+    url = "https://example.com/wiki/iPhoneの歴史"
+    assert [link.url for link in find_links(url + "\n")] == [url]
+    assert [link.url for link in find_links("https://example.com/aを見て")] == [A]
+
+
+def test_quoted_fences_by_the_thousand_hide_no_link_after_them():
+    assert [link.url for link in find_links("> ```\n" * 16_000 + f"\n{A}")] == [A]
 
 
 @given(

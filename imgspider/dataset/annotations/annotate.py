@@ -1,4 +1,4 @@
-"""Work out the columns that the kept pictures still lack."""
+"""Work out the columns that the chosen pictures still lack."""
 
 import re
 import uuid
@@ -9,27 +9,21 @@ from itertools import islice
 import numpy as np
 
 from imgspider.dataset.annotations.annotator import Runner
-from imgspider.dataset.annotations.columns import COLUMNS
 from imgspider.dataset.annotations.groups import assign_groups, find_variants
 from imgspider.dataset.annotations.models import IMAGE_TEXT_MODEL, model_name
 from imgspider.dataset.annotations.session import Session
 from imgspider.dataset.annotations.tables import Manifest, Tables, manifest_in, merged_manifest
-from imgspider.dataset.catalog import Catalog, columns_of
-from imgspider.dataset.inputs import KEPT_AND_COPIES, Inputs
+from imgspider.dataset.conditions import RESERVED_NAMES, DescribedImages
 from imgspider.dataset.nights import other_nights
-from imgspider.dataset.output import Record
-from imgspider.dataset.samples import NUMBER_COLUMNS, TEXT_COLUMNS
-from imgspider.dataset.selection import find_crops, find_kept
-from imgspider.dataset.texts import describe_kept
 from imgspider.reasons import SetupError
+from imgspider.resolver.catalog import Catalog
+from imgspider.resolver.outputs import Record
 
 _MOST_NIGHTS = 2
-_TAKEN = {*COLUMNS, *TEXT_COLUMNS, *NUMBER_COLUMNS, "texts", "pages", "image", "split", "place", "output", "other"}
-_TAKEN |= {"model", "written", "first_group", "scores", "rowid"}
 # Whichever row of a list an export takes a picture for, its caption has a score.
 _TEXTS = """
     CREATE OR REPLACE TABLE unread AS SELECT sha256, key, text, md5(text) AS text_md5 FROM (
-        SELECT id, text FROM details UNION SELECT kept_id, text FROM said WHERE source = 'input'
+        SELECT id, unnest(to_be_scored) AS text FROM ranked UNION SELECT kept_id, text FROM said WHERE source = 'input'
     ) JOIN (SELECT id, sha256 FROM kept) USING (id) JOIN wanted USING (sha256)
     WHERE text <> '' AND (sha256, md5(text)) NOT IN (SELECT (sha256, text_md5) FROM known_texts WHERE model = ?)"""
 
@@ -43,32 +37,35 @@ class Outcome:
 
 
 def annotate(
-    catalog: Catalog, model: str | None, classifiers: Mapping[str, str], caption_column: str | None, runner: Runner
+    catalog: Catalog,
+    pictures: DescribedImages,
+    condition: str | None,
+    model: str | None,
+    classifiers: Mapping[str, str],
+    runner: Runner,
 ) -> Outcome:
     """A model and classifiers that are not given are those of the last time."""
     for name in classifiers:
         _check_name(name)
-    find_kept(catalog)
-    inputs = Inputs(catalog, KEPT_AND_COPIES)
-    describe_kept(catalog, inputs, caption_column := inputs.caption_column(caption_column))
+    pictures.choose(condition)
+    # Those of earlier times stay, so that the new ones are grouped with them.
+    earlier = " OR sha256 IN (SELECT sha256 FROM annotated)" * bool(pictures.columns.model)
+    wanted = f"(FROM kept WHERE place IN (SELECT place FROM chosen){earlier})"
     nights = list(islice((each.home for each in other_nights(catalog.outputs) if manifest_in(each.home)), _MOST_NIGHTS))
     manifest = merged_manifest([*reversed(nights), *catalog.homes])
     manifest.model = model_name(model) if model else manifest.model or IMAGE_TEXT_MODEL
-    session = Session(catalog, manifest.model, nights, runner)
+    session = Session(catalog, manifest.model, nights, runner, wanted)
     session.tables = tables = Tables(catalog, session.places)
     for name, given in classifiers.items():
         if manifest.classifiers.get(name, {}).get("model") != model_name(given):
             (manifest.classifiers[name],) = session.ask("list_labels", [{"model": model_name(given)}])
 
-    new = _describe_pictures(session, tables, manifest)
+    new = _describe_images(session, tables, manifest)
     _bring_vectors_home(session)
     _score_texts(session, tables)
     for each in manifest.classifiers.values():
         _classify(session, tables, each["model"])
     _group(session, tables, manifest)
-    if find_crops(catalog):  # an export leaves them out, and may give their texts to the whole pictures
-        describe_kept(catalog, inputs, caption_column)
-        _score_texts(session, tables)
     for number, home in enumerate(catalog.homes):
         tables.gather(number)
         manifest.write(home)
@@ -79,11 +76,11 @@ def annotate(
 def _check_name(name: str) -> None:
     if not re.fullmatch(r"[a-z][a-z0-9_]*", name) or name.endswith(("_label", "_is_scored")):
         raise SetupError(f"--classifier {name}=…: name it in small letters, digits and _, and not …_label.")
-    if name in _TAKEN or name in columns_of("image"):
+    if name in RESERVED_NAMES:
         raise SetupError(f"--classifier {name}=…: there is such a column already; choose another name.")
 
 
-def _describe_pictures(session: Session, tables: Tables, manifest: Manifest) -> int:
+def _describe_images(session: Session, tables: Tables, manifest: Manifest) -> int:
     session.mark_embedded()
     session.catalog.all(
         "CREATE TABLE undescribed AS FROM wanted WHERE key IN (FROM unembedded) "

@@ -8,15 +8,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from imgspider.batches import batched
 from imgspider.dataset.annotations.kinds import KindNamer
 from imgspider.dataset.annotations.models import Array, Classifier, Embedder
-from imgspider.dataset.batches import batched
-from imgspider.dataset.output import Record
 from imgspider.imaging import alignment, sharpness
 from imgspider.imaging.classifier import observe, probabilities
 from imgspider.imaging.decode import Decoded, decode
 from imgspider.imaging.size import Size
 from imgspider.reasons import LinkError
+from imgspider.resolver.outputs import Record
 from imgspider.storage.locations import Location
 
 BATCH = 16
@@ -66,7 +66,7 @@ class Annotator:
     def embed(self, rows: list[Record]) -> list[tuple[Record, Decoded]]:
         opened = self._opened(rows)
         if new := [(row, picture) for row, picture in opened if row.get("vector") is None]:
-            vectors = self.embedder.embed_pictures([picture.pixels for _, picture in new])
+            vectors = self.embedder.embed_images([picture.pixels for _, picture in new])
             _fill([row for row, _ in new], "vector", vectors)
         return opened
 

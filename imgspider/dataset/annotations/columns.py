@@ -7,25 +7,22 @@ from collections.abc import Iterator
 import duckdb
 
 from imgspider.dataset.annotations.tables import Tables, manifest_in, merged_manifest
-from imgspider.dataset.catalog import Catalog
-from imgspider.dataset.inputs import quoted
-from imgspider.dataset.output import Record
 from imgspider.reasons import SetupError
+from imgspider.resolver.catalog import Catalog
+from imgspider.resolver.outputs import Record
+from imgspider.resolver.scratch import quoted
 
 COLUMNS = ("sharpness", "text_score", "group")
 _UNSCORED = """
-    SELECT count(*) FROM described WHERE text <> '' AND (sha256, md5(text)) NOT IN
+    SELECT count(*) FROM {} WHERE text <> '' AND (sha256, md5(text)) NOT IN
     (SELECT (sha256, text_md5) FROM text_scores)"""
 
 
 class Columns:
-    """`picture_kind` is corrected in place. The others come from `joined_to`."""
-
     def __init__(self, catalog: Catalog) -> None:
         self._catalog, manifest = catalog, merged_manifest(catalog.homes)
         self.model, self.classifiers = manifest.model, manifest.classifiers
         self.names: tuple[str, ...] = ()
-        self.lacking = 0
         if not self.model:
             return
         self.names = (*COLUMNS, *(each for name in self.classifiers for each in (name, f"{name}_label")))
@@ -36,44 +33,48 @@ class Columns:
             f"CREATE TABLE text_scores AS SELECT sha256, text_md5, text_score FROM known_texts {of_the_model}",
             f"CREATE TABLE annotated AS SELECT * EXCLUDE (model, written) FROM (FROM known_pictures {of_the_model}) "
             f"JOIN (SELECT * EXCLUDE (written) FROM known_groups) USING (sha256) {' '.join(scores)}",
-            "UPDATE all_images SET picture_kind = annotated.picture_kind FROM annotated "
-            "WHERE annotated.sha256 = all_images.sha256 AND annotated.picture_kind IS NOT NULL",
         ):
             catalog.all(statement)
+
+    def lacking_in(self, table: str) -> int:
+        """How many of its pictures are not annotated."""
         wholly = "".join(f' AND "{name}_is_scored"' for name in self.classifiers)
-        self.lacking = catalog.one(
-            f"SELECT count(*) FROM kept ANTI JOIN (FROM annotated WHERE true{wholly}) USING (sha256)"
+        query = (
+            f"SELECT count(DISTINCT sha256) FROM {table} ANTI JOIN (FROM annotated WHERE true{wholly}) USING (sha256)"
         )
+        return int(self._catalog.one(query)) if self.model else 0
 
     def joined_to(self, query: str) -> str:
-        """The query's rows, which have `sha256` and `text`, with the columns."""
+        """The query's rows, which have `sha256` and `text`, with the columns and with the model's `picture_kind`."""
         if not self.model:
             return query
         own = ", ".join(f'a."{name}"' for name in self.names if name != "text_score")
         return (
-            f"SELECT q.*, t.text_score, {own} FROM ({query}) q LEFT JOIN annotated a ON a.sha256 = q.sha256 "
+            f"SELECT q.* REPLACE (coalesce(a.picture_kind, q.picture_kind) AS picture_kind), t.text_score, {own} "
+            f"FROM ({query}) q LEFT JOIN annotated a ON a.sha256 = q.sha256 "
             "LEFT JOIN text_scores t ON t.sha256 = q.sha256 AND t.text_md5 = md5(q.text)"
         )
 
+    def used_in(self, condition: str) -> list[str]:
+        return [name for _, name in _names_in(condition) if name in (*COLUMNS, *self.names)]
+
     def checked(self, condition: str) -> str:
         """With `group` in quotes, since it is a word of SQL. Raises SetupError for a column that is not made."""
-        names = list(_names_in(condition))
-        if used := next((name for _, name in names if name in (*COLUMNS, *self.names)), None):
-            self.require(f"The column {used}")
-        if any(name == "text_score" for _, name in names) and (count := self._catalog.one(_UNSCORED)):
-            raise SetupError(f"The column text_score lacks {count} of these pictures' texts. Run: {self.command}")
-        for start, _ in reversed([each for each in names if each[1] == "group"]):
+        if not self.model and (used := self.used_in(condition)):
+            raise SetupError(f"The column {used[0]} has not been made yet. Run: {self.command}")
+        for start, _ in reversed([each for each in _names_in(condition) if each[1] == "group"]):
             condition = condition[:start] + re.sub(r"(?i)^group\b(?!\s+by\b)", '"group"', condition[start:])
         return condition
 
-    def require(self, subject: str) -> None:
-        if not self.model:
-            raise SetupError(f"{subject} has not been made yet. Run: {self.command}")
-        if self.lacking:
-            raise SetupError(f"{subject} needs {self.lacking} more pictures annotated. Run: {self.command}")
+    def require(self, subject: str, table: str, *, of_texts: bool = False) -> None:
+        """Raises SetupError unless that table's pictures are annotated."""
+        if lacking := self.lacking_in(table):
+            raise SetupError(f"{subject} needs {lacking} more pictures annotated. Run: {self.command}")
+        if of_texts and (count := self._catalog.one(_UNSCORED.format(table))):
+            raise SetupError(f"The column text_score lacks {count} of these pictures' texts. Run: {self.command}")
 
     def require_groups(self, subject: str) -> None:
-        self.require(subject)
+        self.require(subject, "chosen")
         homes = {
             self._catalog.outputs[number].home for (number,) in self._catalog.all("SELECT DISTINCT output FROM kept")
         }

@@ -9,10 +9,9 @@ from collections.abc import Iterator, Mapping
 
 from imgspider.dataset.annotations.session import Session
 from imgspider.dataset.annotations.tables import Tables
-from imgspider.dataset.output import Record
+from imgspider.dataset.components import components
+from imgspider.resolver.outputs import Record
 
-# The group of a picture that is alone. A larger copy has that of the file whose place it took.
-OWN_GROUP = "md5(coalesce(duplicate_sha256, sha256))[:16]"
 NEIGHBOURS = 16
 # The nearest few are looked at unless they are plainly other pictures, and some more if they are very near.
 _LEAST_COSINES = (0.45, 0.6, 0.75, *[0.85] * 5)
@@ -31,13 +30,14 @@ _SUSPECTS = """
     ) USING (key) ORDER BY key"""
 _LINKS = """
     SELECT sha256, unnest(others) FROM known_matches
-    UNION ALL SELECT sha256, duplicate_sha256 FROM wanted WHERE duplicate_sha256 IN (SELECT sha256 FROM known_groups)
-    UNION ALL SELECT kept.sha256, copy.sha256 FROM copies JOIN kept ON kept.id = kept_id
-        JOIN (FROM images SEMI JOIN known_groups USING (sha256)) copy ON copy.id = copies.id
+    UNION ALL SELECT wanted.sha256, copy.sha256 FROM wanted
+        JOIN (FROM pictures SEMI JOIN known_groups USING (sha256)) copy USING (picture)
+        WHERE copy.sha256 <> wanted.sha256
     UNION ALL SELECT sha256, min(sha256) OVER (PARTITION BY "group") FROM known_groups
         QUALIFY count(*) OVER (PARTITION BY "group") > 1"""
-_CHANGED = f"""
-    SELECT sha256, coalesce(joined."group", old."group", {OWN_GROUP}) AS new, coalesce(first_group, new) AS first_group
+# A picture that is alone is named by its identity, so annotating moves it to no other split.
+_CHANGED = """
+    SELECT sha256, coalesce(joined."group", old."group", identity) AS new, coalesce(first_group, new) AS first_group
     FROM wanted LEFT JOIN joined USING (sha256) LEFT JOIN known_groups old USING (sha256)
     WHERE new IS DISTINCT FROM old."group" """
 
@@ -79,13 +79,13 @@ def _neighbours(session: Session) -> Iterator[Record]:
 def assign_groups(session: Session, tables: Tables) -> None:
     """A new picture joins the group that is there. One that links two joins them, and `first_group` remembers."""
     catalog = session.catalog
-    leaders = _components(catalog.all(_LINKS))
+    leaders = components(catalog.all(_LINKS))
     catalog.create_table(
         "linked", {"sha256": "VARCHAR", "leader": "VARCHAR"}, ({"sha256": k, "leader": v} for k, v in leaders.items())
     )
     members: defaultdict[str, list[Record]] = defaultdict(list)
     for row in catalog.rows(
-        f'SELECT sha256, leader, "group", {OWN_GROUP} AS own FROM linked LEFT JOIN wanted USING (sha256) '
+        'SELECT sha256, leader, "group", identity AS own FROM linked LEFT JOIN wanted USING (sha256) '
         "LEFT JOIN known_groups USING (sha256) ORDER BY area DESC NULLS LAST, sha256"
     ):
         members[row["leader"]].append(row)
@@ -101,18 +101,3 @@ def _name(members: list[Record]) -> str:
     """That which most of them have already, or else the largest one's own."""
     named = Counter(each["group"] for each in members if each["group"])
     return str(named.most_common(1)[0][0] if named else members[0]["own"])
-
-
-def _components(links: list[tuple[str, str]]) -> dict[str, str]:
-    """For each linked name, one name that stands for all that it is linked with."""
-    parents: dict[str, str] = {}
-
-    def leader(name: str) -> str:
-        while (parent := parents.setdefault(name, name)) != name:
-            parents[name] = parents[parent]
-            name = parents[name]
-        return name
-
-    for first, second in links:
-        parents[leader(first)] = leader(second)
-    return {name: leader(name) for name in list(parents)}

@@ -73,7 +73,7 @@ class Embedder(_Model):
         self.side: int = size if isinstance(size, int) else size.get("height", _USUAL_SIDE)
         self.reads_text = hasattr(self._model, "get_text_features")
 
-    def embed_pictures(self, pictures: Sequence[Image.Image]) -> Array:
+    def embed_images(self, pictures: Sequence[Image.Image]) -> Array:
         """The whole picture is squeezed into the model's square: a centre crop would hide what a query may show."""
         squares = np.stack([each.resize((self.side, self.side), Image.Resampling.BICUBIC) for each in pictures])
         batch = self._torch.from_numpy((squares.astype(np.float32) / 255 - self._mean) / self._spread)

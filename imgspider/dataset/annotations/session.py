@@ -6,13 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from imgspider.batches import batched
 from imgspider.dataset.annotations.annotator import Runner, answers, run_here
 from imgspider.dataset.annotations.tables import Tables
 from imgspider.dataset.annotations.vectors import CONTENT_KEY, Vectors
-from imgspider.dataset.batches import batched
-from imgspider.dataset.catalog import Catalog
-from imgspider.dataset.output import Record, warn
 from imgspider.dataset.progress import with_progress
+from imgspider.resolver.catalog import Catalog
+from imgspider.resolver.outputs import Record, warn
 from imgspider.storage.locations import Location
 
 _SAVE_SECONDS = 3
@@ -25,7 +25,12 @@ class Session:
     """Adds the table `wanted`. `elsewhere` are further folders whose annotations are read."""
 
     def __init__(
-        self, catalog: Catalog, model: str, elsewhere: Sequence[Location] = (), runner: Runner = run_here
+        self,
+        catalog: Catalog,
+        model: str,
+        elsewhere: Sequence[Location] = (),
+        runner: Runner = run_here,
+        pictures: str = "kept",
     ) -> None:
         self.catalog, self.model, self._runner = catalog, model, runner
         self.places = list(dict.fromkeys([*catalog.homes, *elsewhere]))
@@ -34,7 +39,7 @@ class Session:
         self.faults: dict[str, str] = {}
         catalog.all(
             f"CREATE TABLE wanted AS SELECT sha256, {CONTENT_KEY} AS key, (?::INTEGER[])[output + 1] AS home, output, "
-            "path, place, width * height AS area, duplicate_sha256 FROM kept",
+            f"path, place, width * height AS area, picture, identity FROM {pictures}",
             [self.places.index(each.home) for each in catalog.outputs],
         )
 

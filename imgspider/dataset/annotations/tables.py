@@ -8,10 +8,10 @@ from pathlib import Path
 
 import orjson
 
-from imgspider.dataset.catalog import Catalog
-from imgspider.dataset.output import Record
-from imgspider.dataset.scratch import scratch_database
 from imgspider.reasons import SetupError
+from imgspider.resolver.catalog import Catalog
+from imgspider.resolver.outputs import Record
+from imgspider.resolver.scratch import scratch_database
 from imgspider.storage.locations import Location
 
 ANNOTATIONS_VERSION = 1
@@ -68,10 +68,10 @@ class Tables:
         self._unsaved: dict[str, list[Record]] = {name: [] for name in _TABLES}
         for name, (key, _) in _TABLES.items():
             declared = ", ".join(f'"{column}" {sql_type}' for column, sql_type in _columns(name).items())
-            catalog.all(f"CREATE TABLE stored_{name} (home INTEGER, {declared})")
+            catalog.all(f"CREATE OR REPLACE TABLE stored_{name} (home INTEGER, {declared})")
             catalog.all(
-                f"CREATE VIEW known_{name} AS SELECT * EXCLUDE (home) FROM stored_{name} QUALIFY row_number() "
-                f"OVER (PARTITION BY {', '.join(('sha256', *key))} ORDER BY written DESC) = 1"
+                f"CREATE OR REPLACE VIEW known_{name} AS SELECT * EXCLUDE (home) FROM stored_{name} "
+                f"QUALIFY row_number() OVER (PARTITION BY {', '.join(('sha256', *key))} ORDER BY written DESC) = 1"
             )
             for number, place in enumerate(places):
                 for file in _files(place, name):
@@ -100,13 +100,13 @@ class Tables:
             own = f"SELECT * EXCLUDE (home) FROM stored_{name} WHERE home = {home}"
             # A picture that has gone may come back, and has then not been compared with those that came meanwhile.
             earlier = f"UNION SELECT sha256 FROM ({own})" * (name != "matches")
-            of_its_pictures = (
+            of_its_images = (
                 f"FROM known_{name} WHERE sha256 IN (SELECT sha256 FROM wanted WHERE home = {home} {earlier})"
             )
-            differences = f"({of_its_pictures} EXCEPT {own}) UNION ALL ({own} EXCEPT {of_its_pictures})"
+            differences = f"({of_its_images} EXCEPT {own}) UNION ALL ({own} EXCEPT {of_its_images})"
             files = _files(self._places[home], name)
             if len(files) > 1 or self._catalog.one(f"SELECT count(*) FROM ({differences})"):
-                self._write(name, home, of_its_pictures)
+                self._write(name, home, of_its_images)
                 for file in files:
                     file.delete()
 

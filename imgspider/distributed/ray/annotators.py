@@ -8,9 +8,9 @@ from typing import Any
 import ray
 
 from imgspider.dataset.annotations.annotator import Runner, Task, annotator_for
-from imgspider.dataset.output import Record
 from imgspider.distributed.ray.connection import connected
 from imgspider.reasons import SetupError
+from imgspider.resolver.outputs import Record
 
 # Each worker holds the model, which takes about a gigabyte, so a few cores share one.
 _CPUS_FOR_A_MODEL = 2

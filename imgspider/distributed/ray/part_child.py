@@ -13,18 +13,22 @@ from scrapy.settings import BaseSettings
 from scrapy.utils.project import ENVVAR
 
 from imgspider.children import parent_connection
+from imgspider.context import CrawlerContext
 from imgspider.reasons import SetupError
 from imgspider.runner import project_settings, run_crawl
 from imgspider.seeds.lists import Row
 from imgspider.spiders.base import ABOVE_COMMAND_LINE
 from imgspider.spiders.preview import PreviewSpider
-from imgspider.storage.run import Run
+from imgspider.storage.locations import Location
 
 
 class PartSpider(PreviewSpider):
     task: Connection
     entries: Path
     logins: dict[str, str]
+    held: Location
+    listed: bool
+    archive_index: Path | None
 
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
@@ -36,11 +40,18 @@ class PartSpider(PreviewSpider):
         rows = (each for each in self._entries() if "type" not in each)
         return (Row(self.logins.get(each["url"], each["url"]), each["input"]) for each in rows)
 
+    def _takes_saved_pages(self) -> bool:
+        return False
+
+    def _lists_images(self, first: list[Row]) -> bool:
+        return self.listed
+
     def _images(self) -> Iterator[dict[str, Any]]:
         return (each for each in self._entries() if "type" in each)
 
     async def start(self) -> AsyncIterator[Any]:
         """Its own, so that the spider does not ask for links among its arguments."""
+        self._context.held_for_the_cluster = self.held
         async for output in super().start():
             yield output
 
@@ -51,13 +62,13 @@ class PartSpider(PreviewSpider):
 
 def main() -> int:
     task = parent_connection()
-    settings, arguments, entries, logins = task.recv()
+    settings, arguments = task.recv()
     os.environ[ENVVAR] = settings.pop(ENVVAR, "imgspider.settings")
     try:
         process = AsyncCrawlerProcess(project_settings(settings, with_module=True))
         crawler = process.create_crawler(PartSpider)
-        run_crawl(process, crawler, arguments | {"task": task, "entries": entries, "logins": logins})
-        run, ending = Run.of(crawler), crawler.stats.get_value("finish_reason")
+        run_crawl(process, crawler, arguments | {"task": task})
+        run, ending = CrawlerContext.of(crawler).run, crawler.stats.get_value("finish_reason")
         # A page that a user's component spoilt is no reason to discard the part. Its summary names the loss.
         wrote_nothing = crawler.stats.get_value("item_scraped_count") is None and run.loss
         is_cut_short = ending in ("shutdown", "start_error", "memusage_exceeded")

@@ -72,9 +72,14 @@ def spill(
     return names, counts
 
 
+def first_links(folder: Location, chunks: Iterable[str], count: int) -> list[str]:
+    entries = (orjson.loads(line.split(b" ", 2)[2]) for name in chunks for line in (folder / name).read().splitlines())
+    return [each["url"] for each in islice((each for each in entries if "type" not in each), count)]
+
+
 def split(folder: Location, chunks: Iterable[str], parts: Sequence[Part]) -> None:
     """Write each part's rows, in the list's order, to a file of its name. DuckDB sorts them, on disk if need be."""
-    from imgspider.dataset.scratch import lines_query, scratch_database  # slow to import, and only the driver splits
+    from imgspider.resolver.scratch import lines_query, scratch_database  # slow to import, and only the driver splits
 
     with scratch_database() as (database, scratch):
         database.execute("CREATE TABLE rows (bucket INTEGER, key BIGINT, entry VARCHAR)")
@@ -82,8 +87,7 @@ def split(folder: Location, chunks: Iterable[str], parts: Sequence[Part]) -> Non
             (file := scratch / "chunk").write_bytes(data := (folder / name).read())
             database.execute(
                 "INSERT INTO rows SELECT split_part(line, ' ', 1), split_part(line, ' ', 2), line[instr(line, '{'):] "
-                f"FROM {lines_query(max(map(len, data.splitlines())))}",
-                [str(file)],
+                f"FROM {lines_query(file, max(map(len, data.splitlines())))}"
             )
         # A bucket's pieces follow each other among the parts.
         database.execute("CREATE TABLE buckets (bucket INTEGER, part INTEGER, pieces INTEGER)")
@@ -105,12 +109,12 @@ def entries_in_version_2(chunk: Location) -> Iterator[Entry]:
     return (orjson.loads(line.partition(b" ")[2]) for line in chunk.read()[8 * (BUCKETS + 1) :].splitlines())
 
 
-def plan_parts(counts: list[int], part_rows: int, may_cut: bool) -> list[Part]:
-    """Every bucket is in some part, so that another night's list fits the same plan. A harvested site is never cut."""
+def plan_parts(counts: list[int], part_rows: int, most_uncut: float) -> list[Part]:
+    """Every bucket is in some part, so that another night's list fits the same plan."""
     parts: list[Part] = []
     first = rows = share = 0
     for bucket, count in enumerate(counts):
-        is_cut = may_cut and count > 1.5 * part_rows
+        is_cut = count > max(most_uncut, 1.5 * part_rows)
         # By the running total, so that what one part lacks does not pile up as a small part at the end.
         own_share = (rows + count // 2) // part_rows
         if count and (is_cut or own_share > share) and any(counts[first:bucket]):

@@ -1,25 +1,41 @@
 """What a cluster run is to do. It is made once and stored, so that the same command can go on from where it stopped."""
 
+import contextlib
 import hashlib
+import math
+import tempfile
 import uuid
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from itertools import chain, zip_longest
+from pathlib import Path
 from typing import Any
 
 import orjson
 import ray
 
+from imgspider.config.arguments import Arguments, Expect
 from imgspider.config.model import Config
 from imgspider.distributed.ray import tasks
-from imgspider.distributed.ray.partition import Part, entries_in_version_2, plan_parts, spill, split, without_login
+from imgspider.distributed.ray.partition import (
+    Part,
+    entries_in_version_2,
+    first_links,
+    plan_parts,
+    spill,
+    split,
+    without_login,
+)
 from imgspider.distributed.ray.tasks import ClusterJob
+from imgspider.downloader.archives.index import ArchiveIndex
 from imgspider.reasons import SetupError
-from imgspider.seeds.lists import UrlList
+from imgspider.seeds.links import FIRST_ROWS, lists_images, saved_pages
+from imgspider.seeds.lists import Row, UrlList
 from imgspider.seeds.retries import Failures
 from imgspider.storage.locations import Location
 
-PLAN_VERSION = 3
+PLAN_VERSION = 4
 _SAMPLE_BYTES = 1 << 20
 _LEAST_ROWS, _MOST_ROWS, _MOST_SITES = 25, 50_000, 50
 
@@ -33,6 +49,7 @@ class Plan:
     # Files of the list that could not be read to their end.
     faults: list[str] = field(default_factory=list)
     has_logins: bool = False
+    lists_images: bool = False
     plan_version: int = PLAN_VERSION
 
 
@@ -83,11 +100,20 @@ def _store(job: ClusterJob, plan: Plan, chunks: list[str]) -> Plan:
     return plan
 
 
-def make_plan(job: ClusterJob, listed: UrlList | None, config: Config, slots: int, harvests: bool) -> Plan:
-    chunks, counts, faults = _spill_all(job, listed)
-    total = sum(counts)
+def make_plan(
+    job: ClusterJob, listed: UrlList | None, archives: list[Location], config: Config, arguments: Arguments, slots: int
+) -> Plan:
+    damage: list[str] = []
+    with _indexed(job, archives, damage) as index:
+        saved = saved_pages(index, arguments, damage.append) if index and arguments.takes_saved_pages else ()
+        chunks, counts, faults = _spill_all(job, listed, saved)
+    total, harvests = sum(counts), bool(arguments.depth)
+    first = first_links(job.work / "rows", chunks, FIRST_ROWS)
+    # A site's cards depend on its other pages, so its pages stay together for as long as one part can hold them.
+    has_only_images = (is_listed := lists_images(first, arguments)) or arguments.expect is Expect.IMAGES
+    most_uncut = math.inf if harvests else 0 if has_only_images else _MOST_ROWS
     least, most = (1, _MOST_SITES) if harvests else (_LEAST_ROWS, _MOST_ROWS)
-    parts = plan_parts(counts, config.part_rows or max(least, min(most, -(-total // slots))), not harvests)
+    parts = plan_parts(counts, config.part_rows or max(least, min(most, -(-total // slots))), most_uncut)
     if job.part_states:  # each part has a state of its own, so the parts of the first night are those of every night
         layout = Location.of(job.part_states / "layout.json")
         if not (stored := _read(layout)):
@@ -99,13 +125,36 @@ def make_plan(job: ClusterJob, listed: UrlList | None, config: Config, slots: in
         crawl_id,
         total,
         [each for each in parts if any(counts[each.first : each.end])],
-        faults,
+        damage + faults,
         bool(job.logins),
+        is_listed,
     )
     return _store(job, plan, chunks)
 
 
-def _spill_all(job: ClusterJob, listed: UrlList | None) -> tuple[list[str], list[int], list[str]]:
+@contextlib.contextmanager
+def _indexed(job: ClusterJob, archives: list[Location], damage: list[str]) -> Iterator[ArchiveIndex | None]:
+    """A task reads each file. Every part gets the index of them all, since a page's pictures may be in any."""
+    if not archives:
+        yield None
+        return
+    index_archive = ray.remote(tasks.index_archive)
+    pending = [index_archive.remote(job, each, at) for at, each in enumerate(archives)]
+    with tempfile.TemporaryDirectory(prefix="imgspider-") as scratch:
+        with contextlib.closing(ArchiveIndex(path := Path(scratch, "index"), archives[0])) as index:
+            while pending:
+                own, faults = ray.get(pending.pop(0))
+                index.merge(copy := own.fetched(Path(scratch)))
+                damage += faults
+                own.delete()
+                copy.unlink(missing_ok=True)
+            index.finish()
+            yield index
+            index.drop_pages()
+        job.archive_index.write(path)
+
+
+def _spill_all(job: ClusterJob, listed: UrlList | None, saved: Iterable[Row]) -> tuple[list[str], list[int], list[str]]:
     """A list in several files is read by a task for each. One file may be on the driver's disk alone."""
     arguments, in_tasks = job.arguments, listed.parts if listed and len(listed.parts) > 1 else []
     spill_list = ray.remote(tasks.spill_list)
@@ -115,7 +164,9 @@ def _spill_all(job: ClusterJob, listed: UrlList | None) -> tuple[list[str], list
     ]
     failures = Failures(arguments["retry"], job.settings) if arguments.get("retry") else None
     broken: list[object] = []
-    rows = chain(listed.rows(broken.append) if listed and not in_tasks else (), failures.rows() if failures else ())
+    rows = chain(
+        listed.rows(broken.append) if listed and not in_tasks else (), failures.rows() if failures else (), saved
+    )
     entries = chain[Any](
         [{"url": arguments["url"], "input": None}] if arguments.get("url") else (),
         ({"url": row.link, "input": row.input} for row in rows),

@@ -5,11 +5,12 @@ import os
 import time
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
-from typing import Any, Self
+from typing import Self
 
 from scrapy.crawler import Crawler
 
 from imgspider.config.model import Config
+from imgspider.context import CrawlerContext
 from imgspider.distributed.ray.limiter import Report
 from imgspider.downloader.host_limiter import HostDelays
 
@@ -41,8 +42,9 @@ class ClusterHostDelays(HostDelays):
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        spider: Any = crawler.spider
-        return cls(spider.task, Config.of(crawler))
+        context = CrawlerContext.of(crawler)
+        context.host_delays = delays = cls(vars(crawler.spider)["task"], context.config)
+        return delays
 
     def claim(self, host: str, gap: float) -> float:
         if wait := self.wait(host):

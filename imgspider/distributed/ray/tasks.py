@@ -1,6 +1,7 @@
 """What Ray's workers do: read a file of the list, crawl a part and commit it, and publish a part's records."""
 
 import asyncio
+import contextlib
 import pickle
 import shutil
 import tempfile
@@ -10,15 +11,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import orjson
 
 from imgspider.children import Child
 from imgspider.distributed.ray.partition import Part, spill
-from imgspider.extensions.summary import Summary
 from imgspider.reasons import SetupError
-from imgspider.record_format import RECORD_FILES, SIDE_FILES, Status
+from imgspider.record_format import HELD, RECORD_FILES, SIDE_FILES
 from imgspider.seeds.lists import EmptyListError, UrlList
 from imgspider.storage.database import copy_database
 from imgspider.storage.locations import Location
@@ -40,11 +40,20 @@ class ClusterJob:
     arguments: dict[str, str] = field(repr=False)
     settings: dict[str, str] = field(repr=False)
     logins: dict[str, str] = field(default_factory=dict, repr=False)
+    lists_images: bool = False  # judged once, by the start of the whole list
 
     @property
     def work(self) -> Location:
         """Nothing in here is named like a record file."""
         return self.output / "_work"
+
+    @property
+    def held(self) -> Location:
+        return self.output / f"{HELD}parts"
+
+    @property
+    def archive_index(self) -> Location:
+        return self.work / "rows" / "archive-index"
 
     def manifest(self, part: Part) -> Location:
         return self.work / "committed" / f"{part.name}.json"
@@ -70,6 +79,18 @@ def spill_list(job: ClusterJob, name: str, number: int) -> tuple[list[str], list
     return chunks, counts, list(map(str, faults)), job.logins
 
 
+def index_archive(job: ClusterJob, file: Location, number: int) -> tuple[Location, list[str]]:
+    """Where the file's index is, and what is damaged in the file."""
+    from imgspider.downloader.archives.index import ArchiveIndex  # it imports Scrapy, which the other tasks do without
+
+    faults: list[str] = []
+    with tempfile.TemporaryDirectory(prefix="imgspider-") as scratch:
+        with contextlib.closing(ArchiveIndex(path := Path(scratch, "index"), file)) as index:
+            index.add(file, faults.append)
+        (stored := job.work / "rows" / f"archive-{number}").write(path)
+    return stored, faults
+
+
 def crawl_part(job: ClusterJob, part: Part, limiters: Sequence[Any]) -> dict[str, Any]:
     """Gives the manifest."""
     if job.manifest(part).is_file():  # an earlier attempt died just after its commit
@@ -85,8 +106,10 @@ def crawl_part(job: ClusterJob, part: Part, limiters: Sequence[Any]) -> dict[str
         settings = job.settings | {"IMGSPIDER_OUTPUT": str(folder), "IMGSPIDER_SUMMARY": "false"}
         settings |= {"IMAGES_STORE": str(job.store), "IMGSPIDER_STATE": str(state) if job.state else ""}
         arguments = {name: value for name, value in job.arguments.items() if name not in LIST_ARGUMENTS}
+        own = {"entries": entries, "logins": job.logins, "held": job.held, "listed": job.lists_images}
+        own["archive_index"] = job.archive_index.fetched(Path(scratch)) if job.archive_index.is_file() else None
         # Not in the command line, where secrets could be read.
-        work = pickle.dumps((settings, arguments, entries, job.logins))
+        work = pickle.dumps((settings, arguments | own))
         child = Child("imgspider.distributed.ray.part_child")
         status = asyncio.run(child.converse(work, partial(_pass_on, attempt, limiters)))
         for limiter in limiters:
@@ -122,23 +145,7 @@ async def _pass_on(attempt: str, limiters: Sequence[Any], message: bytes) -> byt
     return pickle.dumps({host: grant for reply in replies for host, grant in reply.items()})
 
 
-class Edits(NamedTuple):
-    dropped: set[str]  # the ids of records that another part has too
-    copies: dict[str, tuple[str, str | None]]  # for a picture's id, the id and the hash of the copy that is kept
-
-
-def publish(job: ClusterJob, part: Part, edits: Edits) -> Summary:
-    """Gives the same files however often it is run."""
-    summary = Summary()
+def publish(job: ClusterJob, part: Part) -> None:
+    """Put the part's records where the driver settles them. Gives the same files however often it is run."""
     for record_type in RECORD_FILES:
-        lines = []
-        for record in map(orjson.loads, job.crawled(part, record_type).read().splitlines()):
-            if record["id"] in edits.dropped:
-                continue
-            if kept := edits.copies.get(record["id"] if record.get("path") else record.get("duplicate_of")):
-                status = Status.UNCHANGED if record["status"] == Status.UNCHANGED else Status.DUPLICATE
-                record.update(status=status, path=None, duplicate_of=kept[0], duplicate_sha256=kept[1])
-            summary.add(record)
-            lines.append(orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE))
-        job.published(part, record_type).write(b"".join(lines))
-    return summary
+        job.published(part, record_type).write(job.crawled(part, record_type).read())

@@ -4,28 +4,20 @@ import contextlib
 import math
 import uuid
 from collections import defaultdict
-from typing import Self
 
-from scrapy.crawler import Crawler
-
-from imgspider.components import PerCrawler
 from imgspider.config.model import Config
 from imgspider.distributed.redis.store import RedisStore
 from imgspider.downloader.host_limiter import HostDelays
 from imgspider.reasons import StorageError
 
 
-class RedisHostDelays(HostDelays, PerCrawler):
+class RedisHostDelays(HostDelays):
     """The base class's table holds what this worker last heard, so that the scheduler need not ask Redis."""
 
-    def __init__(self, crawler: Crawler) -> None:
+    def __init__(self, store: RedisStore, config: Config) -> None:
         super().__init__()
-        self._store, self._config = RedisStore.of(crawler), Config.of(crawler)
+        self._store, self._config = store, config
         self._tokens: defaultdict[str, list[str]] = defaultdict(list)
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls.of(crawler)
 
     def claim(self, host: str, gap: float) -> float:
         config, token = self._config, uuid.uuid4().hex

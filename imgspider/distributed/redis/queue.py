@@ -12,13 +12,11 @@ from typing import Any, Self
 
 from scrapy.crawler import Crawler
 
-from imgspider.config.model import Config
+from imgspider.context import CrawlerContext
 from imgspider.distributed.redis.delays import RedisHostDelays
 from imgspider.distributed.redis.store import RedisStore
 from imgspider.scheduling.queue import SITEMAPS, PageQueue
-from imgspider.storage.job import Job
 from imgspider.storage.page_request import Bucket, PageRequest
-from imgspider.storage.run import Run
 
 logger = logging.getLogger(__name__)
 
@@ -28,10 +26,12 @@ _BUCKETS_SAMPLED = 96
 
 
 class RedisPageQueue(PageQueue):
-    def __init__(self, crawler: Crawler) -> None:
-        job, run, config = Job.of(crawler), Run.of(crawler), Config.of(crawler)
-        super().__init__(job.arguments)
-        self._store, self._delays = RedisStore.of(crawler), RedisHostDelays.of(crawler)
+    def __init__(self, context: CrawlerContext) -> None:
+        job, run, config = context.job, context.run, context.config
+        super().__init__(context.arguments)
+        self._store = RedisStore(context)
+        context.queue = self
+        context.host_delays = self._delays = RedisHostDelays(self._store, config)
         run.crawl_id = self._store.first_claim("facts", "crawl_id", config.crawl_id or run.run_id)
         job.images.claim_content = self._claim_content
         self._lease = config.lease_seconds
@@ -44,7 +44,7 @@ class RedisPageQueue(PageQueue):
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
+        return cls(CrawlerContext.of(crawler))
 
     def add(self, pages: Sequence[PageRequest]) -> None:
         self._store.run("add", [_entry(page) for page in self._in_queue_order(pages)])

@@ -9,27 +9,24 @@ import orjson
 from redis.backoff import ConstantBackoff
 from redis.exceptions import RedisError
 from redis.retry import Retry
-from scrapy.crawler import Crawler
 from scrapy_redis.connection import get_redis_from_settings
 
-from imgspider.components import PerCrawler
-from imgspider.config.model import Config, arguments_of
+from imgspider.context import CrawlerContext
 from imgspider.distributed.redis.crawl_name import crawl_name
 from imgspider.reasons import SetupError, StorageError
-from imgspider.storage.run import Run
 
 SHARED_VERSION = 1
 # How long a worker waits for a Redis that is restarting.
 _OUTAGE_SECONDS, _RETRY_EVERY = 120, 0.25
 
 
-class RedisStore(PerCrawler):
-    def __init__(self, crawler: Crawler) -> None:
-        settings, arguments = crawler.settings, arguments_of(crawler)
-        name = crawl_name(arguments, getattr(crawler.spider, "given_links", list)(), Config.of(crawler).crawl_id)
+class RedisStore:
+    def __init__(self, context: CrawlerContext) -> None:
+        settings, arguments = context.crawler.settings, context.arguments
+        name = crawl_name(arguments, getattr(context.crawler.spider, "given_links", list)(), context.config.crawl_id)
         self.prefix = f"imgspider:{SHARED_VERSION}:{{{name}}}:"
         self._limits = arguments.depth, arguments.max_pages or 0
-        self._on_failure = Run.of(crawler).fail
+        self._on_failure = context.run.fail
         self._error: StorageError | None = None
         try:
             self._redis = get_redis_from_settings(settings)

@@ -19,12 +19,16 @@ from imgspider.config.model import Config
 from imgspider.downloader import internals
 from imgspider.downloader.address_guard import AddressGuard
 from imgspider.downloader.browser.camera import PageCamera
-from imgspider.downloader.browser.page_scripts import PageReader
+from imgspider.downloader.browser.page_scripts import PageReader, RenderedResponse
 from imgspider.downloader.browser.proxy import BrowserProxy
+from imgspider.downloader.browser.restraints import Restraints
 from imgspider.downloader.browser.unprivileged import launcher_for
 from imgspider.downloader.cookie_file import CookieFile
+from imgspider.downloader.curl.tls import verifies_certificates
 from imgspider.downloader.failures import http_error
+from imgspider.downloader.fetch import Fetch
 from imgspider.downloader.link_context import LinkContext
+from imgspider.downloader.signatures import Signer
 from imgspider.reasons import LinkError, Reason
 
 logger = logging.getLogger(__name__)
@@ -51,8 +55,10 @@ _ARGUMENTS = (
 
 
 class Browser:
-    def __init__(self, crawler: Crawler, config: Config, guard: AddressGuard, cookies: CookieFile) -> None:
-        self._crawler = crawler
+    def __init__(
+        self, crawler: Crawler, config: Config, guard: AddressGuard, cookies: CookieFile, signer: Signer
+    ) -> None:
+        self._crawler, self._signer = crawler, signer
         self._config, self._cookies = config, cookies
         self._guard = guard
         self._slots = asyncio.Semaphore(self._config.render_pages)
@@ -97,11 +103,17 @@ class Browser:
             return False
         return True
 
-    async def render(self, request: Request, context: LinkContext, how: str) -> Response:
+    async def render(self, request: Request, fetch: Fetch) -> Response:
         """Each page has its own context and proxy, so nothing outlives it."""
         from playwright.async_api import Error
 
-        name = f"page-{next(self._context_numbers)}"
+        name, context, how = f"page-{next(self._context_numbers)}", fetch.context, fetch.render
+        restraints = Restraints(request.url, fetch.served, self._signer.headers_for)
+
+        async def prepare(page: Any, request: Request) -> None:
+            await reader.attach(page, request)
+            await restraints.attach(page)
+
         async with self._slots:
             proxy = BrowserProxy(self._guard, self._config.proxy)
             inner = self._playwright_request(request, name, await proxy.start(), context)
@@ -113,12 +125,15 @@ class Browser:
                         if how == "screenshot"
                         else PageReader(how == "scroll", 0.75 * seconds, self._config.max_html_bytes)
                     )
-                    inner.meta["playwright_page_init_callback"] = reader.attach
+                    inner.meta["playwright_page_init_callback"] = prepare
                     async with asyncio.timeout(seconds):
                         status = (await self._handler.download_request(inner)).status
                         if how == "screenshot" and status >= 400:
                             raise http_error(status)
-                        return await reader.read(inner.meta["playwright_page"], request.url)
+                        response = await reader.read(page := inner.meta["playwright_page"], request.url)
+                        if isinstance(response, RenderedResponse):
+                            response.navigation = await restraints.navigation(page)
+                        return response
             except Error as error:
                 raise LinkError(Reason.CONNECTION, "The browser could not load the page.") from error
             finally:
@@ -131,7 +146,7 @@ class Browser:
         options: dict[str, Any] = {
             "proxy": proxy,
             "user_agent": self._crawler.settings["USER_AGENT"],
-            "ignore_https_errors": not internals.verifies_certificates(self._crawler),
+            "ignore_https_errors": not verifies_certificates(self._crawler.settings),
             "accept_downloads": False,
             "viewport": {"width": 1440, "height": 1000},
             "service_workers": "block",

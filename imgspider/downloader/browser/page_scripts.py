@@ -8,9 +8,10 @@ from typing import Any
 from scrapy import Request
 from scrapy.http import Response
 
+from imgspider.extract.html.script_navigation import Navigation
 from imgspider.extract.images.body_images import MOST_ELEMENTS
 from imgspider.extract.images.drawn_galleries import LOAD_MORE
-from imgspider.extract.images.other_pictures import Drawn
+from imgspider.extract.images.other_images import Drawn
 from imgspider.urls.parsing import host_of
 
 _SETTLE_MILLISECONDS = 4000
@@ -59,6 +60,8 @@ _HTML = f"""most => {{ {_ELEMENTS}
 
 class RenderedResponse(Response):
     drawn = Drawn()
+    navigation: Navigation | None = None
+    has_failed = False  # something of the site's own did not come, or the time ran out
 
 
 class PageReader:
@@ -69,7 +72,7 @@ class PageReader:
         self._data: list[str] = []
         self._bytes_left = MOST_DATA_BYTES
         self._loading: set[Any] = set()
-        self._is_whole = True
+        self._is_whole, self._has_failed = True, False
 
     async def attach(self, page: Any, request: Request) -> None:
         self._host = host_of(request.url)
@@ -112,7 +115,7 @@ class PageReader:
 
     def _failed(self, request: Any) -> None:
         """Other sites' scripts are mostly counters and adverts, and fail all the time."""
-        self._is_whole &= not (request in self._loading and self._is_own(request))
+        self._has_failed |= request in self._loading and self._is_own(request)
         self._loading.discard(request)
 
     def _is_own(self, request: Any) -> bool:
@@ -132,8 +135,8 @@ class PageReader:
         response = RenderedResponse(
             page.url if page.url.startswith("http") else url, body=html.encode(errors="replace")
         )
-        is_whole = self._is_whole and not any(map(self._is_own, self._loading))
-        response.drawn = Drawn(tuple(self._data), tuple(self._pictures), is_whole)
+        response.has_failed = self._has_failed or any(map(self._is_own, self._loading))
+        response.drawn = Drawn(tuple(self._data), tuple(self._pictures), self._is_whole and not response.has_failed)
         return response
 
     async def _explore(self, page: Any) -> None:
@@ -149,4 +152,5 @@ class PageReader:
             while self._loading and not moved and time.monotonic() < waited_until:
                 await asyncio.sleep(0.02)
             idle = 0 if moved or len(self._pictures) + len(self._data) > before else idle + 1
+        self._has_failed |= idle < 2 and screens < MOST_SCREENS
         self._is_whole &= idle == 2 and presses < MOST_PRESSES

@@ -1,8 +1,9 @@
 """Start Chromium as `nobody`, since it has no sandbox as root."""
 
 import shlex
-import sys
 from pathlib import Path
+
+from imgspider.children import python
 
 # Playwright takes a program, and has made the profile's folder as root.
 _LAUNCHER = """
@@ -19,7 +20,7 @@ os.execve(sys.argv[1], sys.argv[1:], kept | {"HOME": profile, "TMPDIR": profile}
 
 
 def launcher_for(executable: str, folder: Path) -> str:
-    command = shlex.join([sys.executable, "-I", "-S", "-c", _LAUNCHER, executable])
+    command = shlex.join([python(), "-I", "-S", "-c", _LAUNCHER, executable])
     (script := folder / "chromium").write_text(f'#!/bin/sh\nexec {command} "$@"\n')
     script.chmod(0o700)
     return str(script)

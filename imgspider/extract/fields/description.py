@@ -28,19 +28,39 @@ _LONGEST_SLOGAN = 200
 _ENOUGH_WORDS = 60
 
 
-def find_description(page: Layout, title: str | None) -> Found | None:
+def find_description(page: Layout, title: str | None, site_name: str | None) -> Found | None:
+    """`title` is the page's own, if it has one."""
+    titles = {"", squash(title or ""), *map(squash, page.declared_titles)}
+
     def tidy(text: str) -> str | None:
-        return None if squash(text[:400]) in ("", squash(title or "")) else without_markup(text)
+        return None if squash((own := page.own_words(text))[:400]) in titles else without_markup(own)
+
+    def unless_the_platforms(text: str) -> str | None:
+        return None if _advertises_the_platform(page, text, title, site_name) else tidy(text)
 
     def if_to_the_point(text: str) -> str | None:
-        own = tidy(text)
+        own = unless_the_platforms(text)
         return own if own and not is_beside_the_point(own) and not _is_slogan(page, own) else None
 
-    return first(page, DECLARED, if_to_the_point) or first(page, OWN_WORDS, tidy) or first(page, DECLARED, tidy)
+    found = first(page, DECLARED, if_to_the_point) or first(page, OWN_WORDS, tidy)
+    return found or first(page, DECLARED, unless_the_platforms)
+
+
+def _advertises_the_platform(page: Layout, text: str, title: str | None, site_name: str | None) -> bool:
+    """A video whose uploader wrote nothing, or one that is gone, gets the platform's words about itself."""
+    if page.page_type == "home" or (title and page.page_type != "video") or len(text) > _LONGEST_SLOGAN:
+        return False
+    if page.claims.is_site_wide(text):
+        return True
+    name = site_name or (page.document.title or "").rpartition("- ")[2]
+    return (
+        bool(name) and name in text and not (stems(text) - stems(name)) & stems(title or "") and len(text.split()) > 7
+    )
 
 
 def _is_slogan(page: Layout, text: str) -> bool:
     """The site's words about itself, on one of its inner pages."""
+    page.claims.make(text, is_decisive=page.page_type != "home")
     if page.claims.is_site_wide(text) and page.page_type != "home":
         return not is_told(page, text)
     if page.page_type == "home" or len(text) > _LONGEST_SLOGAN:

@@ -1,5 +1,6 @@
 """Players. Whatever a page or a provider sends, the result is one sandboxed https iframe that we write."""
 
+import re
 from dataclasses import dataclass, replace
 from html import escape
 
@@ -10,6 +11,9 @@ from imgspider.urls.parsing import host_of, resolve
 
 _SANDBOX = "allow-scripts allow-same-origin allow-presentation allow-popups"
 _LONGEST_ADDRESS = 2000
+_START = re.compile(
+    r"[?&#](?:t|start|time_continue)=(?:(\d{1,2})h)?(?:(\d{1,4})m)?(?:(\d{1,5})(?:\.\d+)?s?)?(?:[&#,]|$)"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +24,17 @@ class Embed:
     source: str
     is_video: bool = False
 
+    def starting_at(self, seconds: int, parameter: str | None) -> "Embed":
+        """In the query `parameter` that the player is known to read, or else as a media fragment."""
+        address, _, fragment = self.url.partition("#")
+        if not parameter:
+            return self if fragment else replace(self, url=f"{address}#t={seconds}")
+        base, _, query = address.partition("?")
+        kept = [pair for pair in query.split("&") if pair and pair.partition("=")[0] != parameter]
+        return replace(
+            self, url=f"{base}?{'&'.join([*kept, f'{parameter}={seconds}'])}" + f"#{fragment}" * bool(fragment)
+        )
+
     @property
     def html(self) -> str:
         size = "".join(f' {name}="{side}"' for name, side in (("width", self.width), ("height", self.height)) if side)
@@ -27,6 +42,16 @@ class Embed:
             f'<iframe src="{escape(self.url)}"{size} sandbox="{_SANDBOX}" allow="fullscreen; picture-in-picture" '
             'referrerpolicy="strict-origin-when-cross-origin" loading="lazy" frameborder="0"></iframe>'
         )
+
+
+def start_asked_by(url: str) -> int | None:
+    """The second at which a link says to begin, as `t=204`, `t=3m24s` or `start=204`."""
+    found = _START.search(url)
+    return (
+        (sum(int(part or 0) * unit for part, unit in zip(found.groups(), (3600, 60, 1), strict=True)) or None)
+        if found
+        else None
+    )
 
 
 def make_embed(base: str, reference: str | None, width: object, height: object, source: str) -> Embed | None:

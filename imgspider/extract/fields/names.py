@@ -42,7 +42,7 @@ _ROLE = re.compile(
 )
 _NOT_A_PERSON = re.compile(
     r"admin(?:istrator)?|authors?|staff|unknown|anonymous|none|null|undefined|guest|in|on|at|by|von|par|por|share|follow.*"
-    r"|about.*|(?:read|learn) more|for .*|www\..*|webmaster|super ?user|others"
+    r"|about.*|(?:read|learn) more|for .*|www\..*|webmaster|super ?user|others|tags?|categor(?:y|ies)"
     r"|(?:view|see|all|show) .*|more .*|written by|posted.*|updated.*|published.*"
     r"|(?:inc|llc|ltd|gmbh)\.?",
     re.I,

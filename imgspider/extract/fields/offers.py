@@ -94,6 +94,7 @@ def _json_ld(page: Layout) -> Iterator[Offer]:
         for node in (offer, *data.values(offer, "priceSpecification")[:10])
         if isinstance(node, dict) and _stated_price(node) and not _NO_PRICE.search(_kind_of_price(node))
     ]
+    priced.sort(key=lambda each: ("SalePrice" not in (kind := _kind_of_price(each[1])), "RegularPrice" in kind))
     for offer, node in [each for each in priced if not any(map(_has_conditions, each))] or priced:
         yield from _offer(page, _stated_price(node), clean(node.get("priceCurrency") or offer.get("priceCurrency")))
 

@@ -7,8 +7,9 @@ from itertools import islice
 from selectolax.lexbor import LexborNode
 
 from imgspider.extract.fields.names import opens_with_lead_in, people_in
-from imgspider.extract.html.document import spoken_text, text_of
+from imgspider.extract.html.document import is_in_a_fallback, spoken_text, text_of
 from imgspider.extract.html.layout import NOT_PROSE, Layout
+from imgspider.extract.html.notices import asks_for_another_browser
 from imgspider.extract.html.regions import OFF_TOPIC, Region
 from imgspider.extract.html.text import shorten
 
@@ -18,11 +19,7 @@ _MOST_PARAGRAPHS, _MOST_READ = 2000, 40
 _FULL, _SENTENCE, _LAST_RESORT = 60, 30, 20
 _SENTENCE_END = tuple(".!?。！？…")
 _REFERENCE = re.compile(r"\[\w{1,3}\]")
-_NOTICE = re.compile(
-    r"(?:enable|requires?|need|disabled?) javascript|javascript (?:is|must)|uses? cookies|^©|^copyright\b"
-    r"|browser does not support|(?:contains?|includes?|uses?) affiliate links",
-    re.I,
-)
+_NOTICE = re.compile(r"uses? cookies|^©|^copyright\b|(?:contains?|includes?|uses?) affiliate links", re.I)
 _NOTE = re.compile(
     r"\W{0,3}(?:(?:update[ds]?|edit(?:ed)?|correction|disclaimer|disclosure|(?:editor['’]s |author['’]s )?note|n\.?b\.?"
     r"|warning|nachtrag|hinweis|mise à jour|actualización|atualização|aggiornamento|nota|upd|追記|更新)"
@@ -67,7 +64,7 @@ def _opening(page: Layout) -> str | None:
     for node, is_below_headline in islice(_paragraphs(page), _MOST_READ):
         text = _REFERENCE.sub("", spoken_text(node)) if node.css_first("sup") else spoken_text(node)
         length, linked = len(text.encode(errors="replace")), sum(len(link.text()) for link in node.css("a")[:50])
-        if length < _LAST_RESORT or linked >= 0.7 * len(text) or _NOTICE.search(text) or is_beside_the_point(text):
+        if length < _LAST_RESORT or linked >= 0.7 * len(text) or _is_a_notice(text) or is_beside_the_point(text):
             continue
         is_full = length >= _FULL or (length >= _SENTENCE and text.endswith(_SENTENCE_END) and not linked)
         faults = _is_set_apart(page, node, text), not is_full, not is_below_headline, _is_a_control(page, node)
@@ -76,7 +73,15 @@ def _opening(page: Layout) -> str | None:
         if is_full or is_below_headline:
             lesser.setdefault(faults, text)
     loose = page.texts_outside(NOT_PROSE | Region.NOTE, lambda text: len(text.strip().encode(errors="replace")) >= 100)
-    return lesser[min(lesser)] if lesser else next((" ".join(text.split()) for text in loose), None)
+    return (
+        lesser[min(lesser)]
+        if lesser
+        else next((" ".join(text.split()) for text in loose if not _is_a_notice(text)), None)
+    )
+
+
+def _is_a_notice(text: str) -> bool:
+    return bool(_NOTICE.search(text)) or asks_for_another_browser(text)
 
 
 def _paragraphs(page: Layout) -> Iterator[tuple[LexborNode, bool]]:
@@ -86,7 +91,11 @@ def _paragraphs(page: Layout) -> Iterator[tuple[LexborNode, bool]]:
     nodes = page.document.tree.css(f"p, {tag}")[:_MOST_PARAGRAPHS]
     start = nodes.index(headline) + 1 if headline in nodes else 0
     for at, node in enumerate([*nodes[start:], *nodes[: max(0, start - 1)]]):
-        if node.tag == "p" and not page.regions(node) & (OFF_TOPIC | Region.BYLINE | Region.CAPTION):
+        if (
+            node.tag == "p"
+            and not page.regions(node) & (OFF_TOPIC | Region.BYLINE | Region.CAPTION)
+            and not is_in_a_fallback(node)
+        ):
             yield node, at < len(nodes) - start
 
 

@@ -80,7 +80,7 @@ _GENERATORS = _table(
 _ADDRESSES = _table(
     (
         r"/threads?[/-].|/t/[^/]+/\d|/topic/.|view(?:topic|thread)|show(?:thread|topic)|[?&]topic=\d|/questions/\d"
-        r"|/r/\w+/comments/|/(?:issues|discussions?|pull|merge_requests)/\d|/item\?id=\d|/[tm]d?-p/\d",
+        r"|/r/\w+/comments/|/(?:issues|discussions?|pull|merge_requests)/\d|/[tm]d?-p/\d",
         PageType.DISCUSSION,
         5,
     ),

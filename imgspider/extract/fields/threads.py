@@ -15,7 +15,7 @@ _POSTS = (
     "[itemtype*=Question], [itemtype*=DiscussionForumPosting], article.message, .crawler-post, .topic-post, .post, "
     "[id^=post_], [id^=post-], .postbit, .post_block, tr:has(> td > .postauthor), .postcontainer, .post_wrapper, "
     ".bbp-body, .ipsComment, .ItemDiscussion, "
-    ".lia-message-view-wrapper, .timeline-comment, .fatitem, .forum-post, .author-content, [data-author], [author]"
+    ".lia-message-view-wrapper, .forum-post, .author-content, [data-author], [author]"
 )
 _NAMES = (
     "[class*=username i], [class*=user-name i], [class*=author-name i], "
@@ -24,10 +24,10 @@ _NAMES = (
 _LIKELY_NAMES = (
     "[class*=poster] a, [class*=author] a, a[href*='/member'], a[href*='/user'], a[href*='/u/'], a[href*='profile']"
 )
-_DATES = "time, [datetime], [itemprop^=date], [class*=date i], [class*=time i], .age, .author, .keyinfo"
+_DATES = "time, [datetime], [itemprop^=date], [class*=date i], [class*=time i], .author, .keyinfo"
 _BODIES = (
     "[itemprop=text], [itemprop=articleBody], .bbWrapper, .post_body, .postbody .content, .cooked, .bbp-topic-content, "
-    ".bbp-reply-content, .comment-body, .postcontent, .post-content, .post_inner, .toptext, .Message"
+    ".bbp-reply-content, .postcontent, .post-content, .post_inner, .Message"
 )
 _NOT_POSTED = re.compile(r"join|regist|since|edit|modif|updat|last|birth", re.I)
 _NO_NAME = re.compile(
@@ -44,9 +44,14 @@ def _posts(page: Layout) -> list[LexborNode]:
         nodes = (
             node for node in dict.fromkeys(page.document.tree.css(_POSTS)[:60]) if node.tag not in ("body", "html")
         )
-        page.memo["posts"] = [node for node in nodes if not page.regions(node) & (FURNITURE | Region.TEASER)]
+        own = (node for node in nodes if not page.regions(node) & (FURNITURE | Region.TEASER))
+        page.memo["posts"] = [named] if (named := named_post(page)) else list(own)
     posts: list[LexborNode] = page.memo["posts"]
     return posts
+
+
+def named_post(page: Layout) -> LexborNode | None:
+    return page.document.tree.css_first(page.rule.first_post.css) if page.rule and page.rule.first_post else None
 
 
 def starter(page: Layout) -> str | None:

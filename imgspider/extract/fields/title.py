@@ -25,6 +25,8 @@ TITLE: tuple[Rule, ...] = (
     meta("dc.title"),
     ("title", lambda page: page.document.title),
 )
+# The source of a title that an inner page has for want of its own.
+SITE_NAME = "site name"
 _FOR_SHARING = ("og:title", "twitter:title")
 
 
@@ -44,7 +46,7 @@ class Titles:
         return self.source == "title" or self.declared == self.page.document.title
 
     def says(self, text: str | None, title: str) -> bool:
-        said = (self.labels.cut(text) or "", SEPARATOR.split(text)[0]) if text else ()
+        said = (self.labels.cut(text) or "", SEPARATOR.split(text)[0], text.partition(" : ")[0]) if text else ()
         return squash(title) in map(squash, said)
 
 
@@ -86,6 +88,30 @@ def _without_labels(titles: Titles) -> str | None:
 def _cut_short(titles: Titles) -> str | None:
     is_cut = titles.declared.endswith(("...", "…")) and squash(titles.heading).startswith(squash(titles.declared))
     return titles.heading if is_cut else None
+
+
+def _cut_by_a_quote(titles: Titles) -> str | None:
+    """A quotation mark that was not escaped has ended the attribute."""
+    start = re.compile(re.escape(titles.declared) + r' ?["“„«]')
+    others = titles.labels.cut(titles.page.document.title or ""), titles.heading
+    return next((each for each in others if each and titles.source in _FOR_SHARING and start.match(each)), None)
+
+
+def _beside_a_slogan(titles: Titles) -> str | None:
+    """The title for sharing is the site's, where only <title> has words of the page's address or its headline."""
+    page, document = titles.page, titles.page.document
+    if (
+        titles.source not in _FOR_SHARING
+        or page.page_type == "home"
+        or not (tab := titles.labels.cut(document.title or ""))
+    ):
+        return None
+    name = tab.partition(" : ")[0]
+    own = f"{unquote(path_of(document.url)).replace('_', ' ')} {titles.heading}"
+    if shared_part(tab, titles.declared) or shared_part(titles.declared, own):
+        return None
+    is_the_sites = titles.labels.starts_with_site(document.meta(titles.source) or "")
+    return name if is_the_sites or (len(words(name)) > 1 and shared_part(name, own) == 1) else None
 
 
 def _agreed(titles: Titles) -> str | None:
@@ -131,7 +157,9 @@ BETTER_TITLES: tuple[tuple[str, Callable[[Titles], str | None]], ...] = (
     ("heading", _shown_product),
     ("heading", _without_labels),
     ("heading", _cut_short),
+    ("title", _cut_by_a_quote),
     ("heading and title", _agreed),
+    ("title", _beside_a_slogan),
     ("heading", _under_a_repeated_title),
     ("heading", _under_the_sites_title),
 )
@@ -141,9 +169,19 @@ def find_title(page: Layout, site_name: str | None) -> Found | None:
     labels, heading = TitleLabels(page, site_name), shown_heading(page)
     if not (declared := first(page, TITLE, labels.cut)):
         # A home page is titled with the site's name, and that is right.
-        whole = first(page, TITLE, lambda title: site_name if site_name and site_name in title else title)
-        return Found(heading, "heading") if heading and not (whole and path_of(page.document.url) == "/") else whole
-    page.claims.is_site_wide(f"title {declared.value}")  # also where it is right: the home page's is the one to repeat
+        whole = first(
+            page, TITLE, lambda title: site_name if site_name and site_name in title else page.own_words(title)
+        )
+        is_home = path_of(page.document.url) == "/" and "?" not in page.document.url
+        if heading and not (whole and path_of(page.document.url) == "/"):
+            return Found(heading, "heading")
+        return (
+            whole
+            if not whole or is_home or page.page_type == "home"
+            else Found(whole.value.strip(" |·•–—-") or whole.value, SITE_NAME)
+        )
+    has_another = bool(heading) and squash(heading) != squash(declared.value)
+    page.claims.make(f"title {declared.value}", is_decisive=has_another and page.page_type != "home")
     titles = Titles(page, labels, *declared, "" if labels.is_site(heading) else heading)
     better = next((Found(title, source) for source, rule in BETTER_TITLES if (title := rule(titles))), declared)
     return declared if squash(better.value) == squash(declared.value) else better
@@ -151,5 +189,5 @@ def find_title(page: Layout, site_name: str | None) -> Found | None:
 
 def shown_heading(page: Layout) -> str:
     """The visible headline, without the anchor sign that documentation tools append. Empty where there is none."""
-    text = spoken_text(page.headline).rstrip(" ¶#\uf0c1\u2060") if page.headline else ""
+    text = page.own_words(spoken_text(page.headline).rstrip(" ¶#\uf0c1\u2060")) if page.headline else ""
     return text if len(text) <= 250 and not is_placeholder(text) else ""

@@ -13,6 +13,7 @@ _EMPTY_TITLE = re.compile(
 )
 # What a template leaves where a part of the title is empty.
 _LOOSE_SEPARATOR = re.compile("^[|»·•–—-] | [|»·•–—-]$")
+_ONLY_THE_SITE = re.compile(r"[|·•–—-] \S+(?: \S+)?")
 _HOME_SUFFIX = re.compile(rf" [|»·•–—-] (?:{HOME_WORDS})$", re.I)
 _ARCHIVE_DATE = re.compile(r" [(\[](?:(?:first |originally )?published|archived|updated)\b[^()]{0,20}\d{4}[)\]]$", re.I)
 _LAST_BAR = re.compile(r"(.+?)\s*[|｜│┃∣丨ㅣ]\s*([^|｜│┃∣丨ㅣ]+)")
@@ -36,6 +37,8 @@ class TitleLabels:
 
     def cut(self, title: str) -> str | None:
         """None where nothing is left."""
+        if _ONLY_THE_SITE.fullmatch(title := self._page.own_words(title)):
+            return None
         title = _QUOTED.sub("«\0\\1\0»", title)
         title = _HOME_SUFFIX.sub("", title) if self._page.page_type in ("home", "listing", None) else title
         title = self._without_section(self._without_site(_LOOSE_SEPARATOR.sub("", title)))

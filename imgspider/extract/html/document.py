@@ -17,6 +17,8 @@ _MOST_ANCESTORS = 40
 # <rt> and <rp> say how to pronounce the text before them.
 _NOT_READ = ("script", "style", "svg", "rt", "rp")
 _MARGIN_NOTES = ".sidenote, .marginnote, .footnote-ref, .footnote-reference, .reference:is(sup), [role=doc-noteref]"
+_LONGEST_FALLBACK = 700
+_ASKS_FOR_SCRIPTS = re.compile(r"script|\bjs\b|browser", re.I)
 _MINOR_TYPES = ("Person", "Organization", "Comment", "ListItem", "Breadcrumb", "Element", "ImageObject")
 _BARE_HOST = re.compile(r"(?:www\.[\w.-]+\.[a-z]{2,}|(?:[\w-]+\.)+(?:com|org|net|edu|gov|io))(?:/|$)")
 # A template puts its origin before an address that has one.
@@ -158,20 +160,41 @@ def ancestors(node: LexborNode, most: int = _MOST_ANCESTORS) -> Iterator[LexborN
         parent = parent.parent
 
 
+def is_in_a_fallback(node: LexborNode) -> bool:
+    """In a <noscript> that only asks for scripts. A forum may hold a whole page in one."""
+    holder = next((each for each in ancestors(node, 5) if each.tag == "noscript"), None)
+    return (
+        holder is not None and len(text := text_of(holder)) < _LONGEST_FALLBACK and bool(_ASKS_FOR_SCRIPTS.search(text))
+    )
+
+
 def text_of(node: LexborNode) -> str:
     return clean(node.text()) or ""
 
 
 def spoken_text(node: LexborNode) -> str:
     """With a space for each line break, and without the notes that stand in the margin."""
-    if node.css_first(f"br, {_MARGIN_NOTES}"):
+    if node.css_first(f"br, math, {_MARGIN_NOTES}"):
         node = node.clone()
+        for formula in node.css("math")[:200]:
+            _drop_twin(formula)
         for each in node.css("br")[:200]:
             each.replace_with(" ")
         for each in reversed(node.css(_MARGIN_NOTES)[:200]):
             if each != node:
                 each.decompose(recursive=False)
     return text_of(node)
+
+
+def _drop_twin(formula: LexborNode) -> None:
+    """A formula is often given as MathML for those who listen, as HTML for those who look, and as its TeX source."""
+    for source in formula.css("annotation, annotation-xml"):
+        source.decompose(recursive=False)
+    for holder in (formula, *ancestors(formula, 2)):
+        for twin in (holder.next, holder.prev):
+            if twin and twin.is_element_node and twin.attrs.get("aria-hidden") == "true":
+                twin.decompose(recursive=False)
+                return
 
 
 def is_top_level(node: LexborNode) -> bool:

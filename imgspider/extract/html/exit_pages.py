@@ -5,7 +5,6 @@ from urllib.parse import unquote
 
 from imgspider.extract.html.layout import Layout
 from imgspider.extract.html.regions import FURNITURE
-from imgspider.extract.html.walls import visible_text
 from imgspider.urls.parsing import host_of
 
 _MOST_PROSE, _MOST_LINKS = 700, 200
@@ -23,14 +22,14 @@ _TITLED_SO = re.compile(r"leaving |external link|redirecting", re.I)
 def exit_target(page: Layout) -> str | None:
     """Where it leads: its one link out, which either its own address or its words must vouch for."""
     document = page.document
-    if sum(page.paragraphs.values()) > _MOST_PROSE or page.document.meta("og:type") == "article":
+    if page.prose_length > _MOST_PROSE or page.document.meta("og:type") == "article":
         return None
     anchors = document.tree.css("a[href*='//']")[:_MOST_LINKS]
     targets = {document.resolve(node.attrs.get("href")) for node in anchors if not page.regions(node) & FURNITURE}
     outside = [url for url in targets if url and host_of(url) != host_of(document.url)]
     own_address = unquote(unquote(document.url.partition("//")[2].partition("/")[2]))
     named = [url for url in outside if unquote(url).partition("//")[2].rstrip("/") in own_address]
-    if len(named or outside) != 1 or len(text := visible_text(page)) > 2 * _MOST_PROSE:
+    if len(named or outside) != 1 or len(text := page.visible_text) > 2 * _MOST_PROSE:
         return None
     heading = f"{document.title or ''} {page.headline.text()[:200] if page.headline else ''}"
     if not named:

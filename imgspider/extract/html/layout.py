@@ -11,11 +11,12 @@ from urllib.parse import unquote
 
 from selectolax.lexbor import LexborNode
 
-from imgspider.extract.html.document import Document, ancestors, text_of
+from imgspider.extract.html.document import Document, ancestors, is_in_a_fallback, text_of
 from imgspider.extract.html.placeholders import is_placeholder
 from imgspider.extract.html.regions import OFF_TOPIC, Region, label_of, own_regions
 from imgspider.extract.html.site_wide import Claims
 from imgspider.extract.html.text import SEPARATOR, clean, squash, words
+from imgspider.extract.site_rules.rule import SiteRule
 from imgspider.urls.parsing import path_of
 
 _UNCREDITED = ("product", "event", "home", "listing", "profile")
@@ -55,8 +56,10 @@ class Spot:
 
 
 class Layout:
-    def __init__(self, document: Document, site_wide: frozenset[int] = frozenset()) -> None:
-        self.document = document
+    def __init__(
+        self, document: Document, site_wide: frozenset[int] = frozenset(), rule: SiteRule | None = None
+    ) -> None:
+        self.document, self.rule = document, rule
         self.claims = Claims(site_wide)
         self._spots: dict[int, Spot] = {}
         self._near: dict[str, list[LexborNode]] = {}
@@ -65,6 +68,10 @@ class Layout:
         self.language: str | None = None
         # For rules whose findings several fields use.
         self.memo: dict[str, Any] = {}
+
+    def own_words(self, text: str) -> str:
+        """Without the slogans that the site's rule names. On its home page they are the page's own."""
+        return self.rule.without_slogans(text) if self.rule and path_of(self.document.url) != "/" else text
 
     @cached_property
     def declared_titles(self) -> list[str]:
@@ -75,11 +82,11 @@ class Layout:
             document.linked_data.text("headline"),
             document.title,
         )
-        return [title for title in titles if title and not is_placeholder(title)]
+        return [own for title in titles if title and not is_placeholder(title) and (own := self.own_words(title))]
 
     @cached_property
     def _top_headings(self) -> list[LexborNode]:
-        return self.document.tree.tags("h1")
+        return [node for node in self.document.tree.tags("h1")[:100] if not is_in_a_fallback(node)]
 
     @cached_property
     def masthead(self) -> str | None:
@@ -88,13 +95,13 @@ class Layout:
         if len(parts) < 2 or len(headings := self._top_headings) != 1:
             return None
         name, (first, *_, last) = text_of(headings[0]), map(squash, parts)
-        if squash(name) in (first, last) and _is_masthead(headings[0]) and path_of(self.document.url) != "/":
+        if squash(name) in (first, last) and is_masthead(headings[0]) and path_of(self.document.url) != "/":
             return name
         if squash(name) != last or any(each.tag in ("main", "article") for each in ancestors(headings[0])):
             return None
         if len(first) > 10 and first in squash(unquote(self.document.url)):
             return name
-        lesser = (node for node in self.document.tree.css("h2, h3")[:20] if not _is_masthead(node))
+        lesser = (node for node in self.document.tree.css("h2, h3")[:20] if not is_masthead(node))
         return name if any(squash(text_of(node)) == first for node in lesser) else None
 
     @cached_property
@@ -108,9 +115,11 @@ class Layout:
             for node in (self.document.tree.css(_LESSER_HEADINGS) if floor else self._top_headings)[:100]:
                 if not (heading := set(words(text := text_of(node)))) or text == self.masthead:
                     continue
+                if floor and is_in_a_fallback(node):
+                    continue
                 echo = max((len(heading & title) / max(len(heading), len(title) * 0.7) for title in titles), default=0)
                 score = (
-                    echo + 0.02 * min(len(heading), 8) + 0.05 * (len(heading) > 3) - (0.5 if _is_masthead(node) else 0)
+                    echo + 0.02 * min(len(heading), 8) + 0.05 * (len(heading) > 3) - (0.5 if is_masthead(node) else 0)
                 )
                 if echo >= floor and score > best_score + (0.3 if floor else 0.08) * (best is not None):
                     best, best_score = node, score
@@ -234,6 +243,26 @@ class Layout:
                     break
         return found
 
+    @property
+    def prose_length(self) -> int:
+        return sum(self.paragraphs.values())
+
+    @cached_property
+    def visible_text(self) -> str:
+        """The start of it, as a browser that runs scripts would show it."""
+        body = self.document.tree.body
+        text = (clean(body.text(separator=" ")) if body else None) or ""
+        for fallback in self.document.tree.tags("noscript")[:10]:
+            text = text.replace(clean(fallback.text(separator=" ")) or "", "", 1)
+        return text.strip()
+
+    @property
+    def is_dated_or_signed(self) -> bool:
+        document = self.document
+        return bool(
+            document.linked_data.text("datePublished") or document.tree.css_first("article time, [rel~=author]")
+        )
+
     @cached_property
     def main_text(self) -> Spot | None:
         """The element that holds the most prose closely."""
@@ -296,7 +325,7 @@ def _after(node: LexborNode) -> LexborNode | None:
     return node.next or next((each.next for each in ancestors(node) if each.next is not None), None)
 
 
-def _is_masthead(heading: LexborNode) -> bool:
+def is_masthead(heading: LexborNode) -> bool:
     if own_regions(heading) & Region.LOGO:
         return True
     link = heading.css_first("a") or heading.parent

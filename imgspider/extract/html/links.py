@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborNode
 
 from imgspider.extract.html.layout import Layout
 from imgspider.extract.html.regions import FURNITURE
-from imgspider.extract.images.renditions import is_picture_address
+from imgspider.extract.images.renditions import is_image_address
 from imgspider.urls.parsing import without_noise
 
 MOST_LINKS = 10_000
@@ -45,7 +45,7 @@ def find_links(page: Layout) -> Links:
             resolved[reference] = document.resolve(reference)
         if not (url := resolved[reference]) or "nofollow" in (attributes.get("rel") or "").lower():
             continue
-        if is_picture_address(path := url.partition("?")[0]):
+        if is_image_address(path := url.partition("?")[0]):
             links.pictures.append(url)
         elif not _NOT_A_PAGE.search(path):
             links.pages.setdefault(without_noise(url), []).append(node)
@@ -55,12 +55,12 @@ def find_links(page: Layout) -> Links:
 def place_of(page: Layout, anchors: list[LexborNode]) -> Place:
     """The most promising of the places where a link stands."""
     in_content = [anchor for anchor in anchors[:5] if not page.regions(anchor) & FURNITURE]
-    if any(map(_shows_picture, in_content)):
+    if any(map(_shows_image, in_content)):
         return Place.THUMBNAIL
     return Place.CONTENT if in_content else Place.FURNITURE
 
 
-def _shows_picture(anchor: LexborNode) -> bool:
+def _shows_image(anchor: LexborNode) -> bool:
     card = anchor
     for _ in range(3):
         if card.css_first("img") is not None:

@@ -15,6 +15,7 @@ _LOADING = (
 # All of the text: a headline about templates has words around its braces.
 _PLACEHOLDER = re.compile(
     rf"(?:(?:{_VARIABLE})[\s|:,·–—-]*+)++|(?i:null|undefined|{_LOADING}|lorem ipsum\b.*)[ .…。]*+"
+    r"|(?i:javascript (?:is )?(?:required|disabled|not available|not enabled))\.?"
     r"|(?i:laden|laster)(?:\.{3}|…)"  # ordinary words without their dots
 )
 

@@ -70,8 +70,9 @@ _NAME_WORD = re.compile(r"(?<!\d)(?:[A-Z][a-z]++|(?<![A-Za-z])[a-z]++|(?<![A-Z])
 # Classes that describe a state or a post's taxonomy, not the element: "has-sidebar", "tag-social", "md:hidden".
 _NOT_A_NAME = re.compile(
     r"(?:has|no|not|with|without|is|tag|category|js-no)[-_]|.*(?:[:\[]|(?i:(?:with|has|no)[-_]?sidebar))"
+    r"|.*-position-|.*-(?:en|dis)abled$|.*(?:sidebar|pagination|navigation)-(?:mobile|layout)-"
 )
-_LEAD_PICTURE = re.compile(
+_LEAD_IMAGE = re.compile(
     r"(?:main|top|header|article|post|story|product|feature|title)[-_]{0,2}"
     r"(?:image|img|photo|media|picture|figure|visual)|post-thumbnail|product[-_]{0,2}gallery"
 )
@@ -87,7 +88,7 @@ _INVISIBLE_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden")
 def _regions_of_name(name: str) -> int:
     if _NOT_A_NAME.match(name):
         return 0
-    found = Region.HERO if _LEAD_PICTURE.search(name.lower()) else 0
+    found = Region.HERO if _LEAD_IMAGE.search(name.lower()) else 0
     for word in _NAME_WORD.findall(name):
         found |= _WORDS.get(word.lower(), 0)
     return found | Region.CAPTIONED if "caption" in name or "figure" in name else found

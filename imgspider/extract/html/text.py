@@ -13,6 +13,19 @@ SEPARATOR = re.compile(
 _UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u00ad\u200b\u200e\ufeff\ufffe\uffff\ud800-\udfff]")
 # Only the tags that editors leave behind: "<script>" or "vector<int>" in a title is what the author wrote.
 _LEFTOVER_TAG = re.compile(r"</?(p|br|div|li|ul|h[1-6])(?:\s[^<>]*)?/?>|</?(?:a|b|i|em|strong|span|img)\b[^<>]*>", re.I)
+# "[sic]" and "[PDF]" are words. A shortcode has attributes, an underscore or an end. The last may be cut off.
+_SHORTCODE = re.compile(r"\[/?([a-z][\w-]*+)(\s+[\w-]+=[^\[\]]*+)? ?/?(?:\]|(?(2)$|(?!)))")
+_MARKDOWN = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in (
+        (r"\{\{[<%][^{}]*[>%]\}\}|!\[[^\[\]]*\]\([^()]*\)", " "),
+        (r"\[([^\[\]]+)\]\((?:https?:|[/#.]|[\w-]+[./])(?:[^()]|\([^()]*\))*+\)", r"\1"),
+        (r"(?<![\w*])(\*{1,3})(?=[^\s*.])([^*]+)(?<=\S)\1(?![\w*])", r"\2"),
+        (r"(?<!\w)__([^_ ]+ [^_]+)__(?!\w)", r"\1"),  # with a space, since __init__ is a name
+        (r"`{1,3}([^`]+)`{1,3}", r"\1"),
+        (r"^#{1,6} | #{2,6} ", " "),
+    )
+]
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#x[\da-f]{1,6}|[a-z]{2,8});", re.I)
 _WORD = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]|[^\W_]+")
 _ASCII_WORD = re.compile(r"[a-z0-9]+")  # the same words, in a third of the time
@@ -36,10 +49,16 @@ def clean(text: object) -> str | None:
 
 
 def without_markup(text: str | None) -> str | None:
-    """For descriptions that were filled from an editor's HTML."""
+    """For descriptions that were filled from what an editor typed: HTML, Markdown or shortcodes."""
     if text and re.search(r"</\w+>|<br\b", text):
-        return clean(_LEFTOVER_TAG.sub(lambda tag: " " if tag[1] else "", text))
-    return text
+        text = clean(_LEFTOVER_TAG.sub(lambda tag: " " if tag[1] else "", text))
+    if not (text and re.search(r"[\[*`#{]|__", text)):
+        return text
+    closed = set(re.findall(r"\[/([\w-]+)\]", text))
+    text = _SHORTCODE.sub(lambda code: " " if code[2] or "_" in code[1] or code[1] in closed else code[0], text)
+    for pattern, replacement in _MARKDOWN:
+        text = pattern.sub(replacement, text)
+    return clean(text)
 
 
 def shorten(text: str | None, limit: int) -> str | None:

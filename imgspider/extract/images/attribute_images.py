@@ -10,11 +10,11 @@ from imgspider.extract.html.layout import Layout
 from imgspider.extract.images.body_images import MOST_ELEMENTS, place_clues
 from imgspider.extract.images.css import bare_address
 from imgspider.extract.images.page_texts import describe
-from imgspider.extract.images.renditions import is_picture_address, size_rank
+from imgspider.extract.images.renditions import is_image_address, size_rank
 from imgspider.imaging.candidates import Candidate, Guess, Source
 from imgspider.urls.parsing import file_name_of
 
-_NAMING_A_PICTURE = re.compile(
+_NAMING_AN_IMAGE = re.compile(
     r"""data-([\w-]{1,40})\s?=\s?(?:"[^"]{0,2000}?|'[^']{0,2000}?|[^\s"'>]{0,500}?)\.(?:jpe?g|png|webp|avif|gif)\b""",
     re.I,
 )
@@ -27,7 +27,7 @@ _SIZE = re.compile(
 
 def named_in_attributes(page: Layout) -> list[tuple[LexborNode, dict[str, str]]]:
     """The elements, each with those of its attributes that mention a picture."""
-    found = (each[1].lower() for each in _NAMING_A_PICTURE.finditer(page.document.markup))
+    found = (each[1].lower() for each in _NAMING_AN_IMAGE.finditer(page.document.markup))
     if not (names := [f"data-{name}" for name in islice(dict.fromkeys(found), _MOST_NAMES) if name.isascii()]):
         return []
     nodes = {node.mem_id: node for node in page.document.tree.css(", ".join(f"[{name}]" for name in names))}
@@ -75,7 +75,7 @@ def _addresses(page: Layout, attributes: dict[str, str]) -> Iterator[tuple[str, 
         for reference in map(bare_address, _BETWEEN_ADDRESSES.split(attributes[name])[:_MOST_LISTED]):
             is_a_label = re.search("name|title|alt|caption|text", name) and "/" not in reference
             is_an_address = not (re.search(r"""[{}<>"\n]|\.\w{3,4}[ ,;|]""", reference) or is_a_label)
-            if is_an_address and (url := page.document.resolve(reference)) and is_picture_address(url):
+            if is_an_address and (url := page.document.resolve(reference)) and is_image_address(url):
                 yield name, url
 
 

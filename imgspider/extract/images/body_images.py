@@ -11,12 +11,13 @@ from imgspider.extract.html.layout import Layout, Spot
 from imgspider.extract.html.referrers import referrer_policy
 from imgspider.extract.html.regions import ADVERT_LABEL, FURNITURE, Region
 from imgspider.extract.html.text import clean, squash, whole_number, words
-from imgspider.extract.images.inline_images import MOST_OF_A_PAGE, inline_picture
+from imgspider.extract.images.inline_images import MOST_OF_A_PAGE, inline_image
 from imgspider.extract.images.licences import Credits
 from imgspider.extract.images.page_texts import describe
-from imgspider.extract.images.renditions import IMAGE_FILE, Shown, is_picture_address, shown_by
+from imgspider.extract.images.renditions import IMAGE_FILE, Shown, can_be_zoomed, is_image_address, shown_by
 from imgspider.extract.images.shortlist import Shortlist
 from imgspider.extract.images.zoom_attributes import guesses_around
+from imgspider.extract.site_rules.harvest_rule import HarvestRule
 from imgspider.imaging.candidates import IMPLAUSIBLE, Candidate, Clue, Guess, Source
 from imgspider.urls.parsing import file_name_of, host_of, path_of
 
@@ -60,6 +61,9 @@ class BodyImages:
         self._title_words = {word for word in words(title or "") if len(word) > 3 or not word.isascii()}
         preloads = (link for link in self._document.links("preload") if link.get("as") == "image")
         self._inlined = 0
+        self._rule = HarvestRule(page.rule if for_harvest else None, page.document)
+        self.elements: list[tuple[LexborNode, str]] = []  # each with the address of its candidate
+        self.skipped: set[str] = set()  # the addresses of the images that a site rule leaves out
         self._captions: dict[Spot, str | None] = {}
         self._opening_texts: dict[Spot, str] = {}
         self._preloaded = " ".join(f"{link.get('href')} {link.get('imagesrcset')}" for link in preloads)
@@ -72,10 +76,15 @@ class BodyImages:
         for node, is_above, is_after_text in pictures:
             if not is_above and listed.is_complete(is_after_text):
                 break
-            if read := self._read_in_place(spot := self._page.spot(node), is_after_text, listed.has_its_spares):
+            spot = self._page.spot(node)
+            if read := self._read_in_place(spot, is_after_text, listed.has_its_spares):
+                if self._rule.skips(node):
+                    self.skipped.update(filter(None, (read[0].url, *map(self._document.resolve, read[1]))))
+                    continue
+                self._rule.apply(node, read[0])
                 if Clue.FURNITURE not in read[0].clues and self._is_labelled_advert(spot):
                     read[0].clues.add(Clue.ADVERT)
-                listed.add(*read, is_above)
+                self.elements.append((node, listed.add(*read, is_above).url))
         listed.number()
         if self._page.page_type not in ("home", "listing") and len(self._page.main_paragraphs) > 2:
             for candidate in filter(_is_elsewhere, listed.candidates):
@@ -139,6 +148,10 @@ class BodyImages:
             clues.add(Clue.RESPONSIVE)
         if attributes.get("fetchpriority") == "high" or any(alias in self._preloaded for alias in shown.aliases):
             clues.add(Clue.PRIORITY)
+        if not clues & IMPLAUSIBLE and can_be_zoomed(attributes):
+            clues.add(Clue.ZOOMED)
+        if _is_in_a_pop_up(spot):
+            clues.add(Clue.IN_A_POP_UP)
         if candidate.has_address:
             self._describe_by_address(candidate)
         self._describe_by_holders(candidate, spot)
@@ -146,9 +159,9 @@ class BodyImages:
             # The person on a profile, or the cover beside a book's title.
             clues -= {Clue.AVATAR, Clue.FURNITURE}
             clues.add(Clue.ECHOES_TITLE)
-        is_linked = target and target != url and is_picture_address(target)
+        is_linked = target and target != url and is_image_address(target)
         # "detail.php?media=a.jpg" is as often a page about the picture, so a harvest makes sure.
-        is_doubtful = self._for_harvest and not is_picture_address((target or "").partition("?")[0])
+        is_doubtful = self._for_harvest and not is_image_address((target or "").partition("?")[0])
         if target and is_linked and not (is_doubtful and candidate.has_address):
             candidate.fallback_url = url if candidate.has_address else None
             candidate.url, candidate.source, candidate.data, candidate.size = target, Source.ORIGINAL, None, None
@@ -169,7 +182,7 @@ class BodyImages:
         return Candidate(url, shown.source) if url and url != self._document.url else None
 
     def _inline(self, reference: str | None) -> Candidate | None:
-        if self._inlined < MOST_OF_A_PAGE and (found := inline_picture(reference, self._document.url, Source.IMG)):
+        if self._inlined < MOST_OF_A_PAGE and (found := inline_image(reference, self._document.url, Source.IMG)):
             self._inlined += 1
             return found
         return None
@@ -209,7 +222,7 @@ class BodyImages:
         if self._credits:
             credit = self._credits.of(spot, candidate)
             candidate.license = credit.licence
-            clues.update([Clue.CREDITED] * credit.is_someone_elses)
+            clues.update([Clue.CREDITED] * credit.is_someone_elses, [Clue.RESERVED] * credit.is_reserved)
 
     def _caption_in(self, holder: Spot) -> str | None:
         """Read once, since one figure may hold thousands of pictures."""
@@ -243,6 +256,18 @@ class BodyImages:
 def _opening_text(node: LexborNode) -> str:
     texts = (each.text_content for each in islice(node.traverse(include_text=True), 25) if each.is_text_node)
     return next((text.strip()[:60] for text in texts if text and not text.isspace()), "")
+
+
+def _is_in_a_pop_up(spot: Spot) -> bool:
+    """One that asks for something. A lightbox is an overlay too, and holds the page's own picture."""
+    if not spot.regions & (Region.OVERLAY | Region.HIDDEN):
+        return False
+    if spot.regions & (Region.TEASER | Region.ADVERT) and spot.regions & Region.OVERLAY:
+        return True
+    boxes = (each for each in spot.upwards(8) if each.own & (Region.OVERLAY | Region.HIDDEN))
+    return any(
+        each.own & Region.TEASER or each.node.css_first("input[type=email], input[name*=email i]") for each in boxes
+    )
 
 
 def _is_elsewhere(candidate: Candidate) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from imgspider.extract.html.document import Document, is_top_level
 from imgspider.extract.html.linked_data import Node
 from imgspider.extract.html.text import clean, whole_number
-from imgspider.extract.images.inline_images import inline_picture
+from imgspider.extract.images.inline_images import inline_image
 from imgspider.imaging.candidates import Candidate, Source
 from imgspider.imaging.card_layout import CardLayout
 from imgspider.urls.parsing import hostname_of, is_local, on_origin
@@ -85,7 +85,7 @@ DECLARATIONS: tuple[Callable[[Document], Iterator[Candidate | None]], ...] = (
 
 
 def _candidate(document: Document, reference: str | None, source: Source, alt: str | None = None) -> Candidate | None:
-    if inline := inline_picture(reference, document.url, source):
+    if inline := inline_image(reference, document.url, source):
         inline.alt = alt
         return inline
     url = document.declared_url(reference and reference.replace("&amp;", "&"))

@@ -3,7 +3,7 @@
 import re
 
 from imgspider.extract.html.document import Document
-from imgspider.extract.html.site_wide import mark_of
+from imgspider.extract.html.site_wide import checksum
 from imgspider.urls.parsing import host_of, path_of
 
 _CONTAINERS = ", ".join(
@@ -19,18 +19,18 @@ LOAD_MORE = (
 )
 _LOAD_MORE = re.compile(LOAD_MORE, re.I)
 _FEW = 3
-_MAKES_PICTURES = re.compile(r"""new Image|<img|["']img["']|background-?image|\.(?:jpe?g|webp|avif)\b""", re.I)
+_MAKES_IMAGES = re.compile(r"""new Image|<img|["']img["']|background-?image|\.(?:jpe?g|webp|avif)\b""", re.I)
 
 
 def own_scripts(document: Document) -> int | None:
-    """A mark of the site's own script files. None where neither they nor a script in the page could add a picture."""
+    """A checksum of the site's own script files. None where no script, linked or not, could add a picture."""
     urls = filter(None, map(document.resolve, document.script_addresses[:100]))
     paths = [path_of(url) for url in urls if host_of(url) == host_of(document.url)]
-    has_any = paths or any(_MAKES_PICTURES.search(node.text()) for node in document.scripts[:100])
-    return mark_of(" ".join(["scripts", *paths])) if has_any else None
+    has_any = paths or any(_MAKES_IMAGES.search(node.text()) for node in document.scripts[:100])
+    return checksum(" ".join(["scripts", *paths])) if has_any else None
 
 
-def may_draw_pictures(document: Document, shown: int, listed: int) -> bool:
+def may_draw_images(document: Document, shown: int, listed: int) -> bool:
     """`shown` pictures are in the markup, and `listed` more in its scripts' data."""
     tree = document.tree
     if not document.scripts:

@@ -31,16 +31,15 @@ def mark_site_wide(page: Layout, candidates: list[Candidate]) -> None:
     """A card that is declared on every page, or a banner that is shown on every page. A home page's is its own."""
     for candidate in [each for each in candidates if not each.clues & IMPLAUSIBLE][:_MOST_CLAIMED]:
         if candidate.declared:
-            is_repeated = page.claims.is_site_wide(f"declared {candidate.url}") or _is_named_for_all(
-                page, candidate.url
-            )
-            is_own = Clue.MAIN_CONTENT in candidate.clues
-        else:
-            # A post's picture is on a list of posts too, so it takes a third page.
-            is_repeated = page.claims.is_site_wide(f"shown {candidate.url}", 3)
+            claim, pages, is_own = f"declared {candidate.url}", 2, Clue.MAIN_CONTENT in candidate.clues
+        else:  # a post's picture is on a list of posts too, so it takes a third page
+            claim, pages = f"shown {candidate.url}", 3
             is_own = bool(candidate.clues & _ITS_OWN) or page.page_type == "product"
+        is_own |= page.page_type == "home"
+        is_named = candidate.declared and _is_named_for_all(page, candidate.url)
+        page.claims.make(claim, is_decisive=not (is_own or is_named), pages=pages)
         candidate.clues -= {Clue.SITE_WIDE}
-        if is_repeated and not is_own and page.page_type != "home":
+        if not is_own and (is_named or page.claims.is_site_wide(claim)):
             candidate.clues.add(Clue.SITE_WIDE)
 
 

@@ -16,7 +16,7 @@ _LEAST_BYTES, _LEAST_SIDE = 600, 100
 _START = re.compile(r"\s*data:image/", re.I)
 
 
-def inline_picture(reference: str | None, page_url: str, source: Source) -> Candidate | None:
+def inline_image(reference: str | None, page_url: str, source: Source) -> Candidate | None:
     """Its `url` is the page's with a fragment, which names it and cannot be fetched."""
     if not (reference and _LEAST_BYTES < len(reference) < 3 * _MOST_BYTES and _START.match(reference)):
         return None

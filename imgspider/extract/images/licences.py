@@ -10,25 +10,27 @@ from imgspider.extract.html.document import Document
 from imgspider.extract.html.layout import Layout, Spot
 from imgspider.extract.html.regions import FURNITURE, Region
 from imgspider.extract.html.text import shorten
+from imgspider.extract.images.descriptions import credits_someone, names_an_agency
 from imgspider.extract.images.licence_names import ALL_RIGHTS_RESERVED, open_licence_in, spdx_id
 from imgspider.imaging.candidates import Candidate, Clue, LicenceSource
 
 _LONGEST, _LONGEST_CREDIT, _MOST_NODES = 500, 600, 80
-_LINKS = "a[rel~=license], a[href*='creativecommons.org/']"
-_PICTURE_WORDS = r"(?:photo|image|picture|illustration|graphic|foto|bild|imagen)"
+_LINKS = "a[rel~=license], a[href*='creativecommons.org/'], a[href*='/open-government-licence']"
+_IMAGE_WORDS = r"(?:photo|image|picture|illustration|graphic|foto|bild|imagen)"
 # Someone else's work, which the page's author cannot license.
 _CREDIT = re.compile(
-    rf"©|\(c\)|copyright|courtesy|(?:{_PICTURE_WORDS}\w*|credits?|source|quelle)\s*(?:[:/]|by\b|von\b|par\b|via\b)"
-    r"|getty|shutterstock|istock|alamy|reuters",
+    rf"©|\(c\)|copyright|courtesy|(?:{_IMAGE_WORDS}\w*|credits?|source|quelle)\s*(?:[:/]|by\b|von\b|par\b|via\b)",
     re.I,
 )
+# One that could not be read whole is still not the page's.
+_NAMES_A_LICENCE = re.compile(r"\bCC\W?BY\b|creative commons", re.I)
 _ONLY_THE_TEXT = re.compile(
-    rf"\b(?:texts?|texte|code)\b(?!.*{_PICTURE_WORDS})|(?:except|excluding) (?:the )?{_PICTURE_WORDS}", re.I | re.S
+    rf"\b(?:texts?|texte|code)\b(?!.*{_IMAGE_WORDS})|(?:except|excluding) (?:the )?{_IMAGE_WORDS}", re.I | re.S
 )
 _ABOUT_THE_WHOLE = re.compile(
     r"this (?:work|page|site|website|blog|post|article)|content|otherwise|\ball (?!rights)", re.I
 )
-_OTHERS_PICTURES = frozenset({Clue.ADVERT, Clue.AVATAR, Clue.BADGE, Clue.LOGO, Clue.TEASER})
+_OTHERS_IMAGES = frozenset({Clue.ADVERT, Clue.AVATAR, Clue.BADGE, Clue.LOGO, Clue.TEASER})
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +39,7 @@ class Credit:
 
     licence: str | None = None
     is_someone_elses: bool = False
+    is_reserved: bool = False
 
 
 class Credits:
@@ -50,9 +53,10 @@ class Credits:
 
     def of(self, spot: Spot, candidate: Candidate) -> Credit:
         said = f"{candidate.alt or ''} {spot.node.attrs.get('title') or ''}"
+        is_reserved = bool(ALL_RIGHTS_RESERVED.search(said))
         credits = [
             *map(self._in, self._notes_of(spot)),
-            Credit(None, bool(ALL_RIGHTS_RESERVED.search(said) or "©" in said)),
+            Credit(None, is_reserved or credits_someone(said), is_reserved),
         ]
         return next((each for each in credits if each.licence or each.is_someone_elses), Credit())
 
@@ -80,12 +84,13 @@ class Credits:
             self.links.update(link.mem_id for link in links)
             text = note.text(separator=" ")[:2000]
             named = set(filter(None, (_licence_at(self._page.document, link) for link in links)))
-            is_credit = note.tag == "figure" or len(text) < _LONGEST_CREDIT / 4 or bool(_CREDIT.search(text))
+            has_credit, is_reserved = _CREDIT.search(text) or names_an_agency(text), ALL_RIGHTS_RESERVED.search(text)
+            is_credit = note.tag == "figure" or len(text) < _LONGEST_CREDIT / 4 or has_credit
             named = named or set(filter(None, [open_licence_in(text) if is_credit else None]))
             # Where a caption gives several, it does not say which picture has which.
-            is_clear = len({spdx_id(each) or each for each in named}) == 1 and not ALL_RIGHTS_RESERVED.search(text)
-            is_others = bool(named or ALL_RIGHTS_RESERVED.search(text) or _CREDIT.search(text))
-            self._read[note.mem_id] = Credit(min(named) if is_clear else None, is_others)
+            is_clear = len({spdx_id(each) or each for each in named}) == 1 and not is_reserved
+            is_others = bool(named or is_reserved or has_credit or _NAMES_A_LICENCE.search(text))
+            self._read[note.mem_id] = Credit(min(named) if is_clear else None, is_others, bool(is_reserved))
         return self._read[note.mem_id]
 
 
@@ -126,7 +131,7 @@ def attach_licences(page: Layout, candidates: list[Candidate], credits: Credits)
         own = next(iter(data.texts(image, "license", "url", "@id")), None) if image else None
         if own := own or candidate.license:
             candidate.license, candidate.license_source = shorten(own, _LONGEST), LicenceSource.PICTURE
-        elif whole_page and not (image or candidate.clues & {Clue.CREDITED, *_OTHERS_PICTURES}):
+        elif whole_page and not (image or candidate.clues & {Clue.CREDITED, *_OTHERS_IMAGES}):
             candidate.license, candidate.license_source = shorten(whole_page, _LONGEST), LicenceSource.PAGE
 
 
@@ -141,13 +146,13 @@ def _page_licence(page: Layout, credits: Credits) -> str | None:
             return None
     if licence := document.link("license") or document.linked_data.text("license", "url", "@id"):
         return licence
-    named = {document.resolve(link.attrs.get("href")) for link in notices if not _credits_a_picture(page, link)}
+    named = {document.resolve(link.attrs.get("href")) for link in notices if not _credits_an_image(page, link)}
     return named.pop() if len(named) == 1 else None
 
 
-def _credits_a_picture(page: Layout, link: LexborNode) -> bool:
+def _credits_an_image(page: Layout, link: LexborNode) -> bool:
     """Some picture, though it does not stand beside it: "Header photo by Ann Lee, CC BY"."""
     words = link.parent.text(separator=" ")[:_LONGEST_CREDIT] if link.parent else ""
     is_in_a_figure = page.regions(link) & (Region.FIGURE | Region.CAPTION) and not page.regions(link) & FURNITURE
-    names_one = re.search(rf"\b{_PICTURE_WORDS}\b", words, re.I) and not _ABOUT_THE_WHOLE.search(words)
+    names_one = re.search(rf"\b{_IMAGE_WORDS}\b", words, re.I) and not _ABOUT_THE_WHOLE.search(words)
     return bool(is_in_a_figure or names_one)

@@ -11,7 +11,7 @@ from imgspider.extract.html.layout import Layout, Spot
 from imgspider.extract.html.linked_data import Node, type_of
 from imgspider.extract.html.regions import Region
 from imgspider.extract.html.text import clean, shorten, without_markup
-from imgspider.extract.images.descriptions import read_text
+from imgspider.extract.images.descriptions import is_a_name, read_text
 from imgspider.imaging.candidates import IMPLAUSIBLE, Candidate, Clue
 from imgspider.imaging.texts import LONGEST_NAME, LONGEST_TEXT, Text, TextSource
 
@@ -24,7 +24,9 @@ _ATTRIBUTES = (
 _NAMES = "h1, h2, h3, h4, h5, h6, [itemprop=name], [class*=title i], [class*=name i]"
 _CREDITS = "[class*=credit i], [class*=copyright i], [class*=photographer i], [itemprop=creator]"
 _NUMBERED = re.compile(r"\s*(?:fig(?:ur[ea])?|abb(?:ildung)?|рис|图|図)\.?\s*\d", re.I)
-_UNSEEN = "script, style, noscript, video, audio, canvas, iframe, button"
+_UNSEEN = (
+    "script, style, noscript, video, audio, canvas, iframe, button, select, option, datalist, textarea, [role=listbox]"
+)
 _NOTES = ("em", "i", "small", "center", "sub", "sup")
 _MOST_LEVELS, _MOST_NODES, _MOST_WORDS, _LONGEST_LABEL = 6, 150, 120, 200
 
@@ -41,7 +43,8 @@ def describe(page: Layout, spot: Spot, candidate: Candidate) -> None:
     candidate.add_texts(texts)
     credit = next(filter(None, (holder.node.css_first(_CREDITS) for holder in holders[1:3])), None)
     if credit and 0 < len(said := spoken_text(credit)) <= LONGEST_NAME and not credit.css_first("img"):
-        candidate.credit = said
+        # Such a class may also be on the whole caption's wrapper.
+        candidate.credit = said if read_text(said).creator or is_a_name(said) else None
 
 
 def _own_holders(spot: Spot) -> Iterator[Spot]:
@@ -56,7 +59,7 @@ def _is_its_own(holder: LexborNode, spot: Spot) -> bool:
         if count == _MOST_NODES:
             return False
         is_another = node.is_element_node and node.mem_id != spot.node.mem_id
-        if is_another and _shows_a_picture(node, spot.node.tag == "img"):
+        if is_another and _shows_an_image(node, spot.node.tag == "img"):
             if not (spare and _are_stacked(node, spot)):
                 return False
             spare -= 1
@@ -69,7 +72,7 @@ def _are_stacked(other: LexborNode, spot: Spot) -> bool:
     return bool(frame and frame.mem_id in (each.mem_id for each in islice(ancestors(other), 3)))
 
 
-def _shows_a_picture(node: LexborNode, among_images: bool) -> bool:
+def _shows_an_image(node: LexborNode, among_images: bool) -> bool:
     attributes = node.attrs
     if node.tag == "img":
         is_a_twin = node.parent is not None and node.parent.tag == "noscript"
@@ -129,6 +132,9 @@ def _heading_before(spot: Spot) -> str | None:
 
 def _name_in(page: Layout, holder: Spot) -> str | None:
     """A card's heading, or the few words that are all there is beside the picture."""
+    # The headline over a banner is the page's name, and not the picture's.
+    if holder.node.mem_id in page.spine and page.page_type not in ("product", "recipe", "profile"):
+        return None
     if holder.own & Region.CAPTIONED or not (whole := _text(holder.node)):
         return None
     if name := next(filter(None, map(_text, holder.node.css(_NAMES)[:5])), None):
@@ -137,13 +143,16 @@ def _name_in(page: Layout, holder: Spot) -> str | None:
     around = holder.node.css_first("a[href]:has(img)")
     if around and (twin := links.get(around.attrs.get("href"))) and len(name := _text(twin)) <= _LONGEST_LABEL:
         return name
-    is_a_cell = holder.node.tag in ("li", "td", "a") and holder.node.mem_id not in page.spine
+    is_a_cell = holder.node.tag in ("li", "td", "a")
     return whole if is_a_cell and len(whole) <= _LONGEST_LABEL / 2 else None
 
 
 def _text(node: LexborNode) -> str:
-    if node.css_first(_UNSEEN):
-        (node := node.clone()).strip_tags(_UNSEEN.split(", "), recursive=False)
+    if unseen := node.css_first(_UNSEEN):
+        if unseen == node:
+            return ""
+        for each in reversed((node := node.clone()).css(_UNSEEN)):
+            each.decompose(recursive=False)
     return (clean(node.text(separator=" ")) or "").rstrip(" #¶")  # a heading's link to itself
 
 

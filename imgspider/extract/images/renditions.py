@@ -16,7 +16,10 @@ from imgspider.urls.parsing import file_name_of
 IMAGE_FILE = re.compile(r"\.(?:jpe?g|png|gif|webp|avif|bmp|tiff?|svg)(?:$|\?)", re.I)
 
 # Where lazy-loading scripts keep the real address, the full-size ones first.
-_FULL_SIZE = ("data-orig-file", "data-zoom-image", "data-large_image", "data-full-src", "data-hi-res-src", "data-full")
+_ZOOMED = ("data-zoom-image", "data-large_image", "data-old-hires")
+_FULL_SIZE = ("data-orig-file", *_ZOOMED, "data-full-src", "data-hi-res-src", "data-full")
+# A JSON object from each address of a picture to its width and height.
+_MAP_OF_SIZES = re.compile(r'"((?:https?:)?\\?/[^"]++)"\s*:\s*\[\s*(\d{2,5})\s*,\s*\d{2,5}\s*\]')
 _ALWAYS_AN_ADDRESS = ("data-src", "data-lazy-src", "data-original")
 _LAZY = (*_ALWAYS_AN_ADDRESS, "data-lazy", "data-lazyload", "data-url", "data-image")
 _BACKGROUNDS = ("data-bg", "data-background", "data-background-image", "data-bg-src")
@@ -47,7 +50,7 @@ class Shown(NamedTuple):
     plain: str | None
 
 
-def is_picture_address(url: str) -> bool:
+def is_image_address(url: str) -> bool:
     """Wikis name the page about a picture like the picture: "File:Cat.jpg"."""
     return bool(IMAGE_FILE.search(url)) and ":" not in file_name_of(url)
 
@@ -87,7 +90,8 @@ def _image_options(
         if (value := attributes.get(name)) and "/" in value:
             yield 1e6, value, Source.ORIGINAL
     yield from _in_srcset(attributes, width, Source.SRCSET)
-    picture = node if node.tag == "picture" else _picture_around(node)
+    yield from ((size, reference, Source.SRCSET) for reference, size in _mapped_sizes(attributes)) if lazy else ()
+    picture = node if node.tag == "picture" else _image_around(node)
     for source in _sources(picture, node) if picture else ():
         if not _UNSUPPORTED_TYPE.search(source.attrs.get("type") or "") and _suits_a_desktop(source.attrs.get("media")):
             yield from _in_srcset(source.attributes, width, Source.PICTURE)
@@ -99,6 +103,17 @@ def _image_options(
             yield 1.5 if trust_zoom or not size_rank(name) else 0.5, value, Source.IMG
     yield 1.2, _for_browsers_without_scripts(node), Source.IMG
     yield 1, attributes.get("src") or "", Source.IMG
+
+
+def _mapped_sizes(attributes: dict[str, str | None]) -> Iterator[tuple[str, int]]:
+    for value in attributes.values():
+        if value and value.startswith('{"'):
+            yield from ((url.replace("\\/", "/"), int(width)) for url, width in _MAP_OF_SIZES.findall(value[:10_000]))
+
+
+def can_be_zoomed(attributes: dict[str, str | None]) -> bool:
+    """A shop goes to that trouble for the product's own photo."""
+    return any(map(attributes.get, _ZOOMED)) or any(_mapped_sizes(attributes))
 
 
 def _sources(picture: LexborNode, image: LexborNode) -> list[LexborNode]:
@@ -128,7 +143,7 @@ def _for_browsers_without_scripts(node: LexborNode) -> str:
     return reference if IMAGE_FILE.search(reference) else ""
 
 
-def _picture_around(node: LexborNode) -> LexborNode | None:
+def _image_around(node: LexborNode) -> LexborNode | None:
     parent = node.parent
     if parent is not None and parent.tag != "picture":
         parent = parent.parent

@@ -11,11 +11,11 @@ import orjson
 from imgspider.extract.html.document import Document
 from imgspider.extract.html.text import clean, shorten
 from imgspider.extract.images.body_images import MOST_ELEMENTS
-from imgspider.extract.images.renditions import IMAGE_FILE, is_picture_address, size_rank
+from imgspider.extract.images.renditions import IMAGE_FILE, is_image_address, size_rank
 from imgspider.imaging.candidates import Candidate, Clue, Guess, Source
 from imgspider.imaging.texts import Text, TextSource
 
-_MENTIONS_PICTURE = re.compile(r"\.(?:jpe?g|png|webp|avif|gif)\b", re.I)
+_MENTIONS_IMAGE = re.compile(r"\.(?:jpe?g|png|webp|avif|gif)\b", re.I)
 _TOKEN = re.compile(
     r"""(?:"((?:[^"\\\n]|\\.){0,2000}+)"|'((?:[^'\\\n]|\\.){0,2000}+)'|(?<![\w$])([\w$]++))(\s*+:)?|([{}\[\]])"""
 )
@@ -63,7 +63,7 @@ def script_pictures(
 
 def _listed_in(text: str) -> Iterator[tuple[list[str], str | None]]:
     """A bare file name is mostly joined to a folder by the script."""
-    return (each for each in (_renditions(text) if _MENTIONS_PICTURE.search(text) else ()) if "/" in each[0][0])
+    return (each for each in (_renditions(text) if _MENTIONS_IMAGE.search(text) else ()) if "/" in each[0][0])
 
 
 def _in_script(document: Document, text: str, requested: Collection[str]) -> list[tuple[list[str], str | None]]:
@@ -127,4 +127,4 @@ def _unescaped(value: str) -> str:
 
 
 def _is_address(text: str) -> bool:
-    return not re.search(r"[<>{}\"\n]", text) and is_picture_address(text)
+    return not re.search(r"[<>{}\"\n]", text) and is_image_address(text)

@@ -23,10 +23,11 @@ class Shortlist:
     def is_complete(self, is_after_text: bool) -> bool:
         return bool(self._enough and self._likely >= self._enough) or (is_after_text and self.has_its_spares)
 
-    def add(self, candidate: Candidate, aliases: list[str], is_above: bool) -> None:
+    def add(self, candidate: Candidate, aliases: list[str], is_above: bool) -> Candidate:
+        """Gives the candidate that stands for it."""
         if twin := self._by_address.get(aliases[-1]) or self._by_address.get(candidate.url):
             _merge(twin, candidate)
-            return
+            return twin
         self._by_address |= dict.fromkeys((*aliases, candidate.url), candidate)
         self.candidates.append(candidate)
         self._above += [candidate] * is_above
@@ -34,6 +35,7 @@ class Shortlist:
             self._likely += not is_above
         else:
             self._unlikely += 1
+        return candidate
 
     def number(self) -> None:
         """Count places from the headline. The last plausible picture above it may be the lead picture."""
@@ -58,7 +60,7 @@ def _merge(first: Candidate, again: Candidate) -> None:
     if len(again.clues & IMPLAUSIBLE) < len(first.clues & IMPLAUSIBLE) or Clue.HIDDEN in first.clues:
         first.clues = again.clues | (first.clues & {Clue.LOGO, Clue.CREDITED})
         first.stated_width, first.stated_height = again.stated_width, again.stated_height
-    first.clues |= again.clues & {Clue.CREDITED}
+    first.clues |= again.clues & {Clue.CREDITED, Clue.KEPT_BY_RULE}
     first.license = first.license or again.license
     first.guesses = first.guesses or again.guesses
     first.take_texts(again)

@@ -12,6 +12,7 @@ from selectolax.lexbor import LexborNode
 
 from imgspider.extract.fields.embeds import embed_in_html
 from imgspider.extract.fields.rules import Found
+from imgspider.extract.fields.title import SITE_NAME
 from imgspider.extract.html.document import Document, spoken_text
 from imgspider.extract.html.text import clean
 from imgspider.extract.page import Page
@@ -24,7 +25,7 @@ _SIGNATURE = re.compile(r"[—–-]\s*(.{1,80}?)\s*\((?:@[\w.@-]+)\)")
 _LINK_HEADER = re.compile(r"<([^<>]*)>([^<]*)")
 _FIELDS = {"title": "title", "description": "description", "author": "author_name", "site_name": "provider_name"}
 # A provider knows better than these guesses, but not better than what the page declares.
-_GUESSED = frozenset({"title", "heading", "main text", "byline", "line under the headline"})
+_GUESSED = frozenset({SITE_NAME, "title", "heading", "main text", "byline", "line under the headline"})
 
 
 def discover(document: Document, link_headers: Iterable[str]) -> str | None:
@@ -40,7 +41,9 @@ def discover(document: Document, link_headers: Iterable[str]) -> str | None:
 
 
 def adds_something(page: Page, endpoint: str) -> bool:
-    described = page.sources.get("title", "title") != "title" and any(each.declared for each in page.candidates)
+    described = page.sources.get("title", "title") not in ("title", SITE_NAME) and any(
+        each.declared for each in page.candidates
+    )
     # WordPress offers every post as an embed, but that is only a card of what the page declares.
     return not (described and ((page.embed and page.author) or "/oembed/1.0/embed" in endpoint.replace("%2F", "/")))
 
@@ -62,6 +65,8 @@ def merge(page: Page, reply: Reply, endpoint: str) -> None:
     for name, key in _FIELDS.items():
         value = clean(reply.get(key))
         is_stub = name != "site_name" and value == provider
+        if is_stub and name == "author":  # as WordPress answers for a post that has none
+            continue
         if value and (getattr(page, name) is None or (page.sources.get(name) in _GUESSED and not is_stub)):
             page.set(name, Found(value, "oembed"))
     if isinstance(html := reply.get("html"), str):
@@ -69,6 +74,10 @@ def merge(page: Page, reply: Reply, endpoint: str) -> None:
         page.set_embed(embed and replace(embed, is_video=reply.get("type") == "video"))
         if not embed:
             _merge_quotation(page, Document(html, endpoint))
+    is_untitled = not page.title or page.sources["title"] == SITE_NAME or page.title in (provider, page.site_name)
+    if is_untitled and page.author and page.sources.get("description", "").startswith("oembed"):
+        page.set("title", Found(page.author, "oembed"))  # a post has no title, and is shown under its author's name
+    page.drop_repetition()
     for key in ("url", "thumbnail_url") if reply.get("type") == "photo" else ("thumbnail_url",):
         url = resolve(endpoint, clean(reply.get(key)))
         if url and not any(each.url == url and each.declared for each in page.candidates):
@@ -84,6 +93,9 @@ def _merge_quotation(page: Page, embed: Document) -> None:
     signed = _SIGNATURE.search(said if not paragraphs else spoken_text(quotation).rpartition(said[-20:])[2])
     if signed and not paragraphs:
         said = said[: signed.start()].strip()
+    # Some providers quote only their own furniture: "A post shared by", "View on", or the title "by" someone "in".
+    if not signed and not paragraphs:
+        return
     if said and page.sources.get("description", "main text") in _GUESSED:
         page.set("description", Found(said, "oembed html"))
     page.offer("author", signed and signed[1], "oembed html")

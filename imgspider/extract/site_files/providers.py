@@ -28,9 +28,13 @@ class Providers:
         for host_glob, path_glob, endpoint in self._schemes.get(_key(host), []) + self._schemes.get("*", []):
             same_host = fnmatchcase(host, host_glob) or host == host_glob.removeprefix("*.").removeprefix("www.")
             if same_host and fnmatchcase(path, path_glob.replace("[", "[[]").replace("?", "[?]")):
-                query = urlencode({"url": url} if "{format}" in endpoint else {"url": url, "format": "json"})
-                return endpoint.replace("{format}", "json") + ("&" if "?" in endpoint else "?") + query
+                return asking_about(endpoint, url)
         return None
+
+
+def asking_about(endpoint: str, url: str) -> str:
+    query = urlencode({"url": url} if "{format}" in endpoint else {"url": url, "format": "json"})
+    return endpoint.replace("{format}", "json") + ("&" if "?" in endpoint else "?") + query
 
 
 def _key(host: str) -> str:

@@ -1,9 +1,9 @@
-"""Get one page's pictures, each at most once a crawl: from memory if possible, else from the network."""
+"""Get a page's images, each at most once a crawl: from memory if possible, else from the network."""
 
 import asyncio
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Awaitable, Iterable
+from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
@@ -11,31 +11,24 @@ from imgspider.imaging.candidates import Candidate, Source
 from imgspider.imaging.pickers import could_be_thumbnail
 from imgspider.imaging.size import Size
 from imgspider.pipelines.images.page_work import PageWork
-from imgspider.pipelines.images.processor import Original
-from imgspider.pipelines.images.requests import Terms, Wanted
+from imgspider.pipelines.images.requests import RequestOptions, Wanted
 from imgspider.pipelines.images.revalidation import is_fresh
-from imgspider.reasons import LinkError, Reason
-from imgspider.storage.image_cache import ImageInfo
+from imgspider.reasons import NETWORK_FAULTS, LinkError, Reason
+from imgspider.storage.image_cache import ImageInfo, address_of
 from imgspider.storage.takedowns import FORGOTTEN
 
-_TRY_WHAT_IS_SHOWN = (
-    Reason.HTTP_ERROR,
-    Reason.NOT_IMAGE,
-    Reason.TOO_LARGE,
-    Reason.CORRUPT,
-    Reason.ROBOTS,
-    Reason.DNS,
-    Reason.CONNECTION,
-    Reason.TLS,
-    Reason.BLOCKED_ADDRESS,
-)
-
+_TRY_WHAT_IS_SHOWN = (NETWORK_FAULTS - {Reason.TIMEOUT}) | {
+    *(Reason.HTTP_ERROR, Reason.NOT_IMAGE, Reason.TOO_LARGE, Reason.CORRUPT, Reason.ROBOTS, Reason.BLOCKED_ADDRESS),
+    Reason.NOT_ARCHIVED,
+}
 
 Result = TypeVar("Result")
 
 
 async def all_of(work: Iterable[Awaitable[Result]]) -> list[Result]:
     """Like `gather`, but nothing is still running when it raises."""
+    if len(work := list(work)) == 1:
+        return [await work[0]]
     results = []
     for result in await asyncio.gather(*work, return_exceptions=True):
         if isinstance(result, BaseException):
@@ -44,100 +37,83 @@ async def all_of(work: Iterable[Awaitable[Result]]) -> list[Result]:
     return results
 
 
-@dataclass(slots=True)
-class Download:
-    candidate: Candidate
-    info: ImageInfo
-    original: Original | None
-
-    @property
-    def url(self) -> str:
-        return self.candidate.url
-
-    def discard(self) -> None:
-        if self.original:
-            self.original.discard()
-        self.original = None
-
-
-class PictureDownloader(ABC):
-    """The harvest and the thumbnail search each say which pictures they want, how to ask and what to make of them."""
+class ImageDownloader(ABC):
+    """The harvest and the thumbnail search each say which images they want, how to ask and what to make of them."""
 
     def __init__(self, work: PageWork) -> None:
         self.work, self._page, self._services = work, work.page, work.services
 
-    async def fetch(self, candidates: Sequence[Candidate]) -> None:
-        """Fill the work's `infos` for these."""
-        work, unknown = self.work, []
-        async with work.alone_with([each.url for each in candidates]) as release:
-            for candidate in candidates:
-                # A PDF's first page or a song's cover is known by its file's address, and has yet to be read.
-                is_held = candidate.source is Source.EMBEDDED and candidate.url in work.bodies
-                if not is_held and (info := work.recall(candidate.url)) and self._is_enough(candidate, info):
-                    work.infos[candidate.url] = info
-                    release(candidate.url)
-                else:
-                    unknown.append(candidate)
-            await self.admit(await all_of(map(self.download, unknown)))
+    async def fetch(self, candidate: Candidate) -> None:
+        """Fill in the work's `infos`, with only as much as this page would have learnt if it were the first."""
+        info = await self.get(candidate)
+        is_unwanted = info.size and not self._wants(candidate, info.size) and info.reason is not Reason.TOO_LARGE
+        self.work.infos[candidate.url] = info.measures() if is_unwanted else info
 
-    async def download(self, candidate: Candidate, *, any_size: bool = False, anew: bool = False) -> Download:
-        """Nothing is kept or remembered until `admit`. A picture that is as an earlier run saw it has no file."""
-        async with self.work.slots:
-            await self._services.processor.wait_for_room()
-            wanted: Wanted = (lambda size: True) if any_size else partial(self._wants, candidate)
-            earlier = None if anew else await self.work.earlier(candidate.url)
-            earlier = earlier if earlier and self._is_enough(candidate, earlier) else None
-            info, body = await self._get_any(candidate, wanted, earlier)
-            if info.reason or body is None or (info.size and not wanted(info.size)):
-                return Download(candidate, info, None)
-            return Download(candidate, info, await self._process(candidate, info, body, wanted))
+    async def get(self, candidate: Candidate, *, to_compare: bool = False) -> ImageInfo:
+        """The largest rendition, or else the one that the page shows. `to_compare` needs its pixels, at any size."""
+        info = await self._get_once(candidate, None, to_compare)
+        if info.reason in _TRY_WHAT_IS_SHOWN and candidate.fallback_url:
+            shown = await self._get_once(candidate, candidate.fallback_url, to_compare)
+            return shown if shown.reason in (None, Reason.OPTED_OUT) else info
+        return info
 
-    async def _get_any(
-        self, candidate: Candidate, wanted: Wanted, earlier: ImageInfo | None
-    ) -> tuple[ImageInfo, bytes | None]:
-        """The largest rendition, or else the one that the page shows."""
-        if candidate.data:
-            self.work.bodies[candidate.url] = candidate.data
-        info, body = await self._get(candidate.url, candidate, wanted, earlier)
-        if info.reason in _TRY_WHAT_IS_SHOWN and candidate.fallback_url and not info.from_earlier_run:
-            shown, body = await self._get(candidate.fallback_url, candidate, wanted, earlier)
-            is_worse = shown.reason not in (None, Reason.OPTED_OUT)
-            info = info if is_worse else replace(shown, stand_in_url=candidate.fallback_url, is_page=info.is_page)
-        if self.work.memory.takedowns.covers(info.final_url):
-            info.fail(FORGOTTEN)
-        return info, body
+    async def _get_once(self, candidate: Candidate, stand_in_url: str | None, to_compare: bool) -> ImageInfo:
+        work, url = self.work, stand_in_url or candidate.url
+        if work.memory.takedowns.covers(candidate.url, url):
+            return ImageInfo().fail(FORGOTTEN)
+        async with work.alone_with(address := address_of(candidate.url, stand_in_url)):
+            known = work.recall(address)
+            # A PDF's first page or a song's cover is known by its file's address, and has yet to be read.
+            is_at_hand = url in work.bodies and (candidate.source is Source.EMBEDDED or (known and known.reason))
+            if known and not is_at_hand and self._is_enough(candidate, known, to_compare):
+                return known
+            async with work.slots:
+                await self._services.processor.wait_for_room()
+                wanted: Wanted = (lambda size: True) if to_compare else partial(self._wants, candidate)
+                earlier = None if to_compare else await work.earlier(candidate.url)
+                earlier = None if self._page.arguments.record else earlier  # a recording needs the file itself
+                is_of_use = earlier and earlier.stand_in_url == stand_in_url and self._is_enough(candidate, earlier)
+                info, body = await self._request(url, candidate, wanted, earlier if is_of_use else None)
+                info.stand_in_url = stand_in_url
+                if work.memory.takedowns.covers(info.final_url):
+                    info.fail(FORGOTTEN)
+                is_wanted = not info.reason and not (info.size and not wanted(info.size))
+                await self._learn(candidate, info, body if is_wanted else None, wanted)
+            return info
 
-    async def _get(
+    async def _request(
         self, url: str, candidate: Candidate, wanted: Wanted, earlier: ImageInfo | None, *, probe: bool = False
     ) -> tuple[ImageInfo, bytes | None]:
-        earlier = earlier if earlier and url == (earlier.stand_in_url or candidate.url) else None
-        info = self.work.infos.get(url) or ImageInfo()
+        file = self._page.files.get(url)
+        info = replace(file.info) if file and file.info else ImageInfo()
         try:
-            if body := self.work.bodies.pop(url, None):
+            if body := self.work.bodies.pop(url, None) or candidate.data or (file and file.body):
                 self._services.requests.measure(info, body)
                 return info, body
-            terms = await self._terms(url)
+            if info.reason:
+                return info, None
+            options = await self._request_options(url)
             if earlier and (earlier.reason or is_fresh(earlier)):
-                await self._services.opt_outs.check_robots(url, terms.context)
+                await self._services.opt_outs.check_robots(url, options.context)
                 return earlier, None
         except LinkError as error:
             return info.fail(error), None
         if candidate.referrer_policy:
-            terms.meta["referrer_policy"] = candidate.referrer_policy
-        return await self._services.requests.get(url, self._page.page_url, terms, wanted, probe=probe, earlier=earlier)
+            options.meta["referrer_policy"] = candidate.referrer_policy
+        return await self._services.requests.get(
+            url, self._page.page_url, options, wanted, probe=probe, earlier=earlier
+        )
 
     def _wants(self, candidate: Candidate, size: Size) -> bool:
         return could_be_thumbnail(self._page.arguments.picker, candidate, size, self.work.filters)
 
-    def _is_enough(self, candidate: Candidate, info: ImageInfo) -> bool:
+    def _is_enough(self, candidate: Candidate, info: ImageInfo, to_compare: bool = False) -> bool:
         return bool(info.reason or info.thumbnail_path or (info.size and not self._wants(candidate, info.size)))
 
     @abstractmethod
-    async def _terms(self, url: str) -> Terms:
-        """Raises LinkError where the picture must not be asked for."""
+    async def _request_options(self, url: str) -> RequestOptions:
+        """Raises LinkError where the image must not be asked for."""
 
     @abstractmethod
-    async def _process(self, candidate: Candidate, info: ImageInfo, body: bytes, wanted: Wanted) -> Original | None: ...
-
-    @abstractmethod
-    async def admit(self, downloads: Sequence[Download]) -> None: ...
+    async def _learn(self, candidate: Candidate, info: ImageInfo, body: bytes | None, wanted: Wanted) -> None:
+        """Complete the info from the file, if it has come, and remember it."""

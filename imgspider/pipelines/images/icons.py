@@ -8,7 +8,7 @@ from typing import NamedTuple
 from imgspider.downloader.link_context import LinkContext
 from imgspider.imaging.icon import make_icon
 from imgspider.memo import Memo
-from imgspider.pipelines.images.requests import ImageRequests, Terms
+from imgspider.pipelines.images.requests import ImageRequests, RequestOptions
 from imgspider.reasons import LinkError
 from imgspider.storage.image_store import ImageStore
 from imgspider.urls.parsing import origin_of
@@ -57,7 +57,7 @@ class IconFetcher:
         own = LinkContext(_TIMEOUT_SECONDS, context.login, context.meta)
         own.deny = context.deny
         _, body = await self._requests.get(
-            url, page_url, Terms(own, {"max_retry_times": 0}), lambda size: size.area <= _MOST_PIXELS
+            url, page_url, RequestOptions(own, {"max_retry_times": 0}), lambda size: size.area <= _MOST_PIXELS
         )
         try:
             if not body or not (png := await asyncio.to_thread(make_icon, body, _MOST_PIXELS)):

@@ -2,41 +2,38 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator
 from dataclasses import replace
 
-from scrapy.crawler import Crawler
 from scrapy.utils.datatypes import LocalCache
 
-from imgspider.downloader.network import Network
+from imgspider.context import CrawlerContext
 from imgspider.imaging.candidates import Candidate
-from imgspider.imaging.furniture import furniture_fault
-from imgspider.middlewares.own_requests import OwnRequestsMiddleware
-from imgspider.pipelines.images.guess_rules import GuessRules
+from imgspider.imaging.fingerprint import Fingerprint
+from imgspider.imaging.furniture import place_fault
+from imgspider.middlewares.own_requests import guard_own_requests
 from imgspider.pipelines.images.icons import IconFetcher
-from imgspider.pipelines.images.keeping import Keeping, PictureMemory
-from imgspider.pipelines.images.opt_outs import OptOutChecker
 from imgspider.pipelines.images.processor import ImageProcessor, recognise_again
 from imgspider.pipelines.images.requests import ImageRequests
+from imgspider.pipelines.images.storage_policy import ImageMemory, StoragePolicy
 from imgspider.previews.page_images import PageImages
-from imgspider.previews.parser_pool import ParserPool
-from imgspider.reasons import LinkError, is_temporary
+from imgspider.reasons import LinkError
 from imgspider.storage.image_cache import ImageInfo
-from imgspider.storage.run import Run
 from imgspider.storage.takedowns import FORGOTTEN
 
 
 class ImageServices:
-    def __init__(self, crawler: Crawler, keeping: Keeping) -> None:
-        network, robots = Network.of(crawler), OwnRequestsMiddleware.of(crawler).robots
-        self.crawler, self.config, self.store = crawler, network.config, keeping.store
-        self.run, self.parsers = Run.of(crawler), ParserPool.of(crawler)
+    def __init__(self, context: CrawlerContext, policy: StoragePolicy) -> None:
+        network = context.network
+        self.crawler, self.config, self.store = context.crawler, context.config, policy.store
+        self.run, self.batches = context.run, context.batches
         self.network, self.requests = network, ImageRequests(network)
-        self.opt_outs = OptOutChecker(network, robots.files if robots else None)
-        self.processor = ImageProcessor(self.config, self.store, keeping.images.takedowns, network.budget)
+        context.obeys_robots = guard_own_requests(context)
+        self.opt_outs = context.opt_outs
+        self.processor = ImageProcessor(self.config, self.store, policy.images.takedowns, network.budget)
         self.icons = IconFetcher(self.requests, self.store)
-        self.rules = GuessRules()
-        self.furniture: LocalCache[str, bool] = LocalCache(20_000)  # the addresses that were refused as that
+        # Whether one file is the original of another, since many pages may make the same guess.
+        self.proofs: LocalCache[tuple[object, ...], bool] = LocalCache(20_000)
 
     async def close(self) -> None:
         await self.processor.close()
@@ -45,32 +42,42 @@ class ImageServices:
 
 
 class PageWork:
-    def __init__(self, services: ImageServices, memory: PictureMemory, page: PageImages) -> None:
+    def __init__(self, services: ImageServices, memory: ImageMemory, page: PageImages) -> None:
         self.services, self.memory, self.page = services, memory, page
         self.filters = services.config.filters(page.arguments)
+        # What the page goes by, and all that it has been told, of which a look-up has no other memory.
         self.infos = {url: replace(file.info) for url, file in page.files.items() if file.info}
+        self._known: dict[str, ImageInfo] = {}
+        self._fingerprints: dict[str | None, Fingerprint] = {}
         # Files that have come and are not decoded yet, and thumbnails that may be handed to a caller.
         self.bodies = {url: file.body for url, file in page.files.items() if file.body}
         self.thumbnails: dict[str, bytes] = {}
+        self.sources: dict[str | None, bytes] = {}
         self.slots = asyncio.Semaphore(2 * services.config.concurrency_per_host)
 
-    def recall(self, url: str) -> ImageInfo | None:
+    def recall(self, address: str) -> ImageInfo | None:
         """What this crawl has learnt."""
-        if self.memory.takedowns.covers(url):
-            return ImageInfo().fail(FORGOTTEN)
-        return self.infos.get(url) or self._with_kind(self.memory.images.get(url))
+        return self._known.get(address) or self._with_kind(self.memory.images.get(address))
 
-    def remember(self, url: str, info: ImageInfo, *, final: bool = False) -> None:
-        """A harvested URL has one record, so even a temporary failure is its answer for this crawl."""
-        self.infos[url] = info
-        if final or not is_temporary(info.reason, info.http_status):
-            self.memory.images.put(url, info)
+    def remember(self, address: str, info: ImageInfo, *, even_if_retryable: bool = False) -> None:
+        self._known[address] = info
+        if even_if_retryable or not info.retryable:
+            self.memory.images.put(address, info)
 
-    def furniture_fault(self, candidate: Candidate, info: ImageInfo) -> LinkError | None:
-        """No fault of the file's, so it is not remembered: a row may ask for it, or a later run want it."""
-        if self.page.arguments.furniture or not info.size or (info.harvested and not info.from_earlier_run):
-            return None
-        return furniture_fault(replace(candidate, size=info.size, kind=info.kind, furniture=info.furniture))
+    def add_fingerprint(self, sha256: str, fingerprint: Fingerprint) -> None:
+        self._fingerprints[sha256] = fingerprint
+        self.memory.images.add_fingerprint(sha256, fingerprint)
+        if self.memory.observations:
+            self.memory.observations.add_fingerprint(sha256, fingerprint)
+
+    def fingerprint(self, info: ImageInfo) -> Fingerprint | None:
+        return self._fingerprints.get(info.sha256) or self.memory.images.fingerprint(info.sha256)
+
+    def place_fault(self, candidate: Candidate, info: ImageInfo) -> LinkError | None:
+        """No fault of the file's, so it is not remembered: another page, or a later run, may want it."""
+        return place_fault(
+            replace(candidate, size=info.size, style=info.style, kind=info.kind, furniture=info.furniture)
+        )
 
     def was_kept(self, url: str) -> bool:
         """By an earlier run."""
@@ -89,20 +96,13 @@ class PageWork:
         return info
 
     @contextlib.asynccontextmanager
-    async def alone_with(self, urls: Sequence[str]) -> AsyncIterator[Callable[[str], None]]:
-        """Wait until no other page is fetching any of these. Gives a function that lets one go early."""
-        underway, done = self.memory.underway, asyncio.Event()
-        while busy := [underway[url] for url in urls if url in underway]:
-            await busy[0].wait()
-        underway |= dict.fromkeys(urls, done)
-
-        def release(url: str) -> None:
-            if underway.get(url) is done:
-                del underway[url]
-
+    async def alone_with(self, address: str) -> AsyncIterator[None]:
+        """Wait until no other page is fetching it."""
+        underway = self.memory.underway
+        while address in underway:
+            await underway[address].wait()
+        underway[address] = asyncio.Event()
         try:
-            yield release
+            yield
         finally:
-            for url in urls:
-                release(url)
-            done.set()
+            underway.pop(address).set()

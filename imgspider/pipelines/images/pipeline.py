@@ -14,20 +14,19 @@ from scrapy.exceptions import DontCloseSpider, NotConfigured
 from scrapy.http import Response
 from scrapy.pipelines.images import ImagesPipeline
 
-from imgspider.config.model import Config, arguments_of
+from imgspider.context import CrawlerContext
 from imgspider.downloader import internals
 from imgspider.downloader.link_context import LinkContext
 from imgspider.imaging.candidates import Candidate, Source
 from imgspider.items import as_record, update_record
-from imgspider.pipelines.images.keeping import Keeping
 from imgspider.pipelines.images.page import fetch_page_images
 from imgspider.pipelines.images.page_work import ImageServices, PageWork
 from imgspider.pipelines.images.records import as_a_copy, image_fields, rights_fields
+from imgspider.pipelines.images.storage_policy import StoragePolicy
 from imgspider.previews.harvest import image_item
 from imgspider.previews.page_images import (
     CrawlStoppingError,
     ImageBatch,
-    ImageBatches,
     ImageResults,
     PageHarvest,
     PageImages,
@@ -35,7 +34,6 @@ from imgspider.previews.page_images import (
 from imgspider.reasons import STORAGE_ERRORS, LinkError, Reason, SetupError
 from imgspider.record_format import record_id
 from imgspider.storage.image_cache import ImageInfo
-from imgspider.storage.run import Run
 from imgspider.urls.parsing import resolve, without_secrets
 
 
@@ -71,10 +69,11 @@ class ImagePipeline(ImagesPipeline):
         if hasattr(self.store, "s3_client") and not crawler.settings.getpriority("IMAGES_STORE_S3_ACL"):
             # Scrapy sends an ACL unasked. New buckets have ACLs disabled, and an object is private without one.
             self.store.s3_client.meta.events.register("provide-client-params.s3.PutObject", _drop_acl)
-        self._config, self._arguments, self._run = Config.of(crawler), arguments_of(crawler), Run.of(crawler)
-        self._batches = ImageBatches.of(crawler)
-        self._keeping: Keeping = getattr(crawler.spider, "picture_keeping", Keeping)(crawler, self.store)
-        self._services = ImageServices(crawler, self._keeping)
+        context = CrawlerContext.of(crawler)
+        self._config, self._arguments, self._run = context.config, context.arguments, context.run
+        self._batches = context.batches
+        self._policy: StoragePolicy = getattr(crawler.spider, "storage_policy", StoragePolicy)(context, self.store)
+        self._services = ImageServices(context, self._policy)
         self._working = 0
         crawler.signals.connect(self._stay_open, signals.spider_idle)
 
@@ -85,16 +84,14 @@ class ImagePipeline(ImagesPipeline):
 
     async def close_spider(self) -> None:
         await self._services.close()
-        self._keeping.close()
+        self._policy.close()
 
     async def process_item(self, item: Any, spider: Spider | None = None) -> Any:
         if (record := as_record(item)) is not None:
             is_preview = record["type"] == "preview"
             batch = self._batches.take(item, record["id"], keep=is_preview)
             results = await self._results(batch) if batch else None
-            if record["id"] in self._batches.complete:
-                self._batches.complete.remove(record["id"])
-            elif not is_preview:
+            if not is_preview:
                 await self._complete_image(record, batch, results)
         adapter = record if record is not None else ItemAdapter(item) if ItemAdapter.is_item(item) else {}
         if (urls := adapter.get(self.images_urls_field)) is not None:
@@ -105,7 +102,7 @@ class ImagePipeline(ImagesPipeline):
 
     async def _results(self, batch: ImageBatch) -> ImageResults:
         if not batch.results:
-            work = PageWork(self._services, self._keeping.memory_for_a_page(), batch.page)
+            work = PageWork(self._services, self._policy.memory_for_a_page(), batch.page)
             batch.results = asyncio.create_task(fetch_page_images(work, partial(self._add_original, batch)))
         self._working += 1
         try:
@@ -120,22 +117,29 @@ class ImagePipeline(ImagesPipeline):
         """Its record goes through the pipelines as one more of the page's items."""
         request, page_url, harvest = batch.request, batch.page.page_url, batch.page.harvest
         batch.originals.append(original)
-        if request and page_url and harvest and harvest.page and self._keeping.claim(original.url, harvest.page):
+        if request and page_url and harvest and harvest.page and self._policy.claim(original.url, harvest.page):
             batch.claimed.add(original.url)
             item = image_item(original, self._run.crawl_id, page_url, harvest.page.depth, harvest.columns)
+            self._note_issued(item.id, vars(item))
             await self.crawler.engine.scraper.start_itemproc_async(
                 item, response=Response(request.url, request=request)
             )
 
     async def _complete_image(self, record: Any, batch: ImageBatch | None, results: ImageResults | None) -> None:
         url, arguments = record["url"], batch.page.arguments if batch else self._arguments
-        if batch and results and url in batch.urls:
+        if batch and results and url in batch.recorded:
             info = results.infos[url]
         else:  # one that a user's component has added or changed
             (info,) = await self._fetch_alone([url], record.get("page_url"), batch.page if batch else None)
         fields = image_fields(info, self._config.filters(arguments)) | rights_fields(info, record)
-        is_copy = batch and record["id"] in batch.copies and url not in self._services.furniture
-        update_record(record, as_a_copy(fields, record_id("image", url)) if is_copy else fields)
+        if record.get("source") == Source.LINK and record["id"] != (first_id := record_id("image", url)):
+            fields = as_a_copy(fields, first_id)
+        update_record(record, fields)
+        self._note_issued(record["id"], fields)
+
+    def _note_issued(self, image_id: str, fields: dict[str, Any]) -> None:
+        if self._policy.observations:
+            self._policy.observations.note_issued(image_id, fields)
 
     async def _listed_images(self, urls: Any, page_url: object) -> list[dict[str, Any]]:
         """One image record for each entry of `image_urls`, in order."""
@@ -148,12 +152,13 @@ class ImagePipeline(ImagesPipeline):
             records.append(
                 asdict(item) | image_fields(info, self._config.filters(self._arguments)) | rights_fields(info, {})
             )
-        self._keeping.images.mark_delivered(addresses)
+        self._policy.images.mark_delivered(addresses)
         return records
 
     async def _fetch_alone(self, urls: list[str], page_url: str | None, page: PageImages | None) -> list[ImageInfo]:
         valid = {url: address for url in urls if (address := resolve(url, url))}
-        harvest = PageHarvest(tuple(Candidate(address, Source.IMG) for address in dict.fromkeys(valid.values())))
+        candidates = tuple(Candidate(address, Source.IMG) for address in dict.fromkeys(valid.values()))
+        harvest = PageHarvest(candidates, frozenset(valid.values()))
         if page and page.harvest:  # what the page says of its pictures holds for these too
             harvest = replace(harvest, opted_out=page.harvest.opted_out, reserves_tdm=page.harvest.reserves_tdm)
         if page:

@@ -2,36 +2,29 @@
 
 import asyncio
 import contextlib
+import logging
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from imgspider.config.model import Config
 from imgspider.downloader.memory_budget import MemoryBudget
 from imgspider.extract.images.embedded_texts import embedded_in
 from imgspider.extract.site_files.opt_outs import OptOut, objection
-from imgspider.imaging.decode import HUGE_AREA, decode
+from imgspider.imaging.decode import HUGE_AREA, decode, out_of_memory
 from imgspider.imaging.fingerprint import Fingerprint
 from imgspider.imaging.process import ProcessedImage, process, recognise
+from imgspider.imaging.renditions import light_source
 from imgspider.imaging.rights import rights_in, xmp_in
 from imgspider.pipelines.images.decoders import Decoders
 from imgspider.pipelines.images.requests import Wanted
 from imgspider.reasons import LinkError
+from imgspider.record_format import original_path
 from imgspider.storage.image_cache import ImageInfo
 from imgspider.storage.image_store import ImageStore, source_path, thumbnail_path
 from imgspider.storage.takedowns import FORGOTTEN, Takedowns
 
-
-@dataclass(frozen=True, slots=True)
-class Original:
-    """A file that waits on disk while it is decided whether to keep it."""
-
-    spooled: Path | None  # None where only its thumbnail is kept
-    fingerprint: Fingerprint
-
-    def discard(self) -> None:
-        if self.spooled:
-            self.spooled.unlink()
+logger = logging.getLogger(__name__)
 
 
 def recognise_again(info: ImageInfo, thumbnail: Path) -> None:
@@ -63,65 +56,80 @@ class ImageProcessor:
         """Complete the info, and give the first thumbnail."""
         return (await self._process(info, data, wanted, False))[0]
 
-    async def to_keep(self, info: ImageInfo, data: bytes, wanted: Wanted) -> Original | None:
-        """Complete the info, with what the file says of itself, and spool the file."""
+    async def light_source(self, data: bytes) -> bytes | None:
+        with contextlib.suppress(LinkError, MemoryError):
+            return await asyncio.get_running_loop().run_in_executor(self._threads, light_source, data, self._max_pixels)
+        return None
+
+    async def to_keep(self, info: ImageInfo, data: bytes, wanted: Wanted) -> Fingerprint | None:
+        """Complete the info, with what the file says of itself, and hold the file."""
         return (await self._process(info, data, wanted, True))[1]
 
     async def _process(
         self, info: ImageInfo, data: bytes, wanted: Wanted, harvest: bool
-    ) -> tuple[bytes | None, Original | None]:
+    ) -> tuple[bytes | None, Fingerprint | None]:
         is_heavy = (
             info.format == "svg" or not info.size or info.size.area > HUGE_AREA * (2 if info.format == "jpeg" else 1)
         )
+        # A file that has opted out is still looked at, so that its copies are known.
+        if refusal := self._read_metadata(info, data) if harvest else None:
+            info.fail(refusal)
+        stores: Wanted = (lambda size: False) if refusal else wanted
         try:
-            if harvest:
-                self._read_metadata(info, data)
             async with self._budget.working_on(len(data), is_heavy=is_heavy):
                 self._decoders.take_note(is_backed_up=self._slots.locked())
                 with_fingerprint = harvest or bool(self._takedowns.pictures)
                 if self._decoders.accepts(data) and not is_heavy:
                     made = await self._decoders.process(data, with_fingerprint)
-                    spooled, original = self._spool(made, data, wanted, harvest)
+                    spooled, original = self._spool(made, data, stores, harvest)
                 else:
                     async with self._slots:
                         made, spooled, original = await asyncio.get_running_loop().run_in_executor(
-                            self._threads, self._work, data, wanted, harvest, with_fingerprint
+                            self._threads, self._work, data, stores, harvest, with_fingerprint
                         )
-        except LinkError as error:
-            info.fail(error)
+        except (LinkError, MemoryError) as error:
+            fault = error if isinstance(error, LinkError) else out_of_memory()
+            if fault.retryable:
+                logger.warning("An image is recorded as retryable. %s", fault.detail)
+            info.fail(refusal or fault)
             return None, None
         info.width, info.height = made.size
         info.format, info.sha256, info.byte_size = made.format, made.sha256, len(data)
         info.style, info.color, info.placeholder = made.style, made.colour, made.placeholder
         info.kind, info.furniture, info.focus = made.verdict.kind, made.verdict.furniture, made.focus
-        info.phash = f"{made.fingerprint.phash:016x}" if made.fingerprint else None
-        if not wanted(made.size):
-            return None, None
-        for path, file in spooled.items():
-            assert self._store
-            await self._store.keep(file, path, "image/jpeg")
+        info.phash = f"{made.fingerprint.phash:016x}" if made.fingerprint and harvest else None
+        if not stores(made.size):
+            return None, made.fingerprint
         name, thumbnail = next(iter(made.thumbnails.items()))
         info.thumbnail_path = thumbnail_path(made.sha256, name)
-        return thumbnail, original
+        if self._store:
+            for path, file in spooled.items():
+                await self._store.keep(file, path, "image/jpeg")
+            if harvest:
+                info.file = original_path(made.sha256, made.format) if original else info.thumbnail_path
+            if original and info.file:
+                self._store.hold(original, info.file)
+        return thumbnail, made.fingerprint
 
-    def _read_metadata(self, info: ImageInfo, data: bytes) -> None:
+    def _read_metadata(self, info: ImageInfo, data: bytes) -> LinkError | None:
+        """Gives the file's opt-out, if it has one."""
         rights = rights_in(xmp := xmp_in(data))
-        if rights.forbids_mining and (refusal := objection({OptOut.DATA_MINING}, self._opt_outs, "The file")):
-            raise refusal
-        info.rights = rights.statement or None
-        info.texts, info.creator = embedded_in(data, xmp)
+        info.texts, info.creator, notices = embedded_in(data, xmp)
+        info.rights = "\n".join(filter(None, [rights.statement, *notices])) or None
+        return objection({OptOut.DATA_MINING}, self._opt_outs, "The file") if rights.forbids_mining else None
 
     def _work(
         self, data: bytes, wanted: Wanted, harvest: bool, with_fingerprint: bool
-    ) -> tuple[ProcessedImage, dict[str, Path], Original | None]:
+    ) -> tuple[ProcessedImage, dict[str, Path], Path | None]:
         made = process(data, self._frames, with_fingerprint=with_fingerprint, max_pixels=self._max_pixels)
         return made, *self._spool(made, data, wanted, harvest)
 
     def _spool(
         self, made: ProcessedImage, data: bytes, wanted: Wanted, harvest: bool
-    ) -> tuple[dict[str, Path], Original | None]:
+    ) -> tuple[dict[str, Path], Path | None]:
+        """The thumbnails by their paths, and the original if it may be kept."""
         if made.fingerprint and self._takedowns.shows(made.fingerprint):
-            raise LinkError(FORGOTTEN.reason, FORGOTTEN.detail)
+            raise LinkError(*FORGOTTEN.parts)
         if not (self._store and wanted(made.size)):
             return {}, None
         thumbnails = {
@@ -129,11 +137,9 @@ class ImageProcessor:
         }
         if self._store.keeps_sources:
             thumbnails = {source_path(made.sha256): self._store.spool(data)} | thumbnails
-        if not (made.fingerprint and harvest):
-            return thumbnails, None
         # A takedown could not recognise a picture by a thumbnail that shows only a part of it.
         keeps = self._keeps_originals or next(iter(self._frames.values())).window(made.size) != made.size
-        return thumbnails, Original(self._store.spool(data) if keeps else None, made.fingerprint)
+        return thumbnails, self._store.spool(data) if harvest and keeps else None
 
     async def close(self) -> None:
         await self._decoders.close()

@@ -1,6 +1,5 @@
 """Image requests: the first bytes of a file, or all of it if its size turns out to be wanted."""
 
-import re
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
@@ -9,7 +8,18 @@ from scrapy.http import Headers, Response
 
 from imgspider.downloader.body_reader import CUT, BodyLimit
 from imgspider.downloader.failures import http_error
-from imgspider.downloader.fetch import ACCEPT_PICTURES, Fetch, body_length, final_url, header
+from imgspider.downloader.fetch import (
+    ACCEPT_IMAGES,
+    ARCHIVED,
+    Fetch,
+    body_length,
+    content_range,
+    fetched_at,
+    final_url,
+    header,
+    redirects_of,
+    refuse_if_withheld,
+)
 from imgspider.downloader.link_context import LinkContext
 from imgspider.downloader.network import Network
 from imgspider.extract.sniff import Kind, sniff
@@ -21,7 +31,6 @@ from imgspider.storage.image_cache import ImageInfo
 
 PROBE_BYTES = 8192
 _MOST_HEADER_BYTES = 2 * 1024 * 1024
-_CONTENT_RANGE = re.compile(r"bytes (\d{1,15})-\d+/(\d{1,15})?")
 
 # AutoThrottle lets only a 200 shorten its delay, so a night of 304s would slow down for good.
 _PARTIAL = {"dont_cache": True, "autothrottle_dont_adjust_delay": True}
@@ -31,8 +40,8 @@ Meta = dict[str, Any]
 Objection = Callable[[Headers], LinkError | None]
 
 
-class Terms(NamedTuple):
-    """How a picture is asked for."""
+class RequestOptions(NamedTuple):
+    """How an image is asked for."""
 
     context: LinkContext
     meta: Meta
@@ -50,16 +59,16 @@ class ImageRequests:
         self,
         url: str,
         page_url: str | None,
-        terms: Terms,
+        options: RequestOptions,
         wanted: Wanted,
         *,
         probe: bool = False,
         earlier: ImageInfo | None = None,
     ) -> tuple[ImageInfo, bytes | None]:
         """What was learnt, and the file if all of it came. Where `earlier` still holds, that, and no file."""
-        context, meta, in_harvest, objection = terms
+        context, meta, in_harvest, objection = options
         meta = context.meta | self._meta | meta
-        headers = {"Accept": ACCEPT_PICTURES, **(self._network.referer(page_url, url, meta) if page_url else {})}
+        headers = {"Accept": ACCEPT_IMAGES, **(self._network.referer(page_url, url, meta) if page_url else {})}
         if probe:
             # A range keeps the connection; hanging up costs a new one. Scrapy's cache cannot tell ranges apart.
             headers |= {"Range": f"bytes=0-{PROBE_BYTES - 1}", "Accept-Encoding": "identity"}
@@ -83,9 +92,11 @@ class ImageRequests:
             response = response or await self._network.fetch(
                 url, Fetch(context, limit, in_harvest=in_harvest), headers, **meta
             )
-            if probe and not _starts_the_file(response):
+            if probe and not (_starts_the_file(response) or ARCHIVED in response.flags):
                 return ImageInfo(), None  # the server cannot do ranges; only a plain request will tell
             whole = self._read(info, response, objection)
+            if info.size and not wanted(info.size) and "Content-Length" not in response.headers:
+                info.byte_size = None  # it is chance whether all of it had come by then
             if not whole and not probe and (info.size is None or wanted(info.size)):
                 is_ours = CUT in response.flags
                 raise self._too_large() if is_ours else LinkError(Reason.CORRUPT, "Only part of the file came.")
@@ -99,13 +110,17 @@ class ImageRequests:
     def _read(self, info: ImageInfo, response: Response, objection: Objection | None) -> bool:
         """Whether it is the whole file. Raises LinkError."""
         info.final_url, info.http_status = final_url(response), response.status
+        info.redirects, info.fetched_at = redirects_of(response)[1:], fetched_at(response) or info.fetched_at
         if not 200 <= response.status < 300:
             raise http_error(response.status)
         if objection and (refusal := objection(response.headers)):
             raise refusal
+        refuse_if_withheld(response)
         info.byte_size = _whole_length(response)
         sniffed = sniff(response.body, header(response.headers, "Content-Type"))
         info.content_type, info.is_page = sniffed.mime, sniffed.kind is Kind.PAGE
+        if info.is_page:  # whose length changes with every request, as often as not
+            info.byte_size = None
         if self._config.state:
             revalidation.note_validators(info, response)
         self.measure(info, response.body)
@@ -146,12 +161,8 @@ class ImageRequests:
 def _starts_the_file(response: Response) -> bool:
     if response.status != 206:
         return response.status not in (400, 416, 501)
-    found = _CONTENT_RANGE.match(header(response.headers, "Content-Range") or "")
-    return bool(found and not int(found[1]) and image_format(response.body))
+    return content_range(response.headers)[0] == 0 and bool(image_format(response.body))
 
 
 def _whole_length(response: Response) -> int | None:
-    if response.status == 206:
-        found = _CONTENT_RANGE.match(header(response.headers, "Content-Range") or "")
-        return int(found[2]) if found and found[2] else None
-    return body_length(response)
+    return content_range(response.headers)[1] if response.status == 206 else body_length(response)

@@ -20,7 +20,7 @@ def is_its_own(best: Ranked) -> bool:
 
 async def take_screenshot(network: Network, url: str, context: LinkContext) -> Candidate | None:
     """Like a data: picture, it is named by the page's address with a fragment."""
-    if not await network.browser.is_available():
+    if not await network.can_render(url, "screenshot"):
         return None
     fetch = Fetch(context, BodyLimit(network.config.max_image_bytes), render="screenshot")
     try:

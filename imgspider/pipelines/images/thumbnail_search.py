@@ -1,62 +1,64 @@
 """Look at as few of a page's candidates as it takes to know the winner."""
 
 import asyncio
-from collections.abc import Sequence
 from dataclasses import replace
 
 from imgspider.imaging.candidates import Candidate, Source
 from imgspider.imaging.classic import trusted
-from imgspider.imaging.filters import is_sprite
+from imgspider.imaging.filters import is_sprite, placeholder_fault
 from imgspider.imaging.pickers import Picker, rank_by
-from imgspider.imaging.rank import MOST_FOR_THE_BODY, Ranked
+from imgspider.imaging.rank import MOST_FOR_THE_BODY, Ranked, judge
 from imgspider.imaging.size import Size
-from imgspider.pipelines.images.deduplicator import placeholder_fault
-from imgspider.pipelines.images.downloader import Download, PictureDownloader
+from imgspider.pipelines.images.downloader import ImageDownloader
 from imgspider.pipelines.images.harvest import Harvest
 from imgspider.pipelines.images.page_work import PageWork
-from imgspider.pipelines.images.requests import Terms, Wanted
-from imgspider.previews.signals import picture_shown
+from imgspider.pipelines.images.requests import RequestOptions, Wanted
+from imgspider.previews.signals import image_shown
 from imgspider.reasons import Reason
-from imgspider.storage.image_cache import ImageInfo
+from imgspider.storage.image_cache import ImageInfo, address_of
+from imgspider.storage.takedowns import FORGOTTEN
 
-_PROBES_AT_ONCE = 4
+_PROBES_AT_ONCE, _PROBED = 4, "probed"
 
 
-class Thumbnails(PictureDownloader):
-    """Downloads pictures only to show them."""
+class Thumbnails(ImageDownloader):
+    """Downloads images only to show them."""
 
     async def probe(self, candidate: Candidate, would_win: Wanted) -> None:
-        """Learn the size from the first bytes. A server that ignores the range is let finish only for a winner."""
+        """Learn the size from the first bytes. A server that ignores the range is let finish only for a winner.
+
+        What another page has learnt from the whole file is not used, or the card would depend on that page.
+        """
         url, work = candidate.url, self.work
-        if not (info := work.recall(url)):
-            info, body = await self._get(url, candidate, would_win, await work.earlier(url), probe=True)
+        info = ImageInfo().fail(FORGOTTEN) if work.memory.takedowns.covers(url) else work.recall(f"{url} {_PROBED}")
+        if not info:
+            info, body = await self._request(url, candidate, would_win, await work.earlier(url), probe=True)
             if body:
                 work.bodies[url] = body
-            elif info.reason and candidate.fallback_url:
-                info = ImageInfo()
-            elif info.reason or info.size:
-                work.remember(url, info)
-        work.infos[url] = info
+            if info.reason or info.size:
+                work.remember(f"{url} {_PROBED}", info)
+                if not (body or work.recall(url)):
+                    work.remember(url, info)
+        work.infos[url] = (ImageInfo() if candidate.fallback_url else info) if info.reason else info.measures()
 
-    async def _terms(self, url: str) -> Terms:
+    async def _request_options(self, url: str) -> RequestOptions:
         """A slow picture must leave time for the next candidate."""
         context = self._page.context
         seconds = min(self._services.config.download_timeout, max(0.05, context.seconds_left / 2))
-        return Terms(context, {"download_timeout": seconds})
+        return RequestOptions(context, {"download_timeout": seconds})
 
-    async def _process(self, candidate: Candidate, info: ImageInfo, body: bytes, wanted: Wanted) -> None:
-        thumbnail = await self._services.processor.to_show(info, body, wanted)
-        if fault := placeholder_fault(candidate.url, info):
-            info.fail(fault)
-        if thumbnail and info.thumbnail_path:
+    async def _learn(self, candidate: Candidate, info: ImageInfo, body: bytes | None, wanted: Wanted) -> None:
+        url = info.stand_in_url or candidate.url
+        if body and (thumbnail := await self._services.processor.to_show(info, body, wanted)) and info.thumbnail_path:
             self.work.thumbnails[info.thumbnail_path] = thumbnail
-        if info.thumbnail_path and not info.reason:
-            signals = self._services.crawler.signals
-            signals.send_catch_log(picture_shown, context=self._page.context, candidate=candidate, info=info)
-
-    async def admit(self, downloads: Sequence[Download]) -> None:
-        for each in downloads:
-            self.work.remember(each.url, each.info)
+            if self._page.wants_source:
+                self.work.sources[info.thumbnail_path] = body
+            if fault := placeholder_fault(url, info.final_url or url, info.style):
+                info.fail(fault)
+            else:
+                signals = self._services.crawler.signals
+                signals.send_catch_log(image_shown, context=self._page.context, candidate=candidate, info=info)
+        self.work.remember(address_of(candidate.url, info.stand_in_url), info)
 
 
 class ThumbnailSearch:
@@ -96,7 +98,7 @@ class ThumbnailSearch:
         ranking = self.ranking()
         if self._unread and not (ranking and ranking[0].score > MOST_FOR_THE_BODY):
             known = {each.url for each in self._candidates}
-            page = (await self._work.services.parsers.parse(*self._unread)).page
+            page = (await self._unread()).page
             others = [each for each in page.candidates if each.url not in known]
             self._candidates = (*self._candidates, *others)[: self._page.arguments.candidate_limit]
             self._unread, ranking = None, self.ranking()
@@ -106,6 +108,12 @@ class ThumbnailSearch:
         if (measured := self._measured()) != self._ranked:
             self._ranked, self._ranking = measured, rank_by(self._picker, measured, self._work.filters)
         return self._ranking
+
+    def may_improve(self) -> bool:
+        """Whether an image that failed for the moment could have been the thumbnail, or one to choose from."""
+        failed = [each for each in self._candidates if (info := self._work.infos.get(each.url)) and info.retryable]
+        to_beat = self._ranking[0].score if self._page.harvest and self._ranking else 0
+        return any(judge(each, self._work.filters).score > to_beat for each in failed)
 
     def _measured(self) -> list[Candidate]:
         infos = self._work.infos
@@ -118,8 +126,7 @@ class ThumbnailSearch:
     async def _fetch(self, candidate: Candidate) -> None:
         self._fetched.add(candidate.url)
         keep = self._page.harvest and not is_sprite(candidate) and self._picker is Picker.SMART
-        keep = keep and candidate.url not in self._work.services.furniture
-        await (Harvest(self._work) if keep and candidate.has_address else self.thumbnails).fetch([candidate])
+        await (Harvest(self._work) if keep and candidate.has_address else self.thumbnails).fetch(candidate)
 
     def _would_lead(self, candidate: Candidate, size: Size) -> bool:
         if self._picker is Picker.REDDIT:

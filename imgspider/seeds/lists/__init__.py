@@ -15,7 +15,7 @@ from typing import IO, Any
 import orjson
 
 from imgspider.reasons import SetupError
-from imgspider.seeds.lists.columns import Row
+from imgspider.seeds.lists.columns import Row, links_in_cell
 from imgspider.seeds.lists.parquet import parquet_rows
 from imgspider.seeds.lists.text import text_rows
 from imgspider.storage.locations import Location
@@ -86,7 +86,7 @@ class UrlList:
             for number, row in enumerate(rows, 1):
                 if row.input and len(orjson.dumps(row.input)) > MAX_ROW_BYTES:
                     raise ValueError(f"has over {MAX_ROW_BYTES >> 20} MB in row {number}")
-                yield row
+                yield from (Row(link, row.input) for link in links_in_cell(row.link))
 
     def _warn(self, part: Location, problem: str) -> None:
         """Once, though a list's start is read twice."""

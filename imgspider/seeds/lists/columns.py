@@ -16,6 +16,7 @@ _LOOKS_LIKE_LINK = re.compile(
 )
 STARTS_A_LINK = re.compile(r"""\s*["<]?https?://""", re.I)
 HYPERLINK_FORMULA = re.compile(r'=HYPERLINK\("([^"]*)"', re.I)
+_BETWEEN_LINKS = re.compile(r"""(?<![,;|\s'"])['"]?[,;|\s]++['"]?(?=https?://)""", re.I)
 SAMPLE_ROWS = 200
 
 # Is told the rest of a sentence that starts with the file's name.
@@ -33,6 +34,16 @@ def is_link(cell: str) -> bool:
 
 def link_in(cell: str) -> str:
     return formula[1] if (formula := HYPERLINK_FORMULA.match(cell := cell.strip())) else cell
+
+
+def links_in_cell(cell: str) -> list[str]:
+    """A shop's export lists a product's photos in one cell. An address that holds others in its query stays whole."""
+    if cell.count("://") < 2 or not (
+        STARTS_A_LINK.match(inner := cell.strip(" []{}'\"")) and _BETWEEN_LINKS.search(inner)
+    ):
+        return [cell]
+    links = [link.rstrip(",;|") for link in _BETWEEN_LINKS.split(inner)]
+    return [cell] if links[0].count("://") > 1 and not re.search(r"\s", inner) else list(dict.fromkeys(links))
 
 
 def tidy(name: str) -> str:

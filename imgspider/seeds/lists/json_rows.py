@@ -9,7 +9,7 @@ import orjson
 
 from imgspider.seeds.lists import columns
 from imgspider.seeds.lists.columns import SAMPLE_ROWS, STARTS_A_LINK, Row, is_header, is_link
-from imgspider.seeds.lists.lines import is_blank, is_remark, whole_text
+from imgspider.storage.text_lines import is_blank, is_remark, whole_text
 
 _LONG_NUMBER = re.compile(r"\d{19}")
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
@@ -59,16 +59,25 @@ def _leniently(text: str) -> object:
 
 def json_row(entry: object, wanted: str | None) -> Row:
     if isinstance(entry, dict):
-        named = (name for name in filter(is_header, entry) if isinstance(entry[name], str))
+        named = (name for name in filter(is_header, entry) if _as_cell(entry[name]))
         key = wanted or min(named, key=columns.header_rank, default=None)
-        if isinstance(link := entry.get(key), str) and link.strip():
+        if (link := _as_cell(entry.get(key))).strip():
             return Row(link, {name: value for name, value in entry.items() if name != key} or None)
     return Row(entry if isinstance(entry, str) else orjson.dumps(entry).decode())
 
 
+def _as_cell(value: object) -> str:
+    is_a_list_of_links = isinstance(value, list) and all(
+        isinstance(each, str) and STARTS_A_LINK.match(each) for each in value
+    )
+    return (
+        " ".join(value) if isinstance(value, list) and is_a_list_of_links else value if isinstance(value, str) else ""
+    )
+
+
 def _listed_in(entry: object, wanted: str | None) -> list[object] | None:
     """`{"images": […]}`, as an API answers. COCO's files list the addresses of their licences too."""
-    if not isinstance(entry, dict) or is_link(json_row(entry, wanted).link):
+    if not isinstance(entry, dict) or ((row := json_row(entry, wanted)).link in entry.values() and is_link(row.link)):
         return None
     lists = {
         name: value

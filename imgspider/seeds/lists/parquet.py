@@ -81,6 +81,8 @@ def _link_column(names: list[str], columns: list[list[Any]], wanted: str | None)
 
 def _as_link(value: object) -> str:
     """Older writers mark no column as text."""
+    if isinstance(value, list):
+        return " ".join(map(_as_link, value))
     return value.decode(errors="replace") if isinstance(value, bytes) else str(value or "")
 
 

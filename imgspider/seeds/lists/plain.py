@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborHTMLParser
 from imgspider.seeds.lists import columns
 from imgspider.seeds.lists.columns import STARTS_A_LINK, Row, is_header, link_in
 from imgspider.seeds.lists.json_rows import json_row, parsed
-from imgspider.seeds.lists.lines import is_blank, is_remark, whole_text
+from imgspider.storage.text_lines import is_blank, is_remark, whole_text
 from imgspider.urls.links_in_text import links_among_words
 
 _BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,6}[.)])\s+(?:\[[ xX]\]\s+)?(?=\S)")

@@ -9,7 +9,7 @@ from itertools import islice
 
 from imgspider.seeds.lists import columns
 from imgspider.seeds.lists.columns import STARTS_A_LINK, Row, Warn, is_header, is_link, link_in
-from imgspider.seeds.lists.lines import MAX_LINE_BYTES, is_blank, is_remark
+from imgspider.storage.text_lines import MAX_LINE_BYTES, is_blank, is_remark
 
 _SEPARATOR_HINT = re.compile(r'\ufeff?"?sep=(.)"?[,;\s]*')
 # The header or a row of a "#" column; or a caption, and then a link.

@@ -7,9 +7,9 @@ from typing import IO
 
 from imgspider.seeds.lists.columns import SAMPLE_ROWS, Row, Warn
 from imgspider.seeds.lists.json_rows import json_rows
-from imgspider.seeds.lists.lines import is_blank, is_remark, lines_of
 from imgspider.seeds.lists.plain import html_rows, plain_rows
 from imgspider.seeds.lists.table import find_table, may_be_a_row
+from imgspider.storage.text_lines import is_blank, is_remark, lines_of
 
 _JSON = re.compile(r'\{|\[\s*(?:["{]|$)')
 _HTML = re.compile(r"<(?:!doctype|!--|html|meta|dl|ul|ol|table|a\s)", re.I)

@@ -21,6 +21,7 @@ TEXTS = ("title", "description", "site_name", "kind")
 class Facts(BaseModel):
     """Of the page. The names are a preview's."""
 
+    final_url: Annotated[str | None, Field(pattern="^https?://", max_length=MAX_URL_LENGTH)] = None
     page_type: _Word = None
     language: _Word = None
     price: _Word = None

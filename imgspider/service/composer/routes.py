@@ -3,6 +3,7 @@
 import hashlib
 import re
 from dataclasses import asdict, replace
+from datetime import UTC, datetime
 from importlib.resources import files
 from typing import Any
 
@@ -11,12 +12,12 @@ from aiohttp import web
 from imgspider.imaging.card_layout import card_layout
 from imgspider.imaging.size import Size, probe_size
 from imgspider.service.composer.link_fields import TEXTS, Facts, LinkFields, Picture
-from imgspider.service.composer.saved_links import SavedLink, SavedLinks
+from imgspider.service.composer.saved_links import SavedLink, SavedLinks, page_of
+from imgspider.service.image_routes import IMAGE_PATH
 from imgspider.service.lookups import Lookups
-from imgspider.service.picture_routes import PICTURE_PATH
-from imgspider.service.pictures import Pictures
 from imgspider.service.preview_routes import ask_of
 from imgspider.service.replies import FOR_EVER, RefusalError, json_reply, query_flag, query_number
+from imgspider.service.served_images import ServedImages
 from imgspider.urls.parsing import InvalidUrlError, parse_link
 
 _NO_SUCH_LINK = "There is no such link."
@@ -26,7 +27,7 @@ _SAVED_SIZE = Size(1000, 1000)
 
 
 class ComposerRoutes:
-    def __init__(self, lookups: Lookups, links: SavedLinks, pictures: Pictures) -> None:
+    def __init__(self, lookups: Lookups, links: SavedLinks, pictures: ServedImages) -> None:
         self._lookups, self._links, self._pictures = lookups, links, pictures
 
     def routes(self) -> list[web.RouteDef]:
@@ -55,7 +56,7 @@ class ComposerRoutes:
             raise RefusalError(400, "The body must be an object with a url.")
         if "thumbnail_path" not in given.model_fields_set:
             given = await self._completed(request, given)
-        picture = await self._picture_of(given, url := _address(given.url or ""))
+        picture = await self._image_of(given, url := _address(given.url or ""))
         texts: dict[str, Any] = {name: getattr(given, name) or None for name in TEXTS}
         thumbnail = picture.pop("thumbnail")
         link = SavedLink(url, **texts, **picture, facts=given.given(Facts.model_fields))
@@ -73,11 +74,11 @@ class ComposerRoutes:
         own = given.given(LinkFields.model_fields)
         return LinkFields.model_validate(preview | of_another | own | {"thumbnail_path": path})
 
-    async def _picture_of(self, given: LinkFields, url: str) -> dict[str, Any]:
+    async def _image_of(self, given: LinkFields, url: str) -> dict[str, Any]:
         """The columns that hold it."""
         if not (path := given.thumbnail_path):
             return dict.fromkeys(("image_url", "picture", "thumbnail"))
-        data = await self._pictures.rendition(path, _SAVED_SIZE, "jpeg") if re.fullmatch(PICTURE_PATH, path) else None
+        data = await self._pictures.rendition(path, _SAVED_SIZE, "jpeg") if re.fullmatch(IMAGE_PATH, path) else None
         if not (data and (size := probe_size(data))):
             raise RefusalError(422, "That picture has left the store; preview the link again.")
         described = {name: value for name, value in given.given(Picture.model_fields).items() if value}
@@ -96,7 +97,7 @@ class ComposerRoutes:
         if facts := given.given(Facts.model_fields):
             changes["facts"] = {**(link.facts or {}), **facts}
         if "thumbnail_path" in given.model_fields_set:
-            changes |= await self._picture_of(given, link.url)
+            changes |= await self._image_of(given, link.url)
         return _reply(self._links.change(link.id, changes, {name: text or None for name, text in given.was.items()}))
 
     async def _delete(self, request: web.Request) -> web.Response:
@@ -105,7 +106,8 @@ class ComposerRoutes:
         return web.Response(status=204)
 
     async def _restore(self, request: web.Request) -> web.Response:
-        return _reply(self._links.restore(request.match_info["id"]))
+        replaces = query_flag(request, "replace") or not request.query.get("replace")
+        return _reply(self._links.restore(request.match_info["id"], replaces=replaces))
 
     async def _thumbnail(self, request: web.Request) -> web.Response:
         if not (thumbnail := self._links.thumbnail(request.match_info["id"])):
@@ -139,4 +141,6 @@ def _shown(link: SavedLink) -> dict[str, object]:
     shown = dict.fromkeys([*Facts.model_fields, *Picture.model_fields]) | (own.pop("facts") or {})
     shown |= own.pop("picture") or {}
     query = f"?v={version}" if (version := shown.pop("version", None)) else ""
+    own["page"], deleted_at = page_of(link.url), link.deleted_at
+    own["deleted_at"] = deleted_at and datetime.fromtimestamp(deleted_at, UTC).isoformat(timespec="milliseconds")
     return own | shown | {"thumbnail_href": f"links/{link.id}/thumbnail{query}" if link.image_url else None}

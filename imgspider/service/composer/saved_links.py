@@ -1,9 +1,12 @@
 """The links that the composer saves. Each holds its own thumbnail, so it outlives the cache."""
 
 import contextlib
+import re
 import secrets
 import sqlite3
+import sys
 import time
+import unicodedata
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
@@ -14,6 +17,7 @@ import orjson
 from imgspider.items import now
 from imgspider.service.replies import RefusalError
 from imgspider.storage.database import Format, open_database
+from imgspider.urls.parsing import without_tracking
 
 LINKS_FORMAT = Format(
     "isLK",
@@ -49,11 +53,22 @@ class SavedLink:
     picture: Mapping[str, Any] | None = None
     id: str = field(default_factory=_new_id)
     saved_at: str = field(default_factory=now)
+    deleted_at: float | None = None
 
 
 _NAMES = [each.name for each in fields(SavedLink)]
 _COLUMNS = ", ".join(_NAMES)
 _IN_JSON = ("facts", "picture")
+# The index narrows the search to the addresses that start with the page's path.
+_TO_A_PAGE = "url >= :path AND url < :path || '@' AND page_of(url) = :page"
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_STROKES = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
+
+
+def page_of(url: str) -> str:
+    """The same for links to one page. A fragment counts only where it is an app's route."""
+    address, _, fragment = without_tracking(url).partition("#")
+    return f"{address}#{fragment}" if fragment.startswith(("/", "!")) else address
 
 
 class SavedLinks:
@@ -61,28 +76,31 @@ class SavedLinks:
         self._database = open_database(path, LINKS_FORMAT, "IMGSPIDER_OUTPUT")
         self._database.execute("PRAGMA synchronous = FULL")  # a person's work, unlike a cache, must survive a power cut
         self._database.create_function("has_words", 5, _has_words, deterministic=True)
+        self._database.create_function("page_of", 1, page_of, deterministic=True)
 
     def add(self, link: SavedLink, thumbnail: bytes | None) -> SavedLink:
-        """It takes the place and the id of any with its address, which can then be restored like a deleted one."""
+        """It takes the place and the id of one to the same page, which can then be restored like a deleted one."""
         with self._writing():
-            if old := self._run("SELECT id FROM links WHERE url = ? AND deleted_at IS NULL", link.url).fetchone():
-                self._run("UPDATE links SET id = ? WHERE id = ?", _new_id(), *old)
-                link = replace(link, id=old[0])
-            self._delete_all_at(link.url)
+            if old := self._rival(link.url):
+                self._run("UPDATE links SET id = ?, deleted_at = ? WHERE id = ?", _new_id(), time.time(), old)
+                link = replace(link, id=old)
             row = [*(_stored(name, getattr(link, name)) for name in _NAMES), thumbnail]
             self._run(f"INSERT INTO links ({_COLUMNS}, thumbnail) VALUES ({', '.join('?' * len(row))})", *row)
         return link
 
-    def _delete_all_at(self, url: str) -> None:
-        self._run("UPDATE links SET deleted_at = ? WHERE url = ? AND deleted_at IS NULL", time.time(), url)
+    def _rival(self, url: str) -> str | None:
+        """The id of the link to that page. Earlier releases saved several, of which the likest counts."""
+        links, _ = self.page(sys.maxsize, "", url, deleted=False)
+        return next((each.id for each in sorted(links, key=lambda each: each.url != url)), None)
 
     def page(self, before: int, words: str, url: str | None, *, deleted: bool) -> tuple[list[SavedLink], int | None]:
         """The newest links before that place that have these words, and the place to go on from."""
         state = f"deleted_at > {time.time() - RESTORE_DAYS * 86_400}" if deleted else "deleted_at IS NULL"
-        rows = self._run(
-            f"SELECT place, {_COLUMNS} FROM links WHERE place < ? AND {state} AND {'url = ?' if url else '? IS NULL'} "
-            "AND has_words(?, url, title, description, site_name) ORDER BY place DESC LIMIT ?",
-            *(before, url, words, PAGE_SIZE + 1),
+        page = page_of(url or "")
+        rows = self._database.execute(
+            f"SELECT place, {_COLUMNS} FROM links WHERE place < :before AND {state} AND {_TO_A_PAGE if url else 1} "
+            f"AND has_words(:words, url, title, description, site_name) ORDER BY place DESC LIMIT {PAGE_SIZE + 1}",
+            {"before": before, "words": words, "page": page, "path": re.split("[?#]", page)[0]},
         ).fetchall()
         return [_link(row[1:]) for row in rows[:PAGE_SIZE]], rows[-2][0] if len(rows) > PAGE_SIZE else None
 
@@ -111,10 +129,13 @@ class SavedLinks:
             statement = "UPDATE links SET deleted_at = ? WHERE id = ? AND deleted_at IS NULL"
             return self._run(statement, time.time(), link_id).rowcount > 0
 
-    def restore(self, link_id: str) -> SavedLink | None:
+    def restore(self, link_id: str, *, replaces: bool) -> SavedLink | None:
         with self._writing():
-            if row := self._run("SELECT url FROM links WHERE id = ? AND deleted_at IS NOT NULL", link_id).fetchone():
-                self._delete_all_at(*row)
+            row = self._run("SELECT url FROM links WHERE id = ? AND deleted_at IS NOT NULL", link_id).fetchone()
+            if rival := row and self._rival(*row):
+                if not replaces:
+                    raise RefusalError(409, "Someone has saved that page again meanwhile.")
+                self._run("UPDATE links SET deleted_at = ? WHERE id = ?", time.time(), rival)
             self._run("UPDATE links SET deleted_at = NULL WHERE id = ?", link_id)
         return self.get(link_id)
 
@@ -147,5 +168,10 @@ def _link(row: tuple[Any, ...]) -> SavedLink:
 
 
 def _has_words(words: str, *texts: str | None) -> bool:
-    text = " ".join(filter(None, texts)).casefold()
-    return all(word in text for word in words.casefold().split())
+    text = _folded(" ".join(filter(None, texts))) if words else ""
+    return all(word in text for word in _folded(words).split())
+
+
+def _folded(text: str) -> str:
+    """So that "muller" finds "Müller"."""
+    return _ACCENTS.sub("", unicodedata.normalize("NFKD", text.casefold())).translate(_STROKES)

@@ -2,6 +2,7 @@
 
 export class Locked extends Error {}
 export class Conflict extends Error {}
+export class Missing extends Error {}
 
 // A header holds bytes, so a token in any script goes as its UTF-8.
 const asHeader = (text) => String.fromCharCode(...new TextEncoder().encode(text));
@@ -18,7 +19,7 @@ async function request(path, { method = "GET", body, signal } = {}) {
     throw new Locked(wasWrong ? "That access token is wrong, or only reads." : "This service needs its access token.");
   }
   if (response.ok) return response;
-  throw new (response.status === 409 ? Conflict : Error)((await response.json().catch(() => null))?.error ?? `The service answered ${response.status}.`);
+  throw new ({ 404: Missing, 409: Conflict }[response.status] ?? Error)((await response.json().catch(() => null))?.error ?? `The service answered ${response.status}.`);
 }
 
 export async function call(path, options) {

@@ -20,6 +20,7 @@ const PLAIN_WORDS = {
   consent_wall: "The site shows a cookie notice instead of the page.",
   login_wall: "That page is behind a login.",
   too_large: "That is too large to preview.",
+  no_content: "The page has nothing to show.",
   corrupt: "The file is damaged.",
 };
 
@@ -30,7 +31,9 @@ let draft = null; // { url, record, isWhole, edits: { title, description, pictur
 let reading = null;
 const failed = new Set();
 const saving = new Set();
-const chooser = makeChooser(edit);
+// In the link's field the arrows step too, until the person clicks in it or changes it.
+const takesArrows = (target) => (target === $("url") ? target.value === draft?.url && target.selectionStart === target.value.length : !target.matches("input, #saved *"));
+const chooser = makeChooser($("draft"), edit, takesArrows);
 
 const keyOf = (url) => `draft ${url}`;
 const textOf = (card, name) => card.edits[name] ?? card.record[name] ?? "";
@@ -132,6 +135,7 @@ async function preview(url, refresh = false) {
     for await (record of previewsOf(url, failed.delete(url) || refresh, signal)) {
       if (signal.aborted) return;
       if (record.status !== "ok") break;
+      if (record.pending && draft?.isWhole) continue; // its best picture so far may be a logo
       draft = { url, record, edits: draft?.edits ?? {} };
       keepIfEdited();
       show();
@@ -143,7 +147,7 @@ async function preview(url, refresh = false) {
     }
     failed.add(url);
     const byHand = !draft && record.reason !== "invalid_url" && (() => writeByHand(url, record));
-    complain(PLAIN_WORDS[record.reason] ?? "That link could not be read.", record.detail, () => preview(url), byHand);
+    complain(PLAIN_WORDS[record.reason] ?? "That link could not be read.", record.detail, { "Try again": () => preview(url), "Save it with my own title": byHand });
   } catch (error) {
     if (!signal.aborted) fail("No preview.", error, () => preview(url));
   } finally {
@@ -183,14 +187,16 @@ async function save() {
   }
 }
 
-// Another tab or another person was quicker. What was typed here becomes a change to theirs.
+// Another tab or another person was quicker. What was typed and chosen here becomes a change to theirs.
 function joinSaved(card, saved) {
   const typed = ["title", "description"].filter((name) => name in card.edits);
   const was = Object.fromEntries(typed.map((name) => [name, card.record[name]]));
-  if (typed.length) unsaved.set(saved.id, { ...Object.fromEntries(typed.map((name) => [name, card.edits[name]])), was, ...unsaved.get(saved.id) });
+  const isChosen = card.edits.picture || card.edits.none;
+  const chosen = isChosen && { fields: pictureFields(card.record, pictureOf(offered(card), card.edits)) };
+  if (typed.length || isChosen) unsaved.set(saved.id, { ...card.edits, ...chosen, was, ...unsaved.get(saved.id) });
   discard(card);
   editSaved(saved);
-  say("That link was saved meanwhile. Here it is, with what you typed.");
+  say("That link was saved meanwhile. Here it is, with your changes.");
 }
 
 function startOver() {
@@ -217,7 +223,6 @@ function restore(card) {
 }
 
 export function startDraft() {
-  $("card").after(chooser.element);
   onSubmit($("ask"), ask);
   onSubmit($("draft"), save);
   $("url").onpaste = (event) => {
@@ -230,15 +235,7 @@ export function startDraft() {
   for (const name of ["title", "description"]) $(name).oninput = () => edit({ [name]: $(name).value });
   $("refresh").onclick = once(() => preview(draft.url, true));
   $("discard").onclick = () => discard(draft);
-  // In the link's field the arrows step too, until the person clicks in it or changes it.
-  document.onkeydown = (event) => {
-    const by = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-    const { target } = event;
-    const isTyping = target === $("url") ? target.value !== draft?.url || target.selectionStart < target.value.length : target.matches("textarea, input:not([type=checkbox]), #saved *");
-    if (!by || !draft || isTyping || event.altKey || event.shiftKey || event.metaKey || event.ctrlKey) return;
-    event.preventDefault();
-    chooser.step(by);
-  };
+  document.onkeydown = chooser.onKey;
   addEventListener("storage", () => (takeStoredEdits(draft), show()));
   onRestore("draft", restore);
   resume(takeStoredEdits(JSON.parse(sessionStorage.draft ?? null)));

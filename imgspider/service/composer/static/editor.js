@@ -1,12 +1,12 @@
 // The form for a saved link. Only the fields that the person has changed are kept, and sent.
 
-import { call, Conflict, previewsOf } from "./api.js";
-import { makeChooser, pictureFields, pictureOf, picturesOf } from "./chooser.js";
+import { call, Conflict, Missing, previewsOf } from "./api.js";
+import { isSame, makeChooser, pictureFields, pictureOf, picturesOf } from "./chooser.js";
 import { checkLength, complain, fail, fromTemplate, once, onSubmit, say, showCard, unsaved } from "./page.js";
 import { keepRemoved } from "./removed.js";
 
 const TEXTS = ["title", "description", "site_name"];
-const FACTS = "page_type language price currency duration format byte_size sensitive icon_path embed_html embed_width embed_height kind".split(" ");
+const FACTS = "final_url page_type language price currency duration format byte_size sensitive icon_path embed_html embed_width embed_height kind".split(" ");
 
 const only = (names, from) => Object.fromEntries(names.filter((name) => name in from).map((name) => [name, from[name]]));
 
@@ -16,7 +16,10 @@ export function editor(link, close) {
   const form = item.querySelector("form");
   let [record, isLooking] = [{ candidates: [] }, false];
   const edits = () => unsaved.get(link.id) ?? {}; // the texts; a choice of picture; `fields` for that; `facts`; `was`
-  const offered = () => [...(link.thumbnail_href ? [{}] : []), ...picturesOf(record, edits().picture?.thumbnail_path && edits().picture)];
+  // The saved picture is one of the page's, or stands for itself where the page no longer has it.
+  const own = () => link.thumbnail_href && (picturesOf(record).find((each) => each.url === link.image_url) ?? {});
+  const choice = () => ({ picture: (edits().picture?.thumbnail_path && edits().picture) || own(), none: edits().none ?? !own() });
+  const offered = () => [...(own() && !own().thumbnail_path ? [own()] : []), ...picturesOf(record, edits().picture?.thumbnail_path && edits().picture)];
   const changes = () => ({ ...edits().facts, ...edits().fields, ...only(TEXTS, edits()) });
 
   function edit(changed) {
@@ -25,9 +28,9 @@ export function editor(link, close) {
     show();
   }
 
-  const chooser = makeChooser((choice) => {
-    const picture = pictureOf(offered(), { ...edits(), ...choice });
-    edit({ ...choice, fields: picture && !picture.thumbnail_path ? null : pictureFields(record, picture) });
+  const chooser = makeChooser(form, (chosen) => {
+    const picture = pictureOf(offered(), { ...choice(), ...chosen });
+    edit({ ...chosen, fields: picture && own() && isSame(picture, own()) ? null : pictureFields(record, picture) });
   });
 
   function show() {
@@ -38,14 +41,14 @@ export function editor(link, close) {
       checkLength(field);
     }
     showCard(item.querySelector("imgspider-card"), shown);
-    chooser.show(offered(), edits(), isLooking);
+    chooser.show(offered(), choice(), isLooking);
   }
 
   async function look(refresh) {
     isLooking = true;
     try {
       let found;
-      for await (found of previewsOf(link.url, refresh)) if (found.status === "ok") (record = found), show();
+      for await (found of previewsOf(link.url, refresh)) if (found.status === "ok" && !(refresh && found.pending)) (record = found), show();
       if (refresh && found.status !== "ok") complain("The page could not be read again.", found.detail);
       else if (refresh) takeNews();
     } catch (error) {
@@ -72,6 +75,22 @@ export function editor(link, close) {
     complain(error.message, `Theirs: “${contested.map((name) => link[name] ?? "").join("”, “")}”. Save again to use yours, or cancel to keep theirs.`);
   }
 
+  function offerToRestore() {
+    const restore = (replaces) => () =>
+      call(`links/${link.id}/restore?replace=${replaces}`, { method: "POST" }).then(
+        () => form.requestSubmit(),
+        (error) => (error instanceof Conflict ? complain("Not saved.", error.message, { "Restore this one in its place": restore(1), ...leave }) : fail("Not restored.", error)),
+      );
+    const leave = { "Leave it deleted": () => (cancel(), item.remove()) };
+    complain("Someone has deleted this link meanwhile.", "", { "Restore it with my changes": restore(0), ...leave });
+  }
+
+  function cancel() {
+    if (unsaved.get(link.id)) keepRemoved("edit", link.title ?? link.url, { id: link.id, ...edits() }, "Cancelled.");
+    else say("");
+    unsaved.remove(link.id);
+  }
+
   onSubmit(form, async () => {
     if (form.ariaBusy === "true") return;
     const sent = JSON.stringify(edits());
@@ -83,7 +102,8 @@ export function editor(link, close) {
       unsaved.remove(link.id);
       close(link);
     } catch (error) {
-      await (error instanceof Conflict ? showConflict(error) : Promise.reject(error)).catch((cause) => fail("Not saved.", cause));
+      if (error instanceof Missing) offerToRestore();
+      else await (error instanceof Conflict ? showConflict(error) : Promise.reject(error)).catch((cause) => fail("Not saved.", cause));
     } finally {
       form.ariaBusy = false;
     }
@@ -92,13 +112,8 @@ export function editor(link, close) {
   // A refresh sent while the first look is under way would share its fetch, and so get the page as it was.
   const firstLook = look(false);
   form.querySelector(".refresh").onclick = once(() => firstLook.then(() => look(true)));
-  form.querySelector(".cancel").onclick = once(() => {
-    if (unsaved.get(link.id)) keepRemoved("edit", link.title ?? link.url, { id: link.id, ...edits() }, "Cancelled.");
-    else say("");
-    unsaved.remove(link.id);
-    close(link);
-  });
-  item.querySelector("imgspider-card").after(chooser.element);
+  form.querySelector(".cancel").onclick = once(() => (cancel(), close(link)));
+  form.onkeydown = chooser.onKey;
   item.addEventListener("edited", show);
   show();
   return item;

@@ -47,12 +47,13 @@ export function say(status, undo) {
   $("dismiss").hidden = !status;
 }
 
-export function complain(headline, detail, retry, byHand) {
+// `ways` has a button's label for each thing that the person can do about it.
+export function complain(headline, detail, ways = {}) {
   say("");
   $("problem").querySelector("strong").textContent = headline;
   $("problem").querySelector("span").textContent = detail;
-  Object.assign($("retry"), { hidden: !retry, onclick: retry });
-  Object.assign($("by-hand"), { hidden: !byHand, onclick: byHand });
+  const offered = Object.entries(ways).filter(([, action]) => action);
+  $("ways").replaceChildren(...offered.map(([textContent, action]) => Object.assign(fromTemplate("way"), { textContent, onclick: once(action) })));
   $("problem").hidden = $("dismiss").hidden = false;
 }
 
@@ -72,7 +73,7 @@ export function keepFocus() {
 }
 
 export function fail(headline, error, retry) {
-  if (!(error instanceof Locked)) return complain(headline, error.message, retry);
+  if (!(error instanceof Locked)) return complain(headline, error.message, { "Try again": retry });
   complain(error.message, "");
   $("unlock").hidden = false;
   $("token").focus();

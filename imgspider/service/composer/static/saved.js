@@ -3,13 +3,13 @@
 import { call } from "./api.js";
 import { editor } from "./editor.js";
 import { $, fail, fromTemplate, once, say, showCard, unsaved } from "./page.js";
-import { onRestore, overwrites, showRemoved } from "./removed.js";
+import { onRestore, overwrites, restore, showRemoved } from "./removed.js";
 
 let olderThan = null;
 let latestLoad = 0;
 
 const rows = () => [...$("saved").children];
-const removeOthers = (link) => rows().filter((each) => each.link.url === link.url && each.link.id !== link.id).forEach((each) => each.remove());
+const removeOthers = (link) => rows().filter((each) => each.link.page === link.page && each.link.id !== link.id).forEach((each) => each.remove());
 const nameOf = (link) => link.title ?? link.url;
 
 function card(link) {
@@ -36,8 +36,8 @@ function place(item, focused) {
 
 export const editSaved = (link) => place(form(link), "textarea");
 
-async function restore(link) {
-  const restored = await call(`links/${link.id}/restore`, { method: "POST" });
+async function restoreLink(link, replaces) {
+  const restored = await call(`links/${link.id}/restore?replace=${Number(replaces)}`, { method: "POST" });
   removeOthers(restored);
   place(row(restored), "button:enabled");
 }
@@ -52,12 +52,7 @@ async function remove(link, item) {
   const gone = Object.assign(fromTemplate("deleted-link"), { link });
   gone.style.height = `${item.offsetHeight}px`;
   gone.querySelector("bdi").textContent = nameOf(link);
-  gone.querySelector("button").onclick = once(() =>
-    restore(link).then(
-      () => (say("Restored."), showRemoved()),
-      (error) => fail("Not restored.", error),
-    ),
-  );
+  gone.querySelector("button").onclick = once(() => restore({ kind: "link", value: link }));
   place(gone, "button");
   say("Deleted.");
   showRemoved();
@@ -98,7 +93,7 @@ async function restoreEdit({ id, was, ...typed }) {
 }
 
 export function startSaved() {
-  onRestore("link", restore);
+  onRestore("link", restoreLink);
   onRestore("edit", restoreEdit);
   $("more").onclick = once(() => loadSaved(olderThan));
   $("search").oninput = () => loadSaved();

@@ -1,0 +1,1 @@
+"""`imgspider export`: the kept images as a dataset."""

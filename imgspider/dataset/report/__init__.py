@@ -1,0 +1,1 @@
+"""`imgspider report`: one static page about a run."""

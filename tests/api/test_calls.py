@@ -5,6 +5,7 @@ import copy
 import io
 import json
 import pickle
+import threading
 
 import pytest
 from PIL import Image
@@ -12,7 +13,7 @@ from PIL import Image
 import imgspider
 from imgspider import PreviewItem
 from tests.support.pictures import PROSE, page, photo
-from tests.support.runs import validator
+from tests.support.runs import validator, wait_for
 
 SETTINGS = {"IMGSPIDER_ALLOW_NETWORKS": "127.0.0.1/32", "DOWNLOAD_TIMEOUT": 900, "IMGSPIDER_LINK_TIMEOUT": 900}
 
@@ -88,7 +89,9 @@ def test_at_the_timeout_each_link_has_what_is_known_of_it(previewer, web):
 
 
 def test_the_timeout_covers_the_engines_start(web):
+    before = set(threading.enumerate())
     assert imgspider.preview(web.put("/", page("Boats")), SETTINGS, timeout=0.01).reason == "timeout"
+    wait_for(lambda: set(threading.enumerate()) <= before)  # the engine is stopped after the call has returned
     assert not web.requests
 
 

@@ -117,7 +117,7 @@ class PageHandler:
 
     def _keep_for_a_revisit(self, link: Link, request: Request, response: Response) -> None:
         """A member's page is never stored. A request that the queue could not store cannot be made again."""
-        if (page := OpenPage.carried_by(request)) and page.is_stored:
+        if (page := OpenPage.carried_by(request)) and page.is_stored and self._job.sites.may_come_due(page.request):
             fetch = Fetch.carried_by(response.request)
             may_keep = self._job.sites.has_room and not (link.is_logged_in or (fetch and fetch.is_private))
             self._job.sites.add_page(page.request, pack_reply(response, link.context) if may_keep else None)

@@ -66,7 +66,9 @@ def observe(pixels: Image.Image, size: Size, transparent: bool) -> tuple[Array, 
 
 def probabilities(square: Array, facts: Array) -> Array:
     weights = _weights()
-    maps, pooled = square.astype(np.float32) * np.float32(1 / 128) - np.float32(1), []
+    maps, pooled = square.astype(np.float32), []
+    maps *= np.float32(1 / 128)
+    maps -= np.float32(1)
     for at, (width, stride, _) in enumerate(LAYERS):
         maps = _convolved(maps, weights[f"kernel{at}"], weights[f"bias{at}"], width, stride)
         if at >= len(LAYERS) - POOLED:

@@ -55,8 +55,8 @@ class Fingerprint:
 def fingerprint(pixels: Image.Image, size: Size, format_name: str) -> Fingerprint:
     small = pixels.resize((SKETCH_SIDE, SKETCH_SIDE), Image.Resampling.BILINEAR)
     grey = small.convert("L")
-    sketch = zlib.compress(grey.tobytes() + small.reduce(4).tobytes(), 1)
-    return Fingerprint(perceptual_hash(grey), sketch, size, format_name in ("png", "bmp", "tiff", "svg"))
+    is_lossless = format_name in ("png", "bmp", "tiff", "svg")
+    return Fingerprint(perceptual_hash(grey), _pack(grey, small.reduce(4)), size, is_lossless)
 
 
 def perceptual_hash(grey: Image.Image) -> int:
@@ -79,7 +79,8 @@ def fine_hash(image: Fingerprint) -> str:
     import numpy as np
 
     values = np.frombuffer(unpack(image.sketch)[0].tobytes(), np.uint8).reshape(SKETCH_SIDE, SKETCH_SIDE)
-    cosines = np.frombuffer(_FINE_COSINES, np.int64).reshape(SKETCH_SIDE, 16)
+    # Floats multiply faster, and are exact here, since no sum passes 2**52.
+    cosines = np.frombuffer(_FINE_COSINES, np.int64).reshape(SKETCH_SIDE, 16).astype(np.float64)
     return str(np.packbits(cosines.T @ values @ cosines > 0).tobytes().hex())
 
 
@@ -88,7 +89,7 @@ def as_stored(upright: Fingerprint) -> Fingerprint:
     back = TURNS[{6: 8, 8: 6}.get(upright.orientation, upright.orientation)]
     grey, colour = (each.transpose(back) for each in unpack(upright.sketch))
     size = Size(*upright.size[::-1]) if upright.orientation > 4 else upright.size
-    return Fingerprint(perceptual_hash(grey), zlib.compress(grey.tobytes() + colour.tobytes(), 1), size, False)
+    return Fingerprint(perceptual_hash(grey), _pack(grey, colour), size, False)
 
 
 def band_keys(phash: int, kind: int = 0) -> list[int]:
@@ -129,6 +130,12 @@ def looks_alike(first: Fingerprint, second: Fingerprint) -> bool:
 
 def _ratio_of_shapes(first: Fingerprint, second: Fingerprint) -> float:
     return first.size.width * second.size.height / (first.size.height * second.size.width)
+
+
+def _pack(grey: Image.Image, colour: Image.Image) -> bytes:
+    """Pixels repeat in runs or not at all, so a search for further matches would be wasted."""
+    deflater = zlib.compressobj(1, strategy=zlib.Z_RLE)
+    return deflater.compress(grey.tobytes() + colour.tobytes()) + deflater.flush()
 
 
 @lru_cache(maxsize=512)

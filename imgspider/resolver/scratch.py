@@ -9,6 +9,13 @@ from typing import Any
 
 import duckdb
 
+_DISABLED_OPTIMIZERS = (
+    # It sets room aside for the most rows that each group could have, and cannot spill that to disk.
+    "top_n_window_elimination",
+    # It skips blocks by their keys' ranges. Our keys are hashes, so it only costs time.
+    "join_filter_pushdown",
+)
+
 
 @contextlib.contextmanager
 def scratch_database() -> Iterator[tuple[duckdb.DuckDBPyConnection, Path]]:
@@ -19,8 +26,7 @@ def scratch_database() -> Iterator[tuple[duckdb.DuckDBPyConnection, Path]]:
         duckdb.connect(config=options | {"temp_directory": str(Path(folder, "spill"))}) as database,
     ):
         database.execute("SET enable_progress_bar = false")
-        # It sets room aside for the most rows that each group could have, and cannot spill that to disk.
-        database.execute("SET disabled_optimizers = 'top_n_window_elimination'")
+        database.execute(f"SET disabled_optimizers = '{','.join(_DISABLED_OPTIMIZERS)}'")
         try:
             yield database, Path(folder)
         except RuntimeError as error:  # what DuckDB makes of any exception from a signal's handler

@@ -87,6 +87,11 @@ class SiteMemory:
         """Pages that gain the same images, such as a theme's slides, count as one hit."""
         self._run("UPDATE trials SET tried = 1, gain = ? WHERE page = ?", (gain, page.key))
 
+    def may_come_due(self, page: PageRequest) -> bool:
+        """Whether what other pages say could have it read again."""
+        query = "SELECT 1 FROM doubts WHERE page = :key UNION ALL SELECT 1 FROM trials WHERE page = :key"
+        return bool(self._run(query, {"key": page.key}).fetchone())
+
     @property
     def has_room(self) -> bool:
         return bool(self._reply_bytes < _MOST_REPLY_BYTES)

@@ -8,15 +8,17 @@ from itertools import accumulate, chain
 from imgspider.extract.fields.subject import shared_part
 from imgspider.extract.html.layout import Layout
 from imgspider.extract.html.reading_order import HEADINGS, Block, ReadingOrder, Span
-from imgspider.extract.html.regions import Region
+from imgspider.extract.html.regions import ADVERT_LABEL, Region
+from imgspider.extract.html.teasers import find_teasers
 from imgspider.extract.html.text import squash
 from imgspider.extract.images.context import by_caption
 from imgspider.imaging.candidates import FRAME, Candidate, Clue
 
 # The main content is the smallest element that has this share of the page's prose and images.
-_MAIN_SHARE = 0.85
+_MAIN_SHARE, _STORY_SHARE = 0.85, 0.4
 _IMAGE_WEIGHT, _LONGEST_WEIGHT, _SHORT = 60, 1000, 50
 _MOST_OF_A_FOOTER = 0.25
+_LEAST_PROSE, _MOST_ABOVE_A_HEADLINE = 400, 3
 _COPYRIGHT = re.compile(r"©|^copyright\b|all rights reserved", re.I)
 _MOST_PANELS = 50
 _FURNITURE = FRAME - {Clue.SITE_WIDE} | {Clue.IN_A_POP_UP}
@@ -26,6 +28,12 @@ _NOTICE = re.compile(
     r"|^(?:powered|built|made|created|designed) (?:by|with|using)\b"
     r"|(?:enable|requires?) javascript|^(?:skip to|back to top|share (?:this|on)\b)|^(?:tags?|categor(?:y|ies)) ?:",
     re.I,
+)
+# A spinner's text, a button to share, a player's clock, a count of comments, and markup that was meant for a script.
+_WIDGET = re.compile(
+    r"loading\W*|(?:share|teilen|compartir|condividi|delen|partager(?: cet article)?):?|[\d:]+ ?/ ?\d+:[\d:]+"
+    r"|\d+ (?:comments?|likes?|shares?)|(?:reviews|comments) \(\d+\)|<(?:div|a|img|iframe)\b.*=[\"'].*",
+    re.I | re.S,
 )
 
 
@@ -45,14 +53,32 @@ def main_content(page: Layout, order: ReadingOrder, shown_by: Mapping[int, Candi
 
     blocks = order.blocks
     weights = [_IMAGE_WEIGHT * is_shown(each) if each.tag == "img" else _weight(each) for each in blocks]
+    headline, teasers = _headline_in(page, blocks), set[int]()
     if page.page_type in ("home", "listing"):  # there, the entries' links are the content
         weights = [own or _weight_of_an_entry(blocks, at) for at, own in enumerate(weights)]
-    headline = _headline_in(page, blocks)
+    else:
+        images = (at for at, each in enumerate(blocks) if each.tag == "img")
+        linked = {at for at in images if Clue.LINKS_AWAY in shown_by[blocks[at].node.mem_id].clues}
+        found = find_teasers(page.document, order, linked, -1 if headline is None else headline)
+        rest = [0 if at in found else own for at, own in enumerate(weights)]
+        # With no prose of its own it is a listing after all.
+        if sum(own for at, own in enumerate(rest) if own >= _SHORT and blocks[at].tag != "img") >= _LEAST_PROSE:
+            weights, teasers = rest, found
     if footer := _unmarked_footer(order, weights, headline):
         weights[footer.start :] = [0] * (len(weights) - footer.start)
     main = _main_span(order.spans, weights, headline)
-    places = _places_kept(blocks, weights, main, headline)
-    return _parts([blocks[at] for at in places if blocks[at].tag != "img" or weights[at]], shown_by)
+    if headline is not None and page.page_type == "article" and page.content:
+        story = next((span for span in order.spans if span.node == page.content.node), None)
+        main = _within_the_story(main, story, blocks, weights, headline) if story else main
+    places = [at for at in _places_kept(blocks, weights, main, headline) if at not in teasers]
+    kept = [blocks[at] for at in places if (weights[at] if blocks[at].tag == "img" else not _is_a_widget(blocks[at]))]
+    while len(kept) > 2 and kept[-1].tag in HEADINGS and kept[-2].tag not in HEADINGS:  # of what has been left out
+        kept.pop()
+    return _parts(kept, shown_by)
+
+
+def _is_a_widget(block: Block) -> bool:
+    return block.tag != "pre" and bool(ADVERT_LABEL.fullmatch(block.text) or _WIDGET.fullmatch(block.text[:200]))
 
 
 def _headline_in(page: Layout, blocks: list[Block]) -> int | None:
@@ -102,6 +128,16 @@ def _is_navigation(block: Block) -> bool:
     return bool(len(block.text) < 200 and _NOTICE.search(block.text)) or (
         block.link_share > 0.8 and not (block.tag in HEADINGS or _SENTENCE_END.search(block.text))
     )
+
+
+def _within_the_story(main: Span, story: Span, blocks: list[Block], weights: list[int], headline: int) -> Span:
+    """The story is the element that holds the headline and the text. Its lead picture may stand above the headline."""
+    is_most = sum(weights[story.start : story.end]) >= _STORY_SHARE * sum(weights)
+    if not (is_most and headline in main and headline in story):
+        return main
+    above = range(max(story.start, headline - _MOST_ABOVE_A_HEADLINE), main.start)
+    lead = (at for at in above if blocks[at].tag == "img" and weights[at])
+    return Span(next(lead, max(main.start, story.start)), min(main.end, story.end))
 
 
 def _main_span(spans: list[Span], weights: list[int], headline: int | None) -> Span:

@@ -28,6 +28,7 @@ def test_a_credit_is_taken_off_and_names_the_creator(text, description, creator)
         *(
             "IMG_2041.JPG",
             "DSC 0042",
+            "Harbour-350x350-Blue",
             "my holiday.png",
             "hero-banner-2",
             "https://example.com/a",

@@ -108,3 +108,55 @@ def test_a_site_rule_says_where_each_caption_is():
 @pytest.mark.parametrize("name", ["food-menu", "sidebar-left"])
 def test_content_in_a_misleadingly_named_element_stays(name):
     assert flow(f'<div class="{name}"><p>{FIRST} {SECOND}</p><p>{SECOND} {FIRST}</p></div>')[0] == f"{FIRST} {SECOND}"
+
+
+STORY = [f"{FIRST} {SECOND} It is the {each} report." for each in ("first", "second", "third", "fourth")]
+PARAGRAPHS = "".join(f"<p>{each}</p>" for each in STORY)
+OTHER = '<a href="/2026/04/nets">How the nets were mended last winter</a>'
+
+
+@pytest.mark.parametrize(
+    "teaser",
+    [
+        f"<p>{OTHER}</p>",
+        f"<h4>Most read</h4><ul><li>{OTHER}</li><li>{OTHER}</li></ul>",
+        f'<div><a href="/2026/04/nets"><img src="/n.jpg"></a><h3>{OTHER}</h3><p>Twine ran short, and prices rose.</p></div>',
+        f'<a href="/2026/04/nets"><img src="/n.jpg"></a><div>{OTHER}</div>',
+        "<div>Advertisement</div><div>0:00 / 3:12</div>",
+    ],
+)
+def test_what_leads_to_other_pages_is_left_out_of_a_story(teaser):
+    assert flow(f"<div><h1>Repairs</h1>{PARAGRAPHS}{teaser}<p>{FIRST}</p></div>") == ["Repairs", *STORY, FIRST]
+
+
+@pytest.mark.parametrize(
+    "links",
+    [
+        f"<p>The council has published these on the matter:</p><ul><li>{OTHER}</li></ul>",
+        f"<h2>Sources</h2><ul><li>{OTHER.replace('/2026', 'https://example.org/2026')}</li></ul>",
+    ],
+)
+def test_links_that_the_text_offers_stay(links):
+    assert "How the nets were mended last winter" in flow(f"<h1>Repairs</h1>{PARAGRAPHS}{links}<p>{FIRST}</p>")
+
+
+def test_a_page_of_nothing_but_teasers_keeps_them():
+    cards = "".join(f"<div><h3>{OTHER}</h3><p>{each}</p></div>" for each in STORY)
+    assert set(STORY) <= set(flow(f"<h1>Repairs</h1>{cards}"))
+
+
+def test_a_story_has_the_picture_above_its_headline_but_not_what_follows_it():
+    story = f'<div><img src="/a.jpg"></div><div><h1>Repairs</h1></div><div>{PARAGRAPHS * 2}</div>'
+    after = f"<div><p>Harbour News is written by its readers. {'Join us on the quay. ' * 12}</p></div>"
+    typed = '<meta property="og:type" content="article">'
+    assert flow(f"{typed}<div>{story}</div>{after}") == ["a.jpg", "Repairs", *STORY * 2]
+
+
+def test_a_story_that_is_served_in_a_paywalls_element_is_read():
+    long = [f"{each} {SECOND}" for each in STORY]
+    body = "".join(f"<p>{each}</p>" for each in long)
+    assert flow(f'<article><h1>Repairs</h1><p>{FIRST}</p><div class="paywall">{body}</div></article>')[2:] == long
+
+
+def test_a_short_dish_on_a_menu_is_no_navigation():
+    assert "Chips" in flow(f'<h1>Repairs</h1><p>{FIRST}</p><div class="menu"><h4>Chips</h4><p>{SECOND}</p></div>')

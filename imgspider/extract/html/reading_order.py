@@ -24,6 +24,7 @@ _TAKEN_WHOLE = HEADINGS | {"p", "pre"}
 _SECTIONS, _ENTRIES = frozenset({"article", "section", "li"}), frozenset({"article", "li", "tr"})
 _MARGIN_NOTE = re.compile("(?:side|margin)note")
 _LONGEST_FORM, _LONGEST_LABEL, _MOST_LINKS_OF_A_TITLE = 600, 200, 5
+_LEAST_PARAGRAPHS = 3
 # Beside the regions: inside an element whose name has proved misleading.
 _VOUCHED = 1 << 30
 _MOST_DEPTH, _MOST_NODES = 150, 60_000
@@ -35,6 +36,7 @@ class Span:
 
     start: int
     end: int
+    node: LexborNode | None = None
 
     def __contains__(self, at: int) -> bool:
         return self.start <= at < self.end
@@ -47,6 +49,7 @@ class Block:
     regions: int
     loose: str | None = None  # text that has no element of its own
     linked: int = 0  # how many of its letters are in links
+    last_link: LexborNode | None = None  # of loose text
     # The card or the section that it is in, whose heading and text are not about anything outside it.
     scope: Span | None = None
     _text: str | None = field(default=None, repr=False)
@@ -67,6 +70,13 @@ class Block:
         )
         return linked / max(1, len(self.text))
 
+    @property
+    def link(self) -> LexborNode | None:
+        """The link that its text is in, if nearly all of it is."""
+        if self.link_share <= 0.8:
+            return None
+        return self.last_link if self.loose is not None else self.node.css_first("a[href]")
+
     def is_about(self, at: int) -> bool:
         return self.scope is None or at in self.scope
 
@@ -86,6 +96,7 @@ class ReadingOrder:
         self.spans: list[Span] = []  # of the elements that hold several blocks, the inner ones first
         self._words: list[str] = []
         self._linked = self._headings = 0
+        self._last_link: LexborNode | None = None
         self._left = _MOST_NODES
         if body := page.document.tree.body:
             self._read_children(body, body, 0, 0, False)
@@ -118,6 +129,7 @@ class ReadingOrder:
             self._words.append(spoken_text(node))
         elif tag in _INLINE or (tag in ("td", "th") and not (has_images or node.css_first("p, div, ul, br, table"))):
             if tag != "span" or has_images or not _is_unseen(node):
+                self._last_link = node if tag == "a" else self._last_link
                 self._words.append(" | " if tag in ("td", "th") and "".join(self._words[-4:]).strip() else "")
                 self._read_children(node, holder, regions, depth + 1, is_linked or tag == "a")
         elif (own := self._regions_of(node, tag, regions)) is not None:
@@ -146,6 +158,10 @@ class ReadingOrder:
         """Names mislead: a restaurant has a "menu", a layout is "sidebar-left", and a chapter has its asides."""
         if own & Region.OVERLAY:
             return "admonition" in label_of(node.attributes)
+        if own & OFF_TOPIC == Region.TEASER and around & Region.ARTICLE and tag == "div":
+            # The story itself may be in a "paywall", or be called its own "teaser".
+            paragraphs = [each for each in node.iter() if each.tag == "p" and len(each.text()) > _LONGEST_LABEL]
+            return len(paragraphs) >= _LEAST_PARAGRAPHS
         if tag in ("nav", "footer") or own & OFF_TOPIC & ~(Region.NAVIGATION | Region.SIDEBAR):
             return False
         length = len(node.text(strip=True))
@@ -153,7 +169,8 @@ class ReadingOrder:
             return True
         has_few_links = sum(len(each.text(strip=True)) for each in node.css("a")) < length / 3
         if own & Region.NAVIGATION:
-            return has_few_links and (length > _LONGEST_LABEL or bool(around & _VOUCHED))
+            is_an_entry = not node.css_first("a, button") and all(map(node.css_first, ("h3, h4, h5", "p")))
+            return is_an_entry or (has_few_links and (length > _LONGEST_LABEL or bool(around & _VOUCHED)))
         main = self._page.main_text
         is_amid_the_text = main is not None and node.parent == main.node
         return (has_few_links and is_amid_the_text) or (tag != "aside" and node.css_first("h1") is not None)
@@ -171,7 +188,7 @@ class ReadingOrder:
         self._read_children(node, node, regions, depth + 1, is_linked)
         self._end_line(node, regions)
         if len(self.blocks) > start + 1:
-            self.spans.append(span := Span(start, len(self.blocks)))
+            self.spans.append(span := Span(start, len(self.blocks), node))
             is_titled = self._headings > headings and tag not in HEADINGS
             is_a_card = (has_images or tag in _SECTIONS) if is_titled else has_images and tag in _ENTRIES
             for block in self.blocks[start:] if is_a_card and node.mem_id not in self._page.spine else ():
@@ -187,7 +204,7 @@ class ReadingOrder:
     def _end_line(self, holder: LexborNode, regions: int) -> None:
         if self._words:
             if not (text := "".join(self._words)).isspace() and (text := _tidy(text)):
-                self.blocks.append(Block(holder, holder.tag or "", regions, text, self._linked))
+                self.blocks.append(Block(holder, holder.tag or "", regions, text, self._linked, self._last_link))
             self._words, self._linked = [], 0
 
 

@@ -46,12 +46,12 @@ _WORDS = {
     word: region
     for region, vocabulary in {
         Region.NAVIGATION: "nav navbar navigation menu megamenu submenu breadcrumb breadcrumbs masthead topbar ticker "
-        "share sharing social toc pagination",
+        "share sharing sharedaddy social toc pagination",
         Region.SIDEBAR: "sidebar aside rail complementary",
         Region.FOOTER: "footer contentinfo",
-        Region.TEASER: "related recommended recommendations recommend teaser teasers promo popular trending recirc "
-        "recirculation outbrain taboola similar upsell crosssell readmore latest newsletter subscribe subscription "
-        "signup paywall donate",
+        Region.TEASER: "related relatedposts recommended recommendations recommend teaser teasers promo popular "
+        "trending recirc recirculation outbrain taboola similar upsell crosssell readmore latest newsletter subscribe "
+        "subscription signup paywall donate",
         Region.COMMENTS: "comment comments disqus replies reviews testimonial testimonials",
         Region.ADVERT: "ad ads advert adverts advertisement advertising adslot sponsor sponsors sponsored "
         "promoted werbung dfp",

@@ -40,7 +40,8 @@ _AGENCY_NAME = re.compile(
 _FILE_NAME = re.compile(
     r"(?:\S+ ){0,5}\S*\.(?:jpe?g|png|gif|webp|avif|svg|tiff?|heic|bmp)(?: \(.*\))?|https?://\S+"
     r"|(?:_?(?:img|dsc[fn]?|pxl|mg|dji|gopr|imgp|mvimg|p)[-_ ]?\d{3,}|screen ?shot[-_ ]\d{4}|whatsapp image \d).*"
-    r"|(?-i:[a-z\d]+(?:[-_]+[a-z\d]+){2,}|[A-Za-z\d-]*_[\w-]*|[a-z]+-[a-z\d]*\d[a-z\d]*)|(?=[a-z]*\d)[a-z\d]{16,}",
+    r"|(?-i:[a-z\d]+(?:[-_]+[a-z\d]+){2,}|[A-Za-z\d-]*_[\w-]*|[a-z]+-[a-z\d]*\d[a-z\d]*)|(?=[a-z]*\d)[a-z\d]{16,}"
+    r"|\S+-\d{2,4}x\d{2,4}(?:-\S+)?",
     re.I,
 )
 # What a theme puts before a post's title, and what a template has where nobody has written anything yet.

@@ -13,8 +13,12 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """The files that take longest come first, so that the quick ones fill the end."""
+    for item in items:
+        if "chromium" in item.fixturenames:
+            item.add_marker("slow")
+    # The files that take longest come first, so that the quick ones fill the end.
     slow = ("tests/distributed", "tests/service", "tests/api", "tests/e2e", "tests/dataset", "")
     items.sort(key=lambda item: next(at for at, start in enumerate(slow) if item.nodeid.startswith(start)))
 

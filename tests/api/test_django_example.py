@@ -12,6 +12,8 @@ from tests.conftest import program
 from tests.support.pictures import PROSE, page, photo
 from tests.support.runs import ROOT, free_port, run, serving, wait_for
 
+pytestmark = pytest.mark.slow
+
 TOKEN = "a" * 32
 
 

@@ -51,25 +51,48 @@ def test_one_preview_leaves_nothing_behind(url, tmp_path, monkeypatch):
     assert "imgspider" not in [thread.name for thread in threading.enumerate()]
 
 
-def test_a_previewer_serves_threads_lists_and_a_forked_child_and_outlives_its_engine(url, web, canary, tmp_path):
-    with imgspider.Previewer(settings=ALLOWED | {"IMAGES_STORE": tmp_path}) as previewer:
+@pytest.fixture(scope="class")
+def store(tmp_path_factory):
+    return tmp_path_factory.mktemp("store")
+
+
+@pytest.fixture(scope="class")
+def previewer(store):
+    with imgspider.Previewer(settings=ALLOWED | {"IMAGES_STORE": store}) as started:
+        yield started
+    assert engines() == []
+    with pytest.raises(RuntimeError, match="closed"):
+        started.preview("https://example.invalid/")
+
+
+class TestOnePreviewer:
+    def test_a_list_has_a_card_for_each_link_in_its_order(self, previewer, url, web, canary):
         cards = previewer.preview_many([url, canary.origin, "no link", web.origin + "/gone", url])
         assert [card.reason for card in cards] == [None, "blocked_address", "invalid_url", "http_error", None]
-        assert (tmp_path / cards[0].thumbnail_path).read_bytes() == cards[0].thumbnail_bytes()
+        assert canary.connections == 0
+
+    def test_a_thumbnail_is_in_the_store(self, previewer, url, store):
+        card = previewer.preview(url)
+        assert (store / card.thumbnail_path).read_bytes() == card.thumbnail_bytes()
+
+    def test_a_call_has_arguments_of_its_own(self, previewer, url):
         assert previewer.preview(url, images="none").thumbnail_bytes() is None
+
+    def test_threads_share_it(self, previewer, url):
         with ThreadPoolExecutor(8) as threads:
             urls = [f"{url}?{number}" for number in range(40)]
             assert [card.url for card in threads.map(previewer.preview, urls)] == urls
+
+    def test_a_forked_child_uses_it_without_harm_to_its_parent(self, previewer, url):
         child = multiprocessing.get_context("fork").Process(
             target=lambda: (card := previewer.preview(url), previewer.close(), sys.exit(card.title != "Boats"))
         )
         child.start(), child.join()
         assert child.exitcode == 0 and previewer.preview(url).title == "Boats"
+
+    def test_it_outlives_its_engine(self, previewer, url, web):
         deadly = web.on("/deadly", lambda request: (os.kill(*engines(), signal.SIGKILL), request.hang()))
         assert previewer.preview(deadly).reason == "internal" and previewer.preview(url).title == "Boats"
-    assert canary.connections == 0 and engines() == []
-    with pytest.raises(RuntimeError, match="closed"):
-        previewer.preview(url)
 
 
 def test_inside_a_running_loop_a_cancelled_call_harms_no_other(url, web):
@@ -127,6 +150,7 @@ def installed(tmp_path_factory):
     return folder / "site"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "server",
     [
@@ -152,6 +176,7 @@ def test_under_a_real_server_from_a_wheel(server, installed, url, tmp_path):
     assert answers == {("Boats", True, str(installed / "imgspider" / "__init__.py"))}
 
 
+@pytest.mark.slow
 def test_a_wheel_crawls_from_any_folder(installed, url, tmp_path):
     command = [sys.executable, "-m", "imgspider", "crawl", "-a", f"url={url}"]
     assert run(command, cwd=tmp_path, environment={"PYTHONPATH": str(installed)}).returncode == 0
@@ -167,7 +192,7 @@ def test_a_pipelines_dict_keeps_its_picture_and_a_cancelled_list_is_not_fetched(
         async with imgspider.AsyncPreviewer(settings=ALLOWED | settings, icons=False) as previewer:
             listed = asyncio.ensure_future(previewer.preview_many([f"{url}{number}" for number in range(5)]))
             await asyncio.to_thread(wait_for, lambda: web.requests)
-            listed.cancel(), await asyncio.sleep(0.2), release.set()
+            listed.cancel(), await asyncio.wait([listed]), release.set()
             with pytest.raises(imgspider.SetupError, match="cookies"):
                 await previewer.preview(url, cookies="cookies.txt")
             return await previewer.preview(url)

@@ -63,6 +63,7 @@ def test_a_condition_takes_pictures_out_and_leaves_their_pages(harvested, tmp_pa
     assert found["Boats"][:2] == ([None], [f"Boats\n\n{OPENING}\n\n{CLOSING}"])
 
 
+@pytest.mark.slow
 def test_hugging_face_datasets_loads_a_split_folder(harvested, tmp_path):
     import datasets
 

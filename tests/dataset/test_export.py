@@ -6,7 +6,6 @@ import sys
 
 import pyarrow.parquet
 import pytest
-import webdataset
 from PIL import Image
 
 from imgspider.cli import main
@@ -37,6 +36,8 @@ def test_parquet_holds_the_largest_copy_of_each_picture(harvests, tmp_path):
 def test_webdataset_reads_the_resized_shards(harvests, tmp_path):
     export(harvests, tmp_path / "shards", "--format", "webdataset", "--resize", 128, "--shard-size", 3)
     shards = sorted(map(str, (tmp_path / "shards").glob("*.tar")))
+    import webdataset  # it brings PyTorch, which every worker would load as it collects the tests
+
     samples = list(webdataset.WebDataset(shards, shardshuffle=False).decode("pil").to_tuple("jpg", "json", "txt"))
     assert (len(shards), len(samples)) == (2, 4)
     assert all(

@@ -62,6 +62,7 @@ def test_a_placeholders_first_copy_and_another_outputs_crop_are_left_out(web, tm
     assert [row["data"] for row in exported(second.output, first.output)] == [whole]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "columns",
     [

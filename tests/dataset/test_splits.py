@@ -65,6 +65,7 @@ print(len(datasets.load_dataset("./plain")["train"]), len(list(mlcroissant.Datas
 """
 
 
+@pytest.mark.slow
 def test_splits_load_by_name_and_the_croissant_file_leads_to_every_record(outputs, tmp_path):
     for name in ("parquet", "webdataset", "imagefolder"):
         command("export", outputs[1], "--format", name, "--to", tmp_path / name, "--shard-size", 16, *SPLIT)
@@ -115,6 +116,7 @@ def test_no_picture_changes_sides_when_its_site_compresses_it_again(web, tmp_pat
     assert (first := night(90)) == night(60) and len(set(first.values())) == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("layout", ["imagefolder", "webdataset"])
 def test_a_column_that_a_split_leaves_empty_is_null_and_has_its_type(web, tmp_path, layout):
     rows = [{"url": web.image(f"/{at}.jpg", encode(detailed(at, (240, 160))))} for at in range(20)]

@@ -99,6 +99,7 @@ def test_previews_as_a_table_and_a_bad_condition(runs, tmp_path):
     assert "widht" in line and not (tmp_path / "x").exists()
 
 
+@pytest.mark.slow
 def test_hugging_face_datasets_loads_each_format_as_pictures(runs, tmp_path):
     for name in ("parquet", "webdataset", "imagefolder"):
         export(runs, tmp_path / name, "--format", name, "--shard-size", 8)
@@ -118,6 +119,7 @@ def test_a_part_that_breaks_midway_is_named_and_the_exit_is_not_zero(web, tmp_pa
     assert "a.gz cannot be read" in done.stderr and "a.gz" in done.summary["error"] and len(done.previews) == 2
 
 
+@pytest.mark.slow
 def test_s3_at_both_ends(web, tmp_path):
     with s3_server() as (s3, account):
         s3.put_object(Bucket="bucket", Key="lists/1.csv", Body=f"url,caption\n{web.image('/a.jpg', photo(1))},Boats")
@@ -128,6 +130,7 @@ def test_s3_at_both_ends(web, tmp_path):
         assert s3.get_object(Bucket="bucket", Key="set/" + row["file_name"])["Body"].read() == photo(1)
 
 
+@pytest.mark.slow
 def test_records_from_s3_leave_no_copy_on_disk_once_they_are_read(runs):
     records = {name: (runs[1].output / name).read_bytes() for name in ("previews.jsonl", "images.jsonl")}
     with s3_server() as (s3, account):

@@ -4,12 +4,12 @@ import sys
 
 from tests.support.foreign_project import OUTCOMES, product_page, start_project
 from tests.support.pictures import page, photo
-from tests.support.runs import Run, read_lines, run, validator
+from tests.support.runs import Run, read_lines, run_forked, validator
 from tests.support.web import Web
 
 
 def crawl_in(project, spider, *options):
-    done = run([sys.executable, "-m", "scrapy", "crawl", spider, "-O", "items.jsonl", *options], cwd=project)
+    done = run_forked([sys.executable, "-m", "scrapy", "crawl", spider, "-O", "items.jsonl", *options], cwd=project)
     assert done.returncode == 0 and "Traceback" not in done.stderr, done.stderr
     return read_lines(project / "items.jsonl")
 

@@ -162,6 +162,7 @@ def test_a_previewer_takes_an_archive(tmp_path):
     assert (found.title, found.thumbnail_width, lost.reason) == ("Saved", 640, "not_archived")
 
 
+@pytest.mark.slow
 def test_archives_are_read_in_s3(tmp_path):
     with zipfile.ZipFile(package := io.BytesIO(), "w") as packed:
         packed.writestr("archive/data.warc.gz", capture(f"{GONE}/1.jpg", photo(1), JPEG))

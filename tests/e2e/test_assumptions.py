@@ -85,6 +85,7 @@ def test_a_bad_argument_is_in_the_log(tmp_path):
     assert "depth='deep'" in (tmp_path / "log").read_text()
 
 
+@pytest.mark.slow
 def test_two_nights_on_sqlite_as_old_as_debian_11(web, tmp_path):
     if not (library := ROOT / ".venv" / "old-sqlite" / "lib" / "libsqlite3.so.0").exists():
         pytest.skip(".ci/run installs SQLite 3.34 where it finds micromamba")
@@ -132,7 +133,7 @@ def test_a_page_that_many_links_redirect_to_is_fetched_once(web, tmp_path):
     assert [record["title"] for record in run.previews].count("Target") == 20 and len(web.asked("/login")) == 1
 
 
-@pytest.mark.parametrize("render", ["never", "always"])
+@pytest.mark.parametrize("render", ["never", pytest.param("always", marks=pytest.mark.slow)])
 def test_a_cookie_goes_only_where_a_browser_sends_it_and_is_stored_nowhere(web, tmp_path, render):
     lines = [
         "#HttpOnly_127.0.0.1\tFALSE\t/\tFALSE\t0\tsession\ts3cret",

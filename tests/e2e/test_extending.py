@@ -6,7 +6,7 @@ import signal
 import pytest
 
 from tests.support.pictures import images, links, page, photo
-from tests.support.runs import Run, crawl, crawl_command, read_lines, run, start_crawl, wait_for
+from tests.support.runs import Run, crawl, crawl_command, read_lines, run_forked, start_crawl, wait_for
 from tests.support.sites import build_site
 from tests.support.web import Web
 
@@ -33,7 +33,7 @@ def edited(tmp_path_factory):
         home = web.put(
             "/", page("home", images("/adds-photo.jpg", "/dropped.jpg", "/refused.jpg") + links(*PAGES.split()))
         )
-        done = run(crawl_command(folder, home, depth=2, options=["-O", folder / "feed.jsonl"], **COMPONENTS))
+        done = run_forked(crawl_command(folder, home, depth=2, options=["-O", folder / "feed.jsonl"], **COMPONENTS))
     assert done.returncode == 1, done.stderr  # a pipeline fails on one item
     return Run(folder / "output", stderr=done.stderr), web, read_lines(folder / "feed.jsonl")
 
@@ -82,6 +82,7 @@ def test_a_users_downloader_middlewares_are_added_to_ours(edited):
     assert edited[0].preview("/forbidden")["reason"] == "robots"
 
 
+@pytest.mark.slow
 def test_a_crawl_with_users_components_survives_being_killed(web, tmp_path):
     pages, pictures = build_site(web, 60)
     job = {"depth": 9, "JOBDIR": tmp_path / "job", "DOWNLOAD_DELAY": 0.01, **COMPONENTS}
@@ -132,7 +133,7 @@ def test_what_a_failing_component_cost_is_reported_and_done_on_resume(web, tmp_p
     pages, pictures = build_site(web, 4)
     job = {"depth": 9, "JOBDIR": tmp_path / "job"}
     for _ in range(2):
-        done = run(crawl_command(tmp_path, pages[0], **job, **{setting: json.dumps({MINE + component: 950})}))
+        done = run_forked(crawl_command(tmp_path, pages[0], **job, **{setting: json.dumps({MINE + component: 950})}))
         assert done.returncode == 1 and "the same command does" in Run(tmp_path / "output").summary["error"]
     result = crawl(tmp_path, pages[0], **job)
     assert sorted(record["url"] for record in (*result.previews, *result.images)) == sorted([*pages, *pictures])

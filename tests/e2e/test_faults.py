@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.faults import add_faults
 from tests.support.pictures import images, page, photo
-from tests.support.runs import crawl, reporting_memory
+from tests.support.runs import crawl, peak_memory, reporting_memory, usual_memory
 from tests.support.web import Web
 
 
@@ -40,9 +40,10 @@ def test_the_other_links_are_unharmed(outcome):
 
 
 def test_memory_stays_bounded(outcome):
-    assert int((outcome[0].output.parent / "peak").read_text()) < 400_000
+    assert peak_memory(outcome[0].output.parent) < 2.5 * usual_memory()
 
 
+@pytest.mark.slow
 def test_abandoned_downloads_do_not_pile_up_and_a_gigabyte_is_left_at_once(web, tmp_path):
     web.on("/endless.jpg", lambda request: request.stream(photo(1), bytes(65536), "image/jpeg"))
     web.on("/disc.iso", lambda request: request.stream(b"", bytes(65536), None, {"Content-Length": 1 << 30}))
@@ -50,13 +51,14 @@ def test_abandoned_downloads_do_not_pile_up_and_a_gigabyte_is_left_at_once(web, 
 
     def peak(name, urls):
         assert len(crawl(tmp_path / name, urls, environment=reporting_memory(tmp_path), **limits).previews) == len(urls)
-        return int((tmp_path / "peak").read_text())
+        return peak_memory(tmp_path)
 
     endless = [f"{web.origin}/endless.jpg?{number}" for number in range(12)]
     # If they piled up, ten more bodies would be held. Half of that leaves room for the allocator.
     assert peak("many", [web.origin + "/disc.iso", *endless]) - peak("few", endless[:2]) < 5 * 17_000
 
 
+@pytest.mark.slow
 def test_many_large_files_at_once_all_arrive_within_bounded_memory(web, tmp_path):
     padding = bytes(1 << 20)
 
@@ -70,4 +72,4 @@ def test_many_large_files_at_once_all_arrive_within_bounded_memory(web, tmp_path
     url = web.put("/", page(body=images(*(web.on(f"/{number}.jpg", large) for number in range(20)))))
     run = crawl(tmp_path, url, CONCURRENT_REQUESTS_PER_DOMAIN=20, environment=reporting_memory(tmp_path))
     assert [record["status"] for record in run.images] == ["ok"] * 20
-    assert int((tmp_path / "peak").read_text()) < 280_000
+    assert (peak_memory(tmp_path) - usual_memory()) * 1024 < 20 * 24 * len(padding) / 3

@@ -77,6 +77,7 @@ def test_one_csv_for_both_types_keeps_every_column_and_one_header(url, tmp_path)
     assert len(run.previews) == 2
 
 
+@pytest.mark.slow
 def test_feeds_and_images_go_to_s3(url, tmp_path):
     server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
     server.start()

@@ -2,8 +2,8 @@
 
 import subprocess
 import threading
-import time
 from contextlib import contextmanager
+from itertools import accumulate
 
 import pytest
 import trustme
@@ -63,24 +63,31 @@ def test_a_server_that_speaks_only_http2_gives_its_card(trust, tmp_path):
 
 
 def test_requests_share_a_connection_and_still_keep_the_hosts_limit(web, front, trust, tmp_path):
-    is_open, most, lock = set(), [0], threading.Lock()
+    changes, three = [], threading.Barrier(3, timeout=20)
 
     def counted(request):
-        with lock:
-            is_open.add(request.path), most.append(len(is_open))
-        time.sleep(0.1)
-        is_open.remove(request.path)
+        changes.append(1)
+        three.wait()  # so fewer than three at once would fail too
+        changes.append(-1)
         request.reply(photo(request.path), "image/jpeg")
 
     web.put("/", page("Two", images(*(web.on(f"/{at}.jpg", counted).removeprefix(web.origin) for at in range(12)))))
     run = crawl(tmp_path, front + "/", environment=trust, CONCURRENT_REQUESTS_PER_DOMAIN=3)
-    assert [record["status"] for record in run.images] == ["ok"] * 12 and max(most) == 3
+    assert [record["status"] for record in run.images] == ["ok"] * 12 and max(accumulate(changes)) == 3
     assert [protocol for protocol, _ in logged(tmp_path)] == ["HTTP/2.0"]
 
 
 def test_a_body_is_cut_as_it_arrives_and_other_streams_go_on(web, front, trust, tmp_path):
-    web.on("/endless", lambda request: request.stream(page("Endless").encode(), b"<p>more</p>" * 5000))
-    web.on("/slow", lambda request: (time.sleep(1), request.reply(page("Slow"))))
+    was_cut = threading.Event()
+
+    def endless(request):
+        try:
+            request.stream(page("Endless").encode(), b"<p>more</p>" * 5000)
+        finally:
+            was_cut.set()
+
+    web.on("/endless", endless)
+    web.on("/slow", lambda request: was_cut.wait(20) and request.reply(page("Slow")))
     run = crawl(tmp_path, [front + "/slow", front + "/endless"], environment=trust, IMGSPIDER_MAX_HTML_BYTES=200_000)
     assert (run.preview("/endless")["truncated"], run.preview("/slow")["title"]) == (True, "Slow")
     assert web.asked("/endless")[0].sent < 60_000_000 and len(web.asked("/slow")) == 1

@@ -12,7 +12,7 @@ from PIL import Image
 from tests.support import files
 from tests.support.heavy_pages import BODIES, heavy_page
 from tests.support.pictures import encode, images, page, photo
-from tests.support.runs import ENVIRONMENT, ROOT, Run, crawl, crawl_command
+from tests.support.runs import ENVIRONMENT, ROOT, Run, crawl, crawl_command, usual_memory
 
 pytestmark = pytest.mark.slow
 
@@ -31,7 +31,7 @@ def megabytes_with_children(pid, parent_command=None):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
-def test_sixty_four_worst_cases_stay_under_a_gigabyte_and_ordinary_links_finish(web, tmp_path):
+def test_sixty_four_worst_cases_leave_memory_and_time_for_ordinary_links(web, tmp_path):
     bomb, huge = (
         gzip.compress(photo(1) + bytes(30_000_000), 1),
         encode(Image.new("RGB", (8600, 5800), "teal"), "PNG", compress_level=1),
@@ -53,7 +53,7 @@ def test_sixty_four_worst_cases_stay_under_a_gigabyte_and_ordinary_links_finish(
             peak = max(peak, megabytes_with_children(process.pid))
             time.sleep(0.02)
     records = {record["url"]: record for record in Run(tmp_path / "output").previews}
-    assert process.returncode == 0 and peak < 1000 and len(records) == 72
+    assert process.returncode == 0 and len(records) == 72 and peak * 1000 < 7 * usual_memory()
     assert all(records[url]["thumbnail_path"] for url in (*ordinary, *worst[:32]))
     assert {records[url]["title"] for url in heavy} == {"From the head"} and records[heavy[0]]["truncated"]
 

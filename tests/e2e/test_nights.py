@@ -34,20 +34,16 @@ def pictures(*outputs):
     return sorted(row["data"] for row in exported(*outputs))
 
 
-@pytest.mark.parametrize("change", ["replaced", "gone", "noai", "disallowed", "signal"])
-def test_a_later_night_sees_what_has_become_of_a_picture(web, night, tmp_path, change):
-    web.put("/", page(body=images(web.image("/a.jpg", photo("a")), web.image("/b.jpg", photo("b")))))
+def test_a_later_night_sees_what_has_become_of_each_picture(web, night, tmp_path):
+    names = "same", "replaced", "gone", "noai", "disallowed", "signal"
+    web.put("/", page(body=images(*(web.image(f"/{name}.jpg", photo(name)) for name in names))))
     first = night("1")
-    {
-        "replaced": lambda: web.image("/a.jpg", photo("new")),
-        "gone": lambda: web.put("/a.jpg", status=410),
-        "noai": lambda: web.on("/a.jpg", refusing),
-        "disallowed": lambda: web.put("/robots.txt", "User-agent: *\nDisallow: /a.jpg"),
-        "signal": lambda: web.put("/robots.txt", "User-agent: *\nContent-Usage: /a.jpg train-ai=n"),
-    }[change]()
-    assert pictures(first, night("2")) == sorted([photo("b"), *[photo("new")] * (change == "replaced")])
-    if change in ("noai", "signal"):
-        assert pictures(first) == [photo("b")] and len(list((tmp_path / "store").rglob("*.jpg"))) == 2
+    web.image("/replaced.jpg", photo("new")), web.put("/gone.jpg", status=410), web.on("/noai.jpg", refusing)
+    web.put("/robots.txt", "User-agent: *\nDisallow: /disallowed.jpg\nContent-Usage: /signal.jpg train-ai=n")
+    assert pictures(first, night("2")) == sorted(map(photo, ("same", "new")))
+    # An opt-out reaches back into the first night's files, with their thumbnails.
+    assert pictures(first) == sorted(map(photo, ("same", "replaced", "gone", "disallowed")))
+    assert len(list((tmp_path / "store").rglob("*.jpg"))) == 2 * 5
 
 
 def test_a_fresh_picture_costs_no_request_but_robots_txt_still_applies(web, night):
@@ -68,6 +64,7 @@ def test_a_picture_that_moves_to_the_archive_is_exported_with_its_successor(web,
     assert pictures(second) == pictures(first, second) == sorted([photo("old"), photo("new")])
 
 
+@pytest.mark.slow
 def test_a_state_fills_a_new_store_in_s3(web, night):
     web.put("/", page(body=images(web.image("/a.jpg", photo("a")))))
     night("1")
@@ -157,5 +154,5 @@ class Nights(RuleBasedStateMachine):
         shutil.rmtree(self.folder)
 
 
-TestNights = Nights.TestCase
+TestNights = pytest.mark.slow(Nights.TestCase)
 TestNights.settings = settings(max_examples=4, stateful_step_count=4, phases=[Phase.generate])

@@ -126,7 +126,7 @@ GALLERIES = {
 
 
 @pytest.mark.parametrize("name", GALLERIES)
-def test_a_gallery_that_a_script_draws_is_noticed_and_each_picture_comes_once(web, tmp_path, name):
+def test_a_gallery_that_a_script_draws_is_noticed_and_each_picture_comes_once(chromium, web, tmp_path, name):
     web.put(
         "/data", json.dumps([{"img": [f"p/{n}.jpg", [9, 9]], "thumb": f"t/{n}.jpg"} for n in range(6)]), "text/json"
     )

@@ -10,7 +10,7 @@ from contextlib import ExitStack
 import pytest
 
 from tests.support.pictures import images, page, photo
-from tests.support.runs import Run, crawl, reporting_memory, start_crawl, wait_for
+from tests.support.runs import Run, crawl, peak_memory, reporting_memory, start_crawl, usual_memory, wait_for
 from tests.support.web import Web
 
 MINE = "tests.support.user_components."
@@ -55,11 +55,13 @@ def test_a_users_spider_middleware_still_sees_pictures(web, tmp_path):
     assert [each["url"] for each in crawl(tmp_path, urls, expect="images", SPIDER_MIDDLEWARES=mine).images] == urls[1:]
 
 
+@pytest.mark.slow
 def test_a_rows_file_leaves_memory_when_the_row_is_done(web, tmp_path):
     heavy = photo(1, (120, 90)) + bytes(2_000_000)
     urls = [web.image(f"/{number}.jpg", heavy) for number in range(150)]
     result = crawl(tmp_path, urls, environment=reporting_memory(tmp_path))
-    assert len(result.images) == len(urls) and int((tmp_path / "peak").read_text()) < 260_000
+    assert len(result.images) == len(urls)
+    assert (peak_memory(tmp_path) - usual_memory()) * 1024 < len(urls) * len(heavy) / 3
 
 
 def decoders(process):
@@ -67,6 +69,7 @@ def decoders(process):
     return [int(pid) for pid in found.stdout.split()]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_a_killed_decoder_and_a_stopped_crawl_lose_no_row(web, tmp_path, stop):
     urls = [web.image(f"/{number}.jpg", photo(number, (120, 90))) for number in range(450)]
@@ -83,6 +86,7 @@ def test_a_killed_decoder_and_a_stopped_crawl_lose_no_row(web, tmp_path, stop):
         assert sorted((each["url"], each["status"]) for each in records) == sorted((url, "ok") for url in urls)
 
 
+@pytest.mark.slow
 def test_slow_hosts_keep_hundreds_of_requests_open_each_within_its_limit(tmp_path):
     release = threading.Event()
     with ExitStack() as stack:

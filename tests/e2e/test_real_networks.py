@@ -11,7 +11,7 @@ import pytest
 
 from tests.support.dns import SILENT, name_server
 from tests.support.pictures import photo
-from tests.support.runs import ROOT, crawl, reporting_memory
+from tests.support.runs import ROOT, crawl, peak_memory, reporting_memory, usual_memory
 from tests.support.web import Web
 
 pytestmark = pytest.mark.slow
@@ -108,7 +108,8 @@ def test_hundreds_of_slow_large_files_stay_within_the_memory_budget(hosts, tmp_p
     run = crawl(
         tmp_path, rows_on(hosts, 520, slowly), environment=reporting_memory(tmp_path), IMGSPIDER_KEEP_ORIGINALS=False
     )
-    assert outcomes(run) == {"ok": 1040} and int((tmp_path / "peak").read_text()) < 550_000
+    assert outcomes(run) == {"ok": 1040}
+    assert (peak_memory(tmp_path) - usual_memory()) * 1024 < len(pictures) * len(padding) / 4
 
 
 @pytest.mark.parametrize("fault", ["os.kill(os.getpid(), 9)", "raise MemoryError"])

@@ -63,6 +63,7 @@ def test_one_links_card_is_recorded_and_replayed(tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_pywb_replays_a_recording(tmp_path, web):
     manager, wayback = (program(ROOT / ".venv" / "pywb" / "bin" / name, name) for name in ("wb-manager", "wayback"))
     url = web.put("/", page("Café", images(web.image("/1.jpg", photo(1)))))

@@ -9,14 +9,15 @@ from scrapy_spider_metadata import get_spider_metadata
 
 from imgspider.spiders.preview import PreviewSpider
 from tests.support.pictures import page, photo
-from tests.support.runs import ROOT, read_lines, run
+from tests.support.runs import ROOT, read_lines, run, run_forked
 
 
 @pytest.fixture
 def scrapy(tmp_path):
     def command(*arguments, **environment):
         environment["SCRAPY_SETTINGS_MODULE"] = "imgspider.settings"
-        return run([sys.executable, "-m", "scrapy", *arguments], cwd=tmp_path, environment=environment)
+        start = run if "PYTHONPATH" in environment or (tmp_path / "imgspider").exists() else run_forked
+        return start([sys.executable, "-m", "scrapy", *arguments], tmp_path, environment)
 
     return command
 
@@ -36,6 +37,7 @@ def test_parse(scrapy, web):
     assert "'title': 'Boats'" in done.stdout and f"<GET {web.origin}/next>" in done.stdout, done.stderr
 
 
+@pytest.mark.slow
 def test_a_generated_spider_crawls_and_is_checked(scrapy, web, canary, tmp_path):
     shutil.copytree(ROOT / "imgspider", tmp_path / "imgspider")
     url = web.put("/", page("Boats", f"<a href={canary.origin}>"))

@@ -96,6 +96,7 @@ def scanned(number):
     return sheet
 
 
+@pytest.mark.slow
 def test_copies_are_found_among_hundreds_of_scanned_pages(web, tmp_path):
     urls = []
     for number in range(300):
@@ -240,25 +241,26 @@ def night(tmp_path):
     return lambda seeds: crawl(tmp_path / str(next(numbers)), seeds, RETRY_TIMES=0, **memory)
 
 
-@pytest.mark.parametrize(("which", "how"), [("large", "page"), ("small", "page"), ("small", "header")])
-def test_a_later_opt_out_reaches_the_copies_until_it_is_lifted(web, night, tmp_path, which, how):
-    def show(name, objection=None):
-        data = encode(detailed(1, (1200, 800)).resize((1200, 800) if name == "large" else (600, 400)))
-        web.image(
-            f"/{name}.jpg",
-            data,
-            **{"headers": {"X-Robots-Tag": "noai"}, "status": 203} if objection == "header" else {},
-        )
-        return web.put(f"/{name}", page(name, images(f"/{name}.jpg"), NOAI * (objection == "page")))
+def test_a_later_opt_out_reaches_the_copies_until_it_is_lifted(web, night, tmp_path):
+    # For each of three pictures, which of its two copies opts out, and how.
+    objections = {1: ("large", "page"), 2: ("small", "page"), 3: ("small", "header")}
 
-    runs = [night(pages := [show("large"), show("small")])]
-    show(which, how)
+    def show(picture, name, objection=None):
+        data = encode(detailed(picture, (1200, 800)).resize((1200, 800) if name == "large" else (600, 400)))
+        refusal = {"headers": {"X-Robots-Tag": "noai"}, "status": 203} if objection == "header" else {}
+        shown = images(web.image(f"/{name}{picture}.jpg", data, **refusal))
+        return web.put(f"/{name}{picture}", page(f"{name} {picture}", shown, NOAI * (objection == "page")))
+
+    runs = [night(pages := [show(picture, name) for picture in objections for name in ("large", "small")])]
+    for picture, (name, how) in objections.items():
+        show(picture, name, how)
     for _ in range(2):
         runs.append(night(pages))
         assert {record["reason"] for record in runs[-1].images} == {"opted_out"} and not list(tmp_path.rglob("*.jpg"))
         assert exported(runs[-1].output) == exported(*(run.output for run in runs)) == []
-    show(which)
-    assert [row["width"] for row in exported(night(pages).output)] == [1200]
+    for picture, (name, _) in objections.items():
+        show(picture, name)
+    assert [row["width"] for row in exported(night(pages).output)] == [1200] * 3
 
 
 def test_what_a_page_said_holds_while_it_is_down(web, night):

@@ -14,6 +14,8 @@ from tests.support.browser import open_tab
 from tests.support.pictures import photo
 from tests.support.runs import wait_for
 
+pytestmark = pytest.mark.slow
+
 
 @contextmanager
 def in_chromium(url, request, _):

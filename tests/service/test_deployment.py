@@ -29,6 +29,7 @@ def status_of(url):
         return error.code
 
 
+@pytest.mark.slow
 def test_a_link_that_fails_takes_no_instance_out_of_nginx(service, web, tmp_path):
     with Service(tmp_path, RETRY_TIMES=0) as second:
         servers, port = "".join(f"server 127.0.0.1:{each.port};" for each in (service, second)), free_port()

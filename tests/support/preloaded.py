@@ -23,14 +23,13 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"  # or NumPy would start threads
 
 for package in ("commands", "downloadermiddlewares", "pipelines", "spidermiddlewares"):
     list(walk_modules_iter(f"scrapy.{package}"))
-for package in ("extensions", "extract", "imaging", "middlewares", "pipelines", "previews", "spiders"):
+for package in "cli crawl dataset extensions extract imaging middlewares pipelines previews resolver spiders".split():
     list(walk_modules_iter(f"imgspider.{package}"))
 for module in (
     "scrapy.cmdline",
     "scrapy.core.downloader.handlers.http11",
     "twisted.internet.asyncioreactor",
-    "imgspider.resolver.catalog",
-    "imgspider.crawl.scheduler",
+    "simplejpeg",
     "imgspider.service.server",
 ):
     importlib.import_module(module)

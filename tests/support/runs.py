@@ -17,6 +17,8 @@ import jsonschema
 from PIL import Image
 
 from tests.support.forked import Forked
+from tests.support.pictures import photo
+from tests.support.web import Web
 
 ROOT = Path(__file__).parents[2]
 # Nothing of the caller's may send a test elsewhere or change its result.
@@ -97,8 +99,8 @@ def run(command, cwd=ROOT, environment=None, **options):
     )
 
 
-def run_forked(command, cwd=ROOT):
-    process = Forked(command, cwd, ENVIRONMENT)
+def run_forked(command, cwd=ROOT, environment=None):
+    process = Forked(command, cwd, ENVIRONMENT | (environment or {}))
     outputs = process.communicate()
     return subprocess.CompletedProcess(command, process.returncode, *outputs)
 
@@ -110,9 +112,12 @@ def copy_checkout(target):
 
 
 def crawl(folder, links=None, *, status=0, environment=None, process=None, **given):
-    """With an `environment` or options for the `process`, it gets an interpreter of its own."""
+    """It gets an interpreter of its own for options of the `process`, or for variables that are read as one starts."""
     line = crawl_command(folder, links, **given)
-    done = run(line, environment=environment, **(process or {})) if environment or process else run_forked(line)
+    if process or any(name.startswith(("PYTHON", "LD_")) for name in environment or ()):
+        done = run(line, environment=environment, **(process or {}))
+    else:
+        done = run_forked(line, environment=environment)
     assert "Traceback" not in done.stderr, done.stderr
     assert done.returncode == status, done.stderr
     return Run(Path(given.get("IMGSPIDER_OUTPUT", folder / "output")), done.returncode, done.stderr)
@@ -156,6 +161,18 @@ def reporting_memory(folder):
         f"atexit.register(lambda: pathlib.Path({str(folder / 'peak')!r}).write_text(peak()))\n"
     )
     return {"PYTHONPATH": f"{folder}:{ROOT}"}
+
+
+def peak_memory(folder):
+    return int((folder / "peak").read_text())
+
+
+@cache
+def usual_memory():
+    """The peak of a crawl of one small picture, in kB. It differs between systems, so tests compare with it."""
+    with Web() as web, tempfile.TemporaryDirectory() as name:
+        crawl(folder := Path(name), web.image("/a.jpg", photo(1)), environment=reporting_memory(folder))
+        return peak_memory(folder)
 
 
 def exported(*outputs, options=(), status=0):

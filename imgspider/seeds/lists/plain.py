@@ -9,7 +9,6 @@ from imgspider.seeds.lists import columns
 from imgspider.seeds.lists.columns import STARTS_A_LINK, Row, is_header, link_in
 from imgspider.seeds.lists.json_rows import json_row, parsed
 from imgspider.storage.text_lines import is_blank, is_remark, whole_text
-from imgspider.urls.links_in_text import links_among_words
 
 _BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,6}[.)])\s+(?:\[[ xX]\]\s+)?(?=\S)")
 _BETWEEN_LINKS = re.compile(r"\s(?=https?://)", re.I)
@@ -35,6 +34,8 @@ def _links_on(line: str) -> list[str]:
         return [_NOTE.sub("", each) if " " in each else each for each in _BETWEEN_LINKS.split(line)]
     if columns.is_link(line):
         return [link_in(line)]
+    from imgspider.urls.links_in_text import links_among_words  # its patterns are slow to compile
+
     return [
         each.url for each in links_among_words(line.replace("`", " ")) if line.startswith(each.url, each.start)
     ] or [line]

@@ -19,7 +19,7 @@ def pytest_collection_modifyitems(items):
         if "chromium" in item.fixturenames:
             item.add_marker("slow")
     # The files that take longest come first, so that the quick ones fill the end.
-    slow = ("tests/distributed", "tests/service", "tests/api", "tests/e2e", "tests/dataset", "")
+    slow = (*(f"tests/{each}" for each in "distributed formats docs service api e2e dataset resolver".split()), "")
     items.sort(key=lambda item: next(at for at, start in enumerate(slow) if item.nodeid.startswith(start)))
 
 

@@ -33,6 +33,7 @@ def test_parquet_holds_the_largest_copy_of_each_picture(harvests, tmp_path):
     ]
 
 
+@pytest.mark.slow
 def test_webdataset_reads_the_resized_shards(harvests, tmp_path):
     export(harvests, tmp_path / "shards", "--format", "webdataset", "--resize", 128, "--shard-size", 3)
     shards = sorted(map(str, (tmp_path / "shards").glob("*.tar")))

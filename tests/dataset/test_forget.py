@@ -72,6 +72,7 @@ def test_another_size_of_a_forgotten_address_does_not_come_back(web, tmp_path):
     assert [each["reason"] for each in crawl(tmp_path / "2", url, IMGSPIDER_STATE=state).images] == ["opted_out"] * 2
 
 
+@pytest.mark.slow
 def test_a_missing_store_and_an_unfinished_cluster_run_are_named(harvests, tmp_path):
     (part := tmp_path / "run" / "parts" / "part-0").mkdir(parents=True)
     shutil.copy(harvests[1].output / "images.jsonl", part), (tmp_path / "c.jpg").write_bytes(photo("c"))

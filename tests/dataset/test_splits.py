@@ -108,6 +108,7 @@ def test_a_mistake_is_named_and_nothing_is_written(outputs, tmp_path, capsys, op
     assert message in capsys.readouterr().err and not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_no_picture_changes_sides_when_its_site_compresses_it_again(web, tmp_path):
     def night(quality):
         urls = [web.image(f"/{at}.jpg", encode(detailed(at, (240, 160)), quality=quality)) for at in range(20)]

@@ -10,6 +10,7 @@ import time
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import open_tab
@@ -83,11 +84,13 @@ def test_from_a_link_to_a_card(chromium, tmp_path):
         assert tab.problems == [] and (tmp_path / "ridge.jpg").read_bytes().startswith(b"\xff\xd8")
 
 
+@pytest.mark.slow
 def test_from_a_site_to_a_training_set(tmp_path):
     with following((ROOT / "docs/tutorial-dataset.md").read_text(), tmp_path):
         assert len(list(tmp_path.glob("dataset/**/*.jpg"))) == 4 and list(tmp_path.glob("shards/**/*.tar"))
 
 
+@pytest.mark.slow
 def test_the_examples_in_the_readme(tmp_path):
     examples = (ROOT / "README.md").read_text().partition("## From a link to a card")[2]
     with following(STARTS_THE_DEMO + examples, tmp_path):

@@ -18,6 +18,7 @@ from tests.support.web import Web
 GONE = "http://127.0.0.1:9"
 
 
+@pytest.mark.slow
 def test_wgets_archive_gives_the_records_and_the_export_of_a_live_crawl(tmp_path):
     with Web() as web:
         web.put(

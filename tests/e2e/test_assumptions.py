@@ -49,6 +49,7 @@ def test_robots_txt_that_is_busy_or_names_us_loosely(tmp_path):
     assert [run.preview(url)["reason"] for url in urls] == [reason for _, reason in rules.values()]
 
 
+@pytest.mark.slow
 def test_a_reservation_that_cannot_be_read_or_comes_later_and_a_store_that_is_lost(web, other_web, tmp_path):
     url = web.put("/", page(body=images(other_web.image("/a.jpg", photo(1)))))
 

@@ -57,7 +57,7 @@ def nights(web, tmp_path):
     return Nights(web, tmp_path)
 
 
-@pytest.mark.parametrize("has_state", [False, True])
+@pytest.mark.parametrize("has_state", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_each_kind_of_change_is_told_and_the_export_follows(nights, web, tmp_path, has_state):
     state = {"IMGSPIDER_STATE": tmp_path / "state"} if has_state else {}
     nights.run(**state)
@@ -199,6 +199,7 @@ def test_what_a_crawl_was_told_to_leave_out_is_not_removed(first_night, given):
     assert "min_side" in given or len(exported(*outputs)) == 5
 
 
+@pytest.mark.slow
 def test_a_style_sheet_that_fails_takes_no_background_away(nights, web):
     web.put("/site.css", "body { background: url(new.jpg) }", "text/css")
     nights.show("/b", "b1", head='<link rel="stylesheet" href="/site.css">')
@@ -209,6 +210,7 @@ def test_a_style_sheet_that_fails_takes_no_background_away(nights, web):
     assert "new" not in nights.run().kept()
 
 
+@pytest.mark.slow
 def test_a_picture_on_every_page_is_exported_with_fifty_of_them_and_goes_only_with_the_last(nights, web):
     paths = [f"/{number}" for number in range(70)]
     nights.show("/", "cover", to=paths)
@@ -224,6 +226,7 @@ def test_a_picture_on_every_page_is_exported_with_fifty_of_them_and_goes_only_wi
     assert "both" not in nights.run().kept()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("has_state", [False, True])
 def test_an_image_hosts_night_of_maintenance_changes_nothing(nights, web, tmp_path, has_state):
     state = {"IMGSPIDER_STATE": tmp_path / "state"} if has_state else {}

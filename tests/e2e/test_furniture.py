@@ -32,6 +32,7 @@ def test_it_takes_both_pixels_and_place_and_no_file_is_stored(shop, tmp_path):
     assert len(list((run.output / "images" / "full").rglob("*.*"))) == 3
 
 
+@pytest.mark.slow
 def test_a_later_night_may_want_it_and_the_next_not(web, shop, tmp_path):
     state = {"IMGSPIDER_STATE": tmp_path / "state", "IMAGES_STORE": tmp_path / "store"}
     wishes = ("false", "false", "true", "false")

@@ -5,11 +5,14 @@ import pty
 import subprocess
 import sys
 
+import pytest
+
 from imgspider.config.arguments import Arguments
 from tests.support.pictures import page
 from tests.support.runs import ENVIRONMENT, ROOT, Run, command, crawl_command
 
 
+@pytest.mark.slow
 def test_the_demo_prefers_the_storys_picture_to_the_declared_logo(tmp_path):
     environment = ENVIRONMENT | {"SCRAPY_SETTINGS_MODULE": "imgspider.settings", "IMGSPIDER_ALLOW_NETWORKS": ""}
     done = subprocess.run(

@@ -31,6 +31,7 @@ def test_a_signal_shows_in_the_exit_status(web, tmp_path, number, status):
     assert process.returncode == status
 
 
+@pytest.mark.slow
 def test_a_killed_run_is_said_to_be_unfinished_until_it_is_run_again(web, tmp_path):
     crawl(tmp_path, web.put("/earlier", page()))
     process, output = stalled(web, tmp_path), tmp_path / "output"

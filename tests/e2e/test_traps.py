@@ -29,6 +29,7 @@ def test_pages_whose_pictures_fail_for_now_are_no_trap(web, tmp_path):
     assert len(crawl(tmp_path, web.origin + "/item?id=1", **QUICK).previews) == 40
 
 
+@pytest.mark.slow
 def test_a_calendar_with_an_address_for_each_banner_is_a_trap_every_night_and_can_be_retried(web, tmp_path):
     web.image("/banner.jpg", photo(1))
     web.on(

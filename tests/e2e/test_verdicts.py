@@ -241,6 +241,7 @@ def night(tmp_path):
     return lambda seeds: crawl(tmp_path / str(next(numbers)), seeds, RETRY_TIMES=0, **memory)
 
 
+@pytest.mark.slow
 def test_a_later_opt_out_reaches_the_copies_until_it_is_lifted(web, night, tmp_path):
     # For each of three pictures, which of its two copies opts out, and how.
     objections = {1: ("large", "page"), 2: ("small", "page"), 3: ("small", "header")}
@@ -263,6 +264,7 @@ def test_a_later_opt_out_reaches_the_copies_until_it_is_lifted(web, night, tmp_p
     assert [row["width"] for row in exported(night(pages).output)] == [1200] * 3
 
 
+@pytest.mark.slow
 def test_what_a_page_said_holds_while_it_is_down(web, night):
     shown = images(web.image("/a.jpg", photo(1)), web.image("/b.jpg", photo(2)))
     pages = [

@@ -163,6 +163,7 @@ def test_saving_refuses_other_origins_and_pictures_that_are_not_the_pages(servic
     )
 
 
+@pytest.mark.slow
 def test_the_cache_and_saved_links_survive_a_restart_and_failures_do_not_last(web, tmp_path):
     url = story(web)
     with Service(tmp_path, IMGSPIDER_SERVE_FAILURE_SECONDS=0) as service:
@@ -244,6 +245,7 @@ def test_a_port_in_use_is_one_line(web, tmp_path):
     assert "already in use" in line
 
 
+@pytest.mark.slow
 def test_pages_that_wait_for_their_images_are_overload_and_not_a_timeout(web, tmp_path):
     large = web.put("/large", page(body=" " * 50_000, og_image=web.on("/slow.jpg", lambda request: request.hang())))
     with (

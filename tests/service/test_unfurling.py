@@ -139,6 +139,7 @@ def test_synapse_gets_the_description_as_text_and_a_full_size_picture(service, w
     assert service.get("/oembed/reader", url=url).json["type"] == "link"
 
 
+@pytest.mark.slow
 def test_with_no_composer_and_a_new_rule(web, tmp_path):
     url = web.put("/", page("Boats", "<b>Ships</b>"))
     for text, title in (("", "Boats"), ('["127.0.0.1"]\ntitle = "b"', "Ships")):

@@ -55,7 +55,7 @@ def closing_words(run: Summary, ending: str, output: Path | str, store: str) -> 
         lines += ["", *table([(name, value or "(none)") for name, value in card])]
     if run.sites:
         busiest = sorted(run.sites.items(), key=lambda site: -site[1].previews.total())[:_MOST_SITES_SHOWN]
-        header = "site", "pages", "failed", "images kept", "copies", "unchanged", "rejected", "failed"
+        header = "site", "pages", "pages failed", "images kept", "copies", "unchanged", "rejected", "images failed"
         lines += ["", *table([header, *(_site_row(*site) for site in busiest)])]
         if more := len(run.sites) - len(busiest):
             lines.append(f"and {more} more sites in summary.json")

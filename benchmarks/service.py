@@ -42,9 +42,7 @@ async def study(service, good, hanging):
                 assert (await ask(f"{good}/{number}"))[1]["thumbnail_path"]
 
         def megabytes():
-            pids = subprocess.check_output(
-                ["pgrep", "-f", "imgspider.(serve|lookup.worker|previews.parser_child)"], text=True
-            )
+            pids = subprocess.check_output(["pgrep", "-f", "imgspider.(serve|lookup.worker|process_pool)"], text=True)
             statuses = (Path(f"/proc/{pid}/status").read_text() for pid in pids.split())
             return sum(int(re.search(r"VmRSS:\s*(\d+)", status)[1]) for status in statuses) // 1024
 
@@ -52,6 +50,7 @@ async def study(service, good, hanging):
         for name in ("uncached", "cached"):
             seconds = [(await ask(f"{good}/latency{number}"))[0] for number in range(300)]
             rows.append((f"{name} preview, median", f"{1000 * statistics.median(seconds):.1f} ms"))
+            rows.append(("its 95th percentile", f"{1000 * statistics.quantiles(seconds, n=20)[-1]:.1f} ms"))
         with imgspider.Previewer({"IMGSPIDER_ALLOW_NETWORKS": "127.0.0.0/24"}) as previewer:
             seconds = [
                 timeit.timeit(partial(previewer.preview, f"{good}/api{number}"), number=1) for number in range(300)

@@ -20,12 +20,11 @@ HOSTILE = '"><img src=x onerror=alert(1)><script>alert(2)</script>'
 
 @pytest.fixture(scope="module")
 def chat(chromium, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("chat")
     with (
         Web() as site,
         open_tab(chromium) as tab,
-        Service(
-            tmp_path_factory.mktemp("chat"), IMGSPIDER_SERVE_CORS=site.origin, IMGSPIDER_SERVE_DEADLINE=3
-        ) as service,
+        Service(folder, IMGSPIDER_SERVE_CORS=site.origin, IMGSPIDER_SERVE_DEADLINE=3) as service,
     ):
         example = (ROOT / "examples/chat.html").read_text()
         yield tab, site.put("/", example.replace("http://127.0.0.1:8000", service.origin)), service

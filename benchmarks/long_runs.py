@@ -9,7 +9,7 @@ from benchmarks.generated_sites import tree_route
 from benchmarks.measure import SITES, folder_route, measure, print_table, read_lines, scratch, served
 from tests.support.faults import add_faults
 from tests.support.pictures import PROSE, page, photo
-from tests.support.runs import crawl_command, reporting_memory
+from tests.support.runs import crawl_command, peak_memory, reporting_memory
 
 
 def scale(folder):
@@ -100,7 +100,7 @@ def soak(folder, count=20_000):
         internal,
         dict(surprises) or 0,
         round(cost.wall),
-        int((folder / "peak").read_text()) // 1024,
+        peak_memory(folder) // 1024,
         round(cost.megabytes),
     )
     print_table(

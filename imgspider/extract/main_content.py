@@ -72,7 +72,7 @@ def main_content(page: Layout, order: ReadingOrder, shown_by: Mapping[int, Candi
         main = _within_the_story(main, story, blocks, weights, headline) if story else main
     places = [at for at in _places_kept(blocks, weights, main, headline) if at not in teasers]
     kept = [blocks[at] for at in places if (weights[at] if blocks[at].tag == "img" else not _is_a_widget(blocks[at]))]
-    while len(kept) > 2 and kept[-1].tag in HEADINGS and kept[-2].tag not in HEADINGS:  # of what has been left out
+    if len(kept) > 2 and kept[-1].tag in HEADINGS and kept[-2].tag not in HEADINGS:  # of what has been left out
         kept.pop()
     return _parts(kept, shown_by)
 
@@ -95,7 +95,7 @@ def _weight_of_an_entry(blocks: list[Block], at: int) -> int:
     if block.tag == "img" or _NOTICE.search(block.text[:200]):
         return 0
     is_an_entry = block.scope or (at and blocks[at - 1].tag == "img") or block.tag in HEADINGS
-    return len(block.text) if is_an_entry and len(block.text) >= _SHORT / 2 and block.link_share > 0.8 else 0
+    return len(block.text) if is_an_entry and len(block.text) >= _SHORT / 2 and block.is_a_link else 0
 
 
 def _unmarked_footer(order: ReadingOrder, weights: list[int], headline: int | None) -> Span | None:
@@ -126,7 +126,7 @@ def _is_navigation(block: Block) -> bool:
     if block.tag == "pre" or block.regions & Region.NAVIGATION:
         return block.tag != "pre"
     return bool(len(block.text) < 200 and _NOTICE.search(block.text)) or (
-        block.link_share > 0.8 and not (block.tag in HEADINGS or _SENTENCE_END.search(block.text))
+        block.is_a_link and not (block.tag in HEADINGS or _SENTENCE_END.search(block.text))
     )
 
 

@@ -71,9 +71,13 @@ class Block:
         return linked / max(1, len(self.text))
 
     @property
+    def is_a_link(self) -> bool:
+        return self.link_share > 0.8
+
+    @property
     def link(self) -> LexborNode | None:
-        """The link that its text is in, if nearly all of it is."""
-        if self.link_share <= 0.8:
+        """The element, where it is a link."""
+        if not self.is_a_link:
             return None
         return self.last_link if self.loose is not None else self.node.css_first("a[href]")
 

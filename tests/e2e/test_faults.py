@@ -40,7 +40,7 @@ def test_the_other_links_are_unharmed(outcome):
 
 
 def test_memory_stays_bounded(outcome):
-    assert peak_memory(outcome[0].output.parent) < 2.5 * usual_memory()
+    assert peak_memory(outcome[0].output.parent) < 2 * usual_memory()
 
 
 @pytest.mark.slow
@@ -72,4 +72,4 @@ def test_many_large_files_at_once_all_arrive_within_bounded_memory(web, tmp_path
     url = web.put("/", page(body=images(*(web.on(f"/{number}.jpg", large) for number in range(20)))))
     run = crawl(tmp_path, url, CONCURRENT_REQUESTS_PER_DOMAIN=20, environment=reporting_memory(tmp_path))
     assert [record["status"] for record in run.images] == ["ok"] * 20
-    assert (peak_memory(tmp_path) - usual_memory()) * 1024 < 20 * 24 * len(padding) / 3
+    assert (peak_memory(tmp_path) - usual_memory()) * 1024 < 20 * 24 * len(padding) / 6

@@ -53,7 +53,7 @@ def test_sixty_four_worst_cases_leave_memory_and_time_for_ordinary_links(web, tm
             peak = max(peak, megabytes_with_children(process.pid))
             time.sleep(0.02)
     records = {record["url"]: record for record in Run(tmp_path / "output").previews}
-    assert process.returncode == 0 and len(records) == 72 and peak * 1000 < 7 * usual_memory()
+    assert process.returncode == 0 and len(records) == 72 and peak * 1000 < 5 * usual_memory()
     assert all(records[url]["thumbnail_path"] for url in (*ordinary, *worst[:32]))
     assert {records[url]["title"] for url in heavy} == {"From the head"} and records[heavy[0]]["truncated"]
 

@@ -61,7 +61,7 @@ def test_a_rows_file_leaves_memory_when_the_row_is_done(web, tmp_path):
     urls = [web.image(f"/{number}.jpg", heavy) for number in range(150)]
     result = crawl(tmp_path, urls, environment=reporting_memory(tmp_path))
     assert len(result.images) == len(urls)
-    assert (peak_memory(tmp_path) - usual_memory()) * 1024 < len(urls) * len(heavy) / 3
+    assert (peak_memory(tmp_path) - usual_memory()) * 1024 < len(urls) * len(heavy) / 5
 
 
 def decoders(process):

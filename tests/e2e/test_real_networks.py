@@ -109,7 +109,7 @@ def test_hundreds_of_slow_large_files_stay_within_the_memory_budget(hosts, tmp_p
         tmp_path, rows_on(hosts, 520, slowly), environment=reporting_memory(tmp_path), IMGSPIDER_KEEP_ORIGINALS=False
     )
     assert outcomes(run) == {"ok": 1040}
-    assert (peak_memory(tmp_path) - usual_memory()) * 1024 < len(pictures) * len(padding) / 4
+    assert (peak_memory(tmp_path) - usual_memory()) * 1024 < len(pictures) * len(padding) / 4.3
 
 
 @pytest.mark.parametrize("fault", ["os.kill(os.getpid(), 9)", "raise MemoryError"])
